@@ -1,0 +1,1 @@
+"""The suites of `scripts/benchmark.py`; each module has `run(bench)`."""

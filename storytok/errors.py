@@ -1,0 +1,27 @@
+"""The error that a user's mistake raises."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class StorytokError(ValueError):
+    """A mistake in the input or settings. The message says where, what and how to fix it."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """Return " Did you mean 'x'?" when one of `known` is close to `word`, else ""."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:
+    """Import an optional library, or say which of storytok's extras brings it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise StorytokError(
+            f"{purpose} needs {module}, which could not be imported ({error}). "
+            f'Install storytok with its "{extra}" extra: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,36 @@
+"""What stands beside a shard's tokens: a row of numbers and an origin for each story."""
+
+import msgspec
+import numpy as np
+
+# `NNNNN.npy`
+INDEX = np.dtype(
+    [
+        ("start", "<i8"),  # in tokens, from the start of the shard
+        ("length", "<i8"),  # in tokens, BOS and EOS included
+        ("line", "<i8"),  # in its source, from 1; the row, where the format has no lines
+        ("text_hash", "<u8", (2,)),  # xxh3, 128 bits: how an append knows duplicates
+        ("source", "<u4"),  # position in `Names.sources`
+        ("lang", "<u4"),  # position in the manifest's `languages`
+    ]
+)
+
+
+class Names(msgspec.Struct):
+    """`NNNNN.json`: the shard's source files, then columns with one entry a story."""
+
+    sources: list[str]
+    id: list[str | None]
+    work: list[str | None]
+    part: list[int | None]
+
+
+class Origin(msgspec.Struct, frozen=True):
+    """Where a stored story came from."""
+
+    source: str
+    line: int
+    id: str | None
+    lang: str
+    work: str | None
+    part: int | None

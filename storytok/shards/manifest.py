@@ -1,0 +1,113 @@
+"""`manifest.json`: what a dataset holds. A folder is a dataset from the moment it has one."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import xxhash
+
+from storytok.errors import StorytokError
+from storytok.paths import redacted, write_whole
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+TOKENIZER = "tokenizer"
+TRAIN, VAL = "train", "val"
+
+
+class File(msgspec.Struct, frozen=True):
+    size: int
+    xxh3: str  # 128 bits, in hex
+
+
+class Shard(msgspec.Struct, frozen=True):
+    name: str  # "train/00000"; its files add ".bin", ".npy" and ".json"
+    stories: int
+    tokens: int
+
+
+class LanguageCounts(msgspec.Struct):
+    """The stories written in one language. Tags are counted by kind, then by value."""
+
+    stories: int = 0
+    characters: int = 0
+    tokens: int = 0
+    user_tags: dict[str, dict[str, int]] = {}  # noqa: RUF012
+    automatic_tags: dict[str, dict[str, int]] = {}  # noqa: RUF012
+
+
+class Ledger(msgspec.Struct):
+    """What became of every record: `read == written + sum(skipped.values())`."""
+
+    read: int = 0
+    written: int = 0
+    skipped: dict[str, int] = msgspec.field(default_factory=Counter)  # by reason
+    passed_over: dict[str, str] = {}  # noqa: RUF012 - file -> why it was not read
+    tokenizer_losses: dict[str, int] = msgspec.field(default_factory=Counter)  # by what was lost
+
+
+class Manifest(msgspec.Struct, kw_only=True):
+    format: Literal["storytok"] = "storytok"
+    format_version: int = FORMAT_VERSION
+    dtype: Literal["uint16", "uint32"]
+    vocab_size: int
+    tokenizer_hash: str
+    config: dict[str, Any]
+    builds: list[str]  # fingerprints of the inputs and settings: the first build, then each append
+    ledger: Ledger
+    languages: dict[str, LanguageCounts]  # an index's `lang` is a position in this order
+    splits: dict[str, list[Shard]]
+    files: dict[str, File]  # every other file, by its path in the folder
+    checksum: str = ""  # of this manifest, saved with an empty checksum
+
+    def to_bytes(self) -> bytes:
+        return _json(msgspec.structs.replace(self, checksum=self._checksum()))
+
+    def _checksum(self) -> str:
+        return xxhash.xxh3_128_hexdigest(_json(msgspec.structs.replace(self, checksum="")))
+
+    def save(self, folder: Path) -> None:
+        write_whole(folder / MANIFEST, self.to_bytes())
+
+    @staticmethod
+    def load(folder: Path) -> "Manifest":
+        """Read and check a dataset's manifest."""
+        where = redacted(folder / MANIFEST)
+        try:
+            data = (folder / MANIFEST).read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            raise StorytokError(
+                f"{redacted(folder)} is not a dataset: it has no {MANIFEST}. Name a folder that "
+                "`storytok build` wrote; if that build was stopped, run it again to finish it."
+            ) from None
+        try:
+            version = msgspec.json.decode(data, type=_Header).format_version
+            manifest = (
+                msgspec.json.decode(data, type=Manifest) if version <= FORMAT_VERSION else None
+            )
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise StorytokError(
+                f"{where} is damaged or not storytok's ({error}). Restore it or build again."
+            ) from None
+        if manifest is None:
+            raise StorytokError(
+                f"{where} has format version {version}, and this storytok reads up to "
+                f"{FORMAT_VERSION}. Upgrade storytok."
+            )
+        if _with_checksum_emptied(data, manifest.checksum) != manifest.checksum:
+            raise StorytokError(f"{where} does not match its checksum. Restore it or build again.")
+        return manifest
+
+
+class _Header(msgspec.Struct):
+    format_version: int
+
+
+def _json(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest), indent=1) + b"\n"
+
+
+def _with_checksum_emptied(data: bytes, checksum: str) -> str:
+    # Hashing the stored bytes keeps old manifests valid when later versions add fields.
+    return xxhash.xxh3_128_hexdigest(data.replace(checksum.encode(), b""))

@@ -1,0 +1,1 @@
+"""Knowledge about text that any stage may use."""

@@ -38,7 +38,7 @@ class Story(msgspec.Struct, frozen=True):
     part: int | None = None
     tags: Sequence[Tag] = ()
     cast: Sequence[Mapping[str, Any]] = ()
-    meta: dict[str, Any] = {}  # noqa: RUF012 - msgspec gives each story its own
+    meta: dict[str, Any] = {}
 
     def replace(self, **changes: Any) -> "Story":
         """Return a copy with some fields changed."""

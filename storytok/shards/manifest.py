@@ -33,8 +33,8 @@ class LanguageCounts(msgspec.Struct):
     stories: int = 0
     characters: int = 0
     tokens: int = 0
-    user_tags: dict[str, dict[str, int]] = {}  # noqa: RUF012
-    automatic_tags: dict[str, dict[str, int]] = {}  # noqa: RUF012
+    user_tags: dict[str, dict[str, int]] = {}
+    automatic_tags: dict[str, dict[str, int]] = {}
 
 
 class Ledger(msgspec.Struct):
@@ -43,7 +43,7 @@ class Ledger(msgspec.Struct):
     read: int = 0
     written: int = 0
     skipped: dict[str, int] = msgspec.field(default_factory=Counter)  # by reason
-    passed_over: dict[str, str] = {}  # noqa: RUF012 - file -> why it was not read
+    passed_over: dict[str, str] = {}
     tokenizer_losses: dict[str, int] = msgspec.field(default_factory=Counter)  # by what was lost
 
 

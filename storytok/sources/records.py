@@ -19,6 +19,7 @@ class Source(msgspec.Struct, frozen=True):
     split: str | None = None  # set when the input belongs to a dataset's own split
     location: str | None = None  # a path or URL that any worker can open
     stream: Any = None  # stdin or an iterable; read once, in the caller's process
+    format: str | None = None  # None for a file whose content has to tell
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -37,6 +38,10 @@ class Chunk(msgspec.Struct, frozen=True):
     first: bool  # line numbers start again here
     size: int  # bytes of work, roughly
     data: bytes | None = None
+    format: str = "jsonl"
+    location: str | None = None  # may hold credentials: keep it out of messages and manifests
+    start: int = 0  # the chunk holds the records that start in bytes `start` to `end`
+    end: int = 0
 
 
 class Skip(msgspec.Struct, frozen=True):

@@ -1,0 +1,121 @@
+"""`storytok learn`: fit a tagger to labelled passages."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+import typer
+
+from storytok.cli.common import AsJson, Inputs, console, print_json, printable, with_settings
+from storytok.config import Config, ReadOptions
+from storytok.config.tagging import Teacher
+from storytok.errors import StorytokError
+from storytok.paths import as_path, redacted
+from storytok.story import Story, control_name
+
+if TYPE_CHECKING:
+    from storytok.tagging.fitting import Example, Scope
+    from storytok.tagging.learning import Learned
+
+
+def _option(help: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=help)  # type: ignore[no-any-return]
+
+
+@with_settings(ReadOptions)
+def learn(
+    inputs: Inputs,
+    config: Config,
+    out: Annotated[str | None, _option("Default: KIND.tagger.", "-o", "--out")] = None,
+    kind: Annotated[str | None, _option("The kind to learn, such as genre.")] = None,
+    scope: Annotated[
+        Literal["story", "passage"] | None, _option("What one tag covers. Default: as labelled.")
+    ] = None,
+    cues: Annotated[str | None, _option("YAML file of words that signal each value.")] = None,
+    teacher: Annotated[str | None, _option("A model that labels what has no label.")] = None,
+    url: Annotated[str | None, _option("The teacher's OpenAI-compatible URL.")] = None,
+    values: Annotated[str, _option("The teacher's choices, separated by commas.")] = "",
+    sample: Annotated[int, typer.Option(min=1, help="Passages for the teacher to label.")] = 2000,
+    as_json: AsJson = False,
+) -> None:
+    """Fit a tagger to labelled passages, or to a sample that a teacher labels."""
+    from storytok.sources import read
+    from storytok.tagging import examples, learning
+
+    if (url or values) and not teacher:
+        raise StorytokError("--url and --values describe a teacher: name its model with --teacher.")
+    if out and not as_path(out).parent.is_dir() and "://" not in out:
+        raise StorytokError(f"Cannot write {out}: make the folder {as_path(out).parent} first.")
+    signals = learning.read_cues(cues) if cues else None
+    stories: Iterable[Story] = read(inputs, config)
+    if not kind and len(config.teachers) == 1:
+        kind = config.teachers[0].kind
+    if not kind:
+        stories = list(stories)
+        kind = examples.only_kind(stories)
+    kind = control_name(kind)
+
+    chosen = next((t for t in config.teachers if control_name(t.kind) == kind), None)
+    if teacher:
+        choices = tuple(filter(None, map(str.strip, values.split(","))))
+        chosen = Teacher(kind=kind, values=choices, model=teacher, url=url)
+    if chosen:
+        labelled, scope = _with_teacher(stories, kind, scope or chosen.scope, chosen, sample)
+    else:
+        stories = list(stories)
+        scope = scope or examples.usual_scope(stories, kind)
+        labelled = [example for story in stories for example in examples.own_examples(story, kind)]
+
+    learned = learning.learn(labelled, kind=kind, scope=scope, cues=signals)
+    out = out or f"{kind}.tagger"
+    learned.model.save(out)
+    (_print_figures if as_json else _print_table)(learned, redacted(out))
+
+
+def _with_teacher(
+    stories: Iterable[Story], kind: str, scope: "Scope | None", teacher: Teacher, size: int
+) -> tuple[list["Example"], "Scope"]:
+    """Keep the labelled passages, show them to the teacher, and add a sample that it labels."""
+    from storytok.tagging import examples
+    from storytok.tagging.teachers import Labeller
+
+    scope = scope or examples.usual_scope([], kind)
+    labelled: list[Example] = []
+
+    def unlabelled() -> Iterator[Story]:
+        for story in stories:
+            if own := examples.own_examples(story, kind):
+                labelled.extend(own)
+            else:
+                yield story
+
+    sample = examples.sample(unlabelled(), scope, size)
+    shown = defaultdict(list, {value: list(texts) for value, texts in teacher.examples.items()})
+    for example in labelled:
+        shown[example.label].append(example.text)
+    taught = examples.taught(sample, Labeller(msgspec.structs.replace(teacher, examples=shown)))
+    return labelled + taught, scope
+
+
+def _print_figures(learned: "Learned", out: str) -> None:
+    model, figures = learned.model, learned._asdict()
+    figures |= {"model": out, "scores": {v: s._asdict() for v, s in learned.scores.items()}}
+    print_json({"kind": model.kind, "scope": model.scope, "langs": model.langs, **figures})
+
+
+def _print_table(learned: "Learned", out: str) -> None:
+    from rich.table import Table
+
+    model = learned.model
+    table = Table(printable(model.kind), "precision", "recall", "F1", "held out", box=None)
+    for value, (*shares, labelled, _) in learned.scores.items():
+        table.add_row(printable(value), *(f"{share:.2f}" for share in shares), str(labelled))
+    console().print(table)
+    print(
+        f"Macro-F1 {learned.macro_f1:.2f} on {learned.held_out:,} held-out examples; always giving "
+        f"the commonest value scores {learned.baseline_macro_f1:.2f}.\n"
+        f"Wrote {printable(out)}, fitted on all {learned.examples:,}. It tags each {model.scope} in "
+        f"{printable(', '.join(model.langs)) or 'any language'}: pass it to `build` or `tag` with "
+        "--tagger."
+    )

@@ -1,0 +1,114 @@
+"""`storytok tag`: write stories as JSONL with their tags."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Annotated
+
+import msgspec
+import typer
+
+from storytok.cli.common import Inputs, with_settings
+from storytok.config import Config, ReadOptions, TagOptions
+from storytok.errors import StorytokError
+from storytok.paths import as_path, is_url, redacted
+from storytok.story import Story
+
+_BATCH_CHARACTERS = 500_000
+
+
+@with_settings(TagOptions, ReadOptions)
+def tag(
+    inputs: Inputs,
+    config: Config,
+    out: Annotated[
+        str | None, typer.Option("-o", "--out", help="A JSONL file. Default: stdout.")
+    ] = None,
+    cast_out: Annotated[
+        str | None, typer.Option(help="Draft each work's cast into this YAML file.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Default: one a core.")] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace those files.")] = False,
+) -> None:
+    """Tag stories and write them as JSONL, to read or correct before `build`."""
+    from storytok.sources import read
+
+    for file in filter(None, (out, cast_out)):
+        if as_path(file).is_dir() or not (is_url(file) or as_path(file).parent.is_dir()):
+            raise StorytokError(
+                f"Cannot write {redacted(file)}: name a file in a folder that exists."
+            )
+        # Both kinds of file are meant to be corrected by hand.
+        if as_path(file).is_file() and not (overwrite or config.overwrite):
+            raise StorytokError(f"{redacted(file)} exists. Pass --overwrite to replace it.")
+    stories: Iterable[Story] = read(inputs, config)
+    if cast_out:
+        stories = list(stories) if out else stories
+        _draft_casts(stories, cast_out)
+        if not out:
+            return
+    blocks = _tagged_lines(stories, config, workers or config.workers)
+    if out:
+        _write(blocks, out)
+    else:
+        sys.stdout.buffer.writelines(blocks)
+
+
+def _draft_casts(stories: Iterable[Story], file: str) -> None:
+    from storytok.tagging.speakers import draft_casts, save_casts
+    from storytok.text.language import base_code, identify
+
+    named = (story.replace(lang=base_code(story.lang or identify(story.text))) for story in stories)
+    casts = draft_casts(named)
+    save_casts(casts, file)
+    print(f"Wrote {len(casts):,} casts to {redacted(file)}, for --cast.", file=sys.stderr)
+
+
+def _tagged_lines(stories: Iterable[Story], config: Config, workers: int | None) -> Iterator[bytes]:
+    from storytok.pipeline.executors import local_executor
+    from storytok.sources import to_record
+    from storytok.tagging import Tagger
+
+    tagger, encoder = Tagger(config), msgspec.json.Encoder(enc_hook=str)
+
+    def lines(batch: list[Story]) -> bytes:
+        return encoder.encode_lines(map(to_record, tagger.tag_all(batch)))
+
+    batches = _batches(stories)
+    if config.teachers:  # a teacher has its own threads, and its server has limits
+        workers = workers or 1
+    yield lines(next(batches, []))  # workers inherit what this loads and compiles
+    with local_executor(workers) as executor:
+        yield from executor.map(lines, batches)
+
+
+def _batches(stories: Iterable[Story]) -> Iterator[list[Story]]:
+    batch, characters = [], 0
+    for story in stories:
+        batch.append(story)
+        characters += len(story.text)
+        if characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch
+
+
+def _write(blocks: Iterable[bytes], out: str) -> None:
+    """The file appears only when it is whole, so it may also be the input."""
+    import fsspec
+    from fsspec.utils import infer_compression
+
+    path = as_path(out)
+    in_place = not is_url(out) and path.exists() and not path.is_file()  # a pipe or a device
+    partial = path if in_place else path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as raw:
+            compress = fsspec.compression.compr[infer_compression(path.name)]
+            with compress(raw, mode="w") as file:
+                for block in blocks:
+                    file.write(block)
+        if not in_place:
+            (partial.rename if is_url(out) else partial.replace)(path)
+    finally:
+        if not in_place:
+            partial.unlink(missing_ok=True)

@@ -1,0 +1,50 @@
+"""Story -> Story with tags."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from storytok.config import Options, TagOptions
+from storytok.errors import StorytokError
+from storytok.paths import Location
+from storytok.story import Story
+from storytok.tagging.tagger import Tagger
+
+__all__ = ["Tagger", "tag"]
+
+
+def tag(
+    text_or_story: str | Story,
+    lang: str | None = None,
+    cast: Sequence[Mapping[str, Any]] | Location | None = None,
+    config: Options | Mapping[str, Any] | Location | None = None,
+    **flags: Any,
+) -> Story:
+    """Return the story with tags of every kind that it does not carry yet. The text is unchanged.
+
+    `cast` is a list of `{"name": ..., "aliases": [...], "control": ...}`, or a YAML file of casts.
+    `flags` are the tagging settings, such as `tag="emotion,style"` or `taggers=["genre.tagger"]`.
+    Settings are read anew on each call: for many stories, keep a `Tagger`.
+
+    >>> [t.value for t in tag("She wept bitterly, for her poor mother was dead.", "en").tags]
+    ['sad']
+    """
+    story = Story(text_or_story) if isinstance(text_or_story, str) else text_or_story
+    if not isinstance(story, Story):
+        raise StorytokError(
+            f"tag() takes one str or Story, not a {type(story).__name__}. For many, call it on each."
+        )
+    if lang is not None:
+        story = story.replace(lang=lang)
+    if isinstance(cast, Sequence) and not isinstance(cast, str):
+        story = story.replace(cast=cast)
+    elif cast is not None:
+        flags["cast"] = cast
+    plain = config is None and not flags
+    tagger = _default_tagger() if plain else Tagger(TagOptions.load(config, **flags))
+    return tagger.tag_all([story])[0]
+
+
+@lru_cache(maxsize=1)
+def _default_tagger() -> Tagger:
+    return Tagger(TagOptions())

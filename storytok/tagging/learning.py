@@ -1,0 +1,128 @@
+"""Learns a tagger from examples, and says how well it does on some that it has not seen."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import xxhash
+
+from storytok.config.options import read_yaml
+from storytok.errors import StorytokError, suggestion
+from storytok.paths import Location, redacted
+from storytok.story import control_name
+from storytok.tagging.decisions import UNSURE, Choice
+from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, Scope, fit
+from storytok.tagging.model import Model
+from storytok.tagging.passages import Passages
+from storytok.tagging.scores import Score, macro_f1, score_values
+from storytok.text.language import UNKNOWN
+
+MOST_VALUES = 256
+_HELD_OUT_SHARE = 0.2
+_FEWEST_WORKS = 5  # with fewer, passages are held out and not whole works
+_EXAMPLES_A_LANGUAGE = 20  # a rarer language, unless it is a tenth of all, may be a misreading
+
+
+class Learned(NamedTuple):
+    """The model is fitted on every example. The scores are those of one fitted on the rest."""
+
+    model: Model
+    examples: int
+    held_out: int
+    scores: dict[str, Score]
+    macro_f1: float
+    baseline_macro_f1: float  # of always answering with the commonest value
+
+
+def learn(
+    examples: Sequence[Example],
+    *,
+    kind: str,
+    scope: Scope,
+    cues: Cues | None = None,
+    penalty: float = DEFAULT_PENALTY,
+) -> Learned:
+    counts = Counter(example.label for example in examples)
+    values = sorted(counts, key=lambda value: (-counts[value], value))
+    values += sorted({v for e in examples for v, share in e.labels.items() if share} - {*values})
+    _check_values(kind, values, cues or {})
+    langs = Counter(example.lang for example in examples if example.lang != UNKNOWN)
+    enough = min(_EXAMPLES_A_LANGUAGE, langs.total() / 10)
+    known = sorted(lang for lang, count in langs.items() if count >= enough)
+
+    def fitted(some: Sequence[Example]) -> Model:
+        return fit(
+            some, kind=kind, scope=scope, values=values, langs=known, cues=cues, penalty=penalty
+        )
+
+    rest, held = _hold_out(examples)
+    truths, answers = _answers(fitted(rest), held)
+    scores = score_values(truths, answers, values)
+    baseline = macro_f1(score_values(truths, [values[0]] * len(truths), values))
+    return Learned(fitted(examples), len(examples), len(held), scores, macro_f1(scores), baseline)
+
+
+def read_cues(where: Location) -> Cues:
+    """Read a YAML file that gives each value a list of cues, or a mapping of cues to strengths."""
+    try:
+        given = msgspec.convert(read_yaml(where), dict[str, list[str] | dict[str, float]])
+    except msgspec.ValidationError as error:
+        raise StorytokError(
+            f"{redacted(where)} must hold lines like `value: [word, two words]`, with numbers and "
+            f'words such as "no" in quotes: {error}.'
+        ) from None
+    return {
+        control_name(value): cues if isinstance(cues, dict) else dict.fromkeys(cues, 1.0)
+        for value, cues in given.items()
+    }
+
+
+def _check_values(kind: str, values: Sequence[str], cues: Cues) -> None:
+    if not values:
+        raise StorytokError(
+            f'No passage is labelled with a {kind}. Give records like {{"text": ..., "{kind}": '
+            '"some_value"}, or let a --teacher label them.'
+        )
+    if len(values) == 1:
+        raise StorytokError(
+            f"Every passage's {kind} is {values[0]!r}. Add passages with another value; label "
+            'them "none" if they should get no tag.'
+        )
+    if len(values) > MOST_VALUES:
+        raise StorytokError(
+            f"The passages have {len(values):,} different values of {kind}, and the most is "
+            f"{MOST_VALUES}. Merge rare values, or check that --kind names the labels' key."
+        )
+    for value in cues:
+        if value not in values:
+            raise StorytokError(
+                f"The cues name {value!r}, but no passage has that {kind}."
+                + suggestion(value, values)
+            )
+
+
+def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """Return (the rest, about a fifth). A work stays on one side."""
+    by_work = len({example.work for example in examples}) >= _FEWEST_WORKS
+    groups = defaultdict(list)
+    for example in examples:
+        groups[(by_work and example.work) or example.text].append(example)
+    rest: list[Example] = []
+    held: list[Example] = []
+    for name in sorted(groups, key=lambda name: xxhash.xxh3_64_intdigest(name.encode())):
+        too_many = len(held) + len(groups[name]) > len(examples) / 2
+        full = too_many or len(held) >= _HELD_OUT_SHARE * len(examples)
+        (rest if full else held).extend(groups[name])
+    return rest, held
+
+
+def _answers(model: Model, examples: Sequence[Example]) -> tuple[list[str], list[str | None]]:
+    """Return the label and the model's answer for each story or passage, judged alone."""
+    passages = Passages([example.text for example in examples])
+    best = Choice(model.kind, model.values, model.thresholds, "").best(
+        model.probabilities(passages)
+    )
+    owners = range(len(examples)) if model.scope == "story" else passages.owners.tolist()
+    answers = [None if value == UNSURE else model.values[value] for value in best]
+    return [examples[owner].label for owner in owners], answers

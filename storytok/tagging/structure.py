@@ -1,0 +1,88 @@
+"""A story's five sections, from position and the curve of its tension."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storytok.jit import kernel
+from storytok.tagging.decisions import Choice, Found
+from storytok.tagging.model import Floats
+from storytok.tagging.passages import Passages
+from storytok.text.sentences import Indexes
+
+SECTIONS = ("intro", "rising_action", "climax", "falling_action", "resolution")
+_INTRO, _RISING, _CLIMAX, _FALLING, _RESOLUTION = range(len(SECTIONS))
+USUAL_STARTS = (0.0, 0.14, 0.72, 0.88, 0.94)  # as shares of the text
+
+# The climax may move by one of these, if the rise in its tension outweighs the distance.
+_SHIFTS = (0.0, -0.02, 0.02, -0.04, 0.04, -0.06, 0.06, -0.09, -0.12, -0.16, -0.2)
+_SHIFT_COST = 1.5
+_MID_PARAGRAPH_COST = 0.04  # a paragraph's start is worth going this much further
+_SENTENCES_FOR_THREE, _SENTENCES_FOR_FIVE = 3, 7
+_CONFIDENCE = 0.5  # nominal: position is a convention more than a finding
+
+_CHOICE = Choice("structure", SECTIONS, (), "arc")
+
+
+def structure_tags(passages: Passages, tension: Floats) -> Found:
+    """`tension` is a number from 0 to 1 for each passage."""
+    split = passages.sentences
+    bounds = split.text_starts
+    shifts = _climax_shifts(bounds, passages.firsts, passages.starts, passages.ends, tension)
+    starts = np.full((len(passages.texts), len(SECTIONS)), -1)
+    _place_sections(bounds, split.firsts, split.starts, split.opens_paragraph, shifts, starts)
+    owners, sections = np.nonzero(starts >= 0)
+    sureness = np.full(len(owners), _CONFIDENCE)
+    return _CHOICE.tags(owners, sections, starts[owners, sections], sureness)
+
+
+@kernel
+def _climax_shifts(
+    bounds: Indexes, firsts: Indexes, starts: Indexes, ends: Indexes, tension: Floats
+) -> Floats:
+    shifts = np.empty(len(bounds) - 1)
+    for text in range(len(shifts)):
+        length = max(bounds[text + 1] - bounds[text], 1)
+        best = -np.inf
+        for shift in _SHIFTS:
+            opens = (USUAL_STARTS[_CLIMAX] + shift) * length
+            closes = (USUAL_STARTS[_FALLING] + shift) * length
+            total = 0.0
+            for passage in range(firsts[text], firsts[text + 1]):
+                start, end = starts[passage] - bounds[text], ends[passage] - bounds[text]
+                total += max(min(closes, end) - max(opens, start), 0.0) * tension[passage]
+            score = total / (closes - opens) - _SHIFT_COST * abs(shift)
+            if score > best:
+                best, shifts[text] = score, shift
+    return shifts
+
+
+@kernel
+def _place_sections(
+    bounds: Indexes,
+    firsts: Indexes,
+    sentence_starts: Indexes,
+    opens_paragraph: NDArray[np.bool_],
+    shifts: Floats,
+    starts: Indexes,
+) -> None:
+    """Start each section at the sentence nearest its aim that leaves one for each later section."""
+    for text in range(len(shifts)):
+        taken, end = firsts[text], firsts[text + 1]
+        if end - taken < _SENTENCES_FOR_THREE:
+            continue
+        stride = 1 if end - taken >= _SENTENCES_FOR_FIVE else 2
+        length = bounds[text + 1] - bounds[text]
+        starts[text, _INTRO] = 0
+        for section in range(stride, len(SECTIONS), stride):
+            aim = USUAL_STARTS[section]
+            if section >= _CLIMAX:
+                aim += shifts[text] / 2 if section == _RESOLUTION else shifts[text]
+            best = np.inf
+            for sentence in range(taken + 1, end - (_RESOLUTION - section) // stride):
+                past = (sentence_starts[sentence] - bounds[text]) / length - aim
+                if past > best:
+                    break
+                cost = abs(past) + (0.0 if opens_paragraph[sentence] else _MID_PARAGRAPH_COST)
+                if cost < best:
+                    best, taken = cost, sentence
+            starts[text, section] = sentence_starts[taken] - bounds[text]

@@ -1,0 +1,109 @@
+"""Teachers: slow labellers that tag directly, or label a sample for `storytok learn`."""
+
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from storytok.config.tagging import Teacher
+from storytok.errors import StorytokError, suggestion
+from storytok.story import control_name
+from storytok.tagging.builtin import MEANINGS
+from storytok.tagging.model import Floats
+from storytok.tagging.passages import Passages
+
+# Takes texts, and returns a row of probabilities for each. A row of zeros is "cannot say".
+Judge = Callable[[list[str]], Floats]
+
+
+class Labeller:
+    """A teacher's settings, checked, with the methods of a `Model`."""
+
+    langs = ()
+
+    def __init__(self, teacher: Teacher) -> None:
+        self.teacher = teacher
+        self.kind = control_name(teacher.kind)
+        self.scope = teacher.scope or ("passage" if self.kind == "emotion" else "story")
+        known = MEANINGS.get(self.kind, {})
+        given = teacher.values or known or tuple(teacher.examples)
+        if not isinstance(given, dict):
+            given = {value: known.get(value, value.replace("_", " ")) for value in given}
+        self.meanings = {control_name(value): meaning for value, meaning in given.items()}
+        self.values = tuple(self.meanings)
+        self.thresholds = (teacher.min_confidence,) * len(self.values)
+        if not self.kind or len(self.values) < 2 or "" in self.values:
+            raise self._error("needs a `kind`, and two or more `values` to choose from.")
+        if (teacher.function is None) == (teacher.model is None):
+            raise self._error("needs either a `model` or a `function`; a `url` needs a `model`.")
+        self.examples = {self._known(value): texts for value, texts in teacher.examples.items()}
+
+    @property
+    def identity(self) -> str:
+        """Changes with the settings; a function counts by its name."""
+        teacher, function = self.teacher, self.teacher.function
+        name = getattr(function, "__qualname__", function if isinstance(function, str) else "")
+        parts = (self.scope, self.meanings, self.examples, teacher.model, teacher.url, name)
+        return repr((self.kind, teacher.min_confidence, *parts))
+
+    def probabilities(self, passages: Passages) -> Floats:
+        return self.judge(list(passages.texts) if self.scope == "story" else passages.strings())
+
+    def judge(self, texts: list[str]) -> Floats:
+        rows = np.zeros((len(texts), len(self.values)))
+        asked = [number for number, text in enumerate(texts) if text.strip()]
+        if asked:
+            # Rounding hides the last bits, which depend on what else is in a model's batch.
+            rows[asked] = self._judge([texts[number] for number in asked]).round(3)
+        return rows
+
+    @cached_property
+    def _judge(self) -> Judge:
+        teacher = self.teacher
+        if teacher.model is None:
+            function = self._function()
+            return lambda texts: np.array([self._row(function(text)) for text in texts])
+        if teacher.url is not None:
+            from storytok.tagging.teachers.chat import Chat
+
+            return Chat(teacher, self.meanings, self.examples)
+        from storytok.tagging.teachers.hub import hub_judge
+
+        return hub_judge(teacher.model, self.meanings, self.examples)
+
+    def _function(self) -> Callable[[str], Any]:
+        function = self.teacher.function
+        if isinstance(function, str):
+            if str(Path.cwd()) not in sys.path:  # as `python -m` would have it
+                sys.path.append(str(Path.cwd()))
+            try:
+                function = pkgutil.resolve_name(function)
+            except (ImportError, AttributeError, ValueError) as error:
+                raise self._error(f'cannot find "module:name" {function!r}: {error}.') from error
+        if not callable(function):
+            raise self._error(f"has a `function` that cannot be called: {function!r}.")
+        return function  # type: ignore[no-any-return]
+
+    def _row(self, answer: Any) -> list[float]:
+        if not isinstance(answer, Mapping):
+            answer = {} if answer is None else {answer: 1.0}
+        given = {self._known(value): share for value, share in answer.items()}
+        if not all(0 <= share <= 1 for share in given.values()):
+            raise self._error(f"gave {answer!r}, but probabilities lie between 0 and 1.")
+        return [float(given.get(value, 0)) for value in self.values]
+
+    def _known(self, spelling: object) -> str:
+        value = control_name(str(spelling))
+        if value not in self.meanings:
+            raise self._error(
+                f"gave {spelling!r}, which is not among its `values`: {', '.join(self.values)}."
+                + suggestion(value, self.values)
+            )
+        return value
+
+    def _error(self, what: str) -> StorytokError:
+        return StorytokError(f"The teacher for {self.teacher.kind!r} {what}")

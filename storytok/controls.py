@@ -1,0 +1,201 @@
+"""The registry of controls: each kind's values, with their ids and spellings."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+import msgspec
+
+from storytok.errors import StorytokError, suggestion
+from storytok.paths import Location, redacted
+from storytok.story import control_name
+
+DEFAULT_VALUES: Mapping[str, tuple[str, ...]] = {
+    "style": ("formal", "casual", "poetic", "humorous"),
+    "structure": ("intro", "rising_action", "climax", "falling_action", "resolution"),
+    "emotion": ("neutral", "happy", "sad", "tense", "mysterious"),
+    "character": (
+        "narrator",
+        "protagonist",
+        "antagonist",
+        *(f"speaker_{number}" for number in range(1, 9)),
+        "speaker",
+    ),
+}
+# What holds at a story's start without a control.
+OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": "narrator"}
+FIRST_ID = 5  # in a learned vocabulary, controls follow the five specials
+_MOST_LISTED = 40
+
+
+class Control(NamedTuple):
+    kind: str
+    value: str
+    id: int
+    spelling: str
+
+
+class UnknownControlError(StorytokError, KeyError):
+    """Also a `KeyError`, so that `in` and `get` work as on any mapping."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Values(Mapping[str, int]):
+    """One kind's ids by value. Any spelling of a value finds it: "Rising action"."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.ids: dict[str, int] = {}
+
+    def __getitem__(self, value: str) -> int:
+        found = self.ids.get(control_name(str(value)))
+        if found is None:
+            raise UnknownControlError(
+                f"Unknown {self.kind} {value!r}.{suggestion(str(value), self)} "
+                f"Known values: {_listed(self)}. {_how_to_add(self.kind, value)}"
+            )
+        return found
+
+    def __contains__(self, value: object) -> bool:
+        return control_name(str(value)) in self.ids
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.ids)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return repr(self.ids)
+
+
+class Controls(Mapping[str, Values]):
+    """Ids by kind and value: `controls["emotion"]["sad"]`.
+
+    Kinds come in the order in which their controls stand at one position. Ids count up from
+    `first_id` in the order of adding, so none ever moves. They stay below `end_id` where a
+    vocabulary has set ids aside, and have no limit where they are appended to one. `taken` says
+    whether the vocabulary already uses a spelling.
+    """
+
+    def __init__(
+        self,
+        values: Mapping[str, Iterable[str]] = DEFAULT_VALUES,
+        *,
+        first_id: int = FIRST_ID,
+        end_id: int | None = None,
+        taken: Callable[[str], bool] = frozenset[str]().__contains__,
+    ) -> None:
+        self.first_id, self.end_id, self.taken = first_id, end_id, taken
+        self.by_id: dict[int, Control] = {}
+        self.by_spelling: dict[str, Control] = {}
+        self._kinds: dict[str, Values] = {}
+        self.update(values)
+
+    def __getitem__(self, kind: str) -> Values:
+        found = self._kinds.get(control_name(str(kind)))
+        if found is None:
+            raise UnknownControlError(
+                f"Unknown kind of control {kind!r}.{suggestion(str(kind), self)} "
+                f"Known kinds: {_listed(self)}. {_how_to_add(kind, 'VALUE')}"
+            )
+        return found
+
+    def __contains__(self, kind: object) -> bool:
+        return control_name(str(kind)) in self._kinds
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._kinds)
+
+    def __len__(self) -> int:
+        return len(self._kinds)
+
+    def __repr__(self) -> str:
+        return f"Controls({self._kinds})"
+
+    @property
+    def next_id(self) -> int:
+        return self.first_id + len(self.by_id)
+
+    @property
+    def spare(self) -> int | None:
+        """How many more controls fit; None if there is no limit."""
+        return None if self.end_id is None else self.end_id - self.next_id
+
+    def add(self, kind: str, value: str) -> int:
+        """Register a value, and its kind if that is new too. Returns its id."""
+        self.update({kind: [value]})
+        return self[kind][value]
+
+    def update(self, values: Mapping[str, Iterable[str]] | Location) -> list[Control]:
+        """Register values by kind, from a mapping or a YAML file. Returns those that are new.
+
+        Either all are added or, if they do not fit, none.
+        """
+        given = values if isinstance(values, Mapping) else _read_values(values)
+        pairs = dict.fromkeys(
+            (_checked_name(kind), _checked_name(value))
+            for kind, listed in given.items()
+            for value in ([listed] if isinstance(listed, str) else listed)
+        )
+        new = [(kind, value) for kind, value in pairs if value not in self._kinds.get(kind, ())]
+        if self.spare is not None and len(new) > self.spare:
+            raise StorytokError(
+                f"The tokenizer has {self.spare} spare ids, too few for {len(new)} new controls "
+                f"({_listed(f'{kind}: {value}' for kind, value in new)}). Train one with these "
+                "values under `controls`, or with a larger `spare_ids`."
+            )
+        return [self.restore(kind, value, self._free_spelling(kind, value)) for kind, value in new]
+
+    def restore(self, kind: str, value: str, spelling: str) -> Control:
+        """Give the next id to a control whose spelling is settled, as when loading."""
+        control = Control(kind, value, self.next_id, spelling)
+        if kind not in self._kinds:
+            kinds = self._kinds | {kind: Values(kind)}
+            self._kinds = {name: kinds[name] for name in DEFAULT_VALUES if name in kinds} | kinds
+        self._kinds[kind].ids[value] = control.id
+        self.by_id[control.id] = self.by_spelling[spelling] = control
+        return control
+
+    def _free_spelling(self, kind: str, value: str) -> str:
+        spelling = f"<{value}>"
+        while spelling in self.by_spelling or self.taken(spelling):
+            spelling = f"<{kind}:{spelling[1:]}"
+        return spelling
+
+
+def _checked_name(spelling: object) -> str:
+    name = control_name(spelling) if isinstance(spelling, str) else ""
+    # U+2581 stands for a space in a SentencePiece model.
+    if not name or any(char < " " or char == "▁" or "\ud800" <= char <= "\udfff" for char in name):
+        raise StorytokError(
+            f"{spelling!r} cannot name a control. Use words, such as 'sun_wukong' or '悟空'."
+        )
+    return name
+
+
+def _read_values(where: Location) -> Mapping[str, Iterable[str]]:
+    from storytok.config.options import read_yaml
+
+    content = read_yaml(where)
+    try:
+        return msgspec.convert(content.get("controls", content), dict[str, list[str] | str])
+    except msgspec.ValidationError as error:
+        raise StorytokError(
+            f"{redacted(where)} must list values by kind, as in `genre: [fable, myth]`, with "
+            f"quotes around numbers, yes and no: {error}."
+        ) from None
+
+
+def _listed(names: Iterable[str]) -> str:
+    every = list(names)
+    more = f" and {len(every) - _MOST_LISTED} more" if len(every) > _MOST_LISTED else ""
+    return ", ".join(every[:_MOST_LISTED]) + more or "none"
+
+
+def _how_to_add(kind: str, value: str) -> str:
+    return (
+        f"To add it, call tokenizer.controls.add({kind!r}, {value!r}), or put "
+        f"`controls: {{{kind}: [{value}]}}` in the config."
+    )

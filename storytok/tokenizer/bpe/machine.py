@@ -1,0 +1,67 @@
+"""What the encoder needs from the processor and numba does not spell."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from storytok.jit import Function
+
+_BYTE_POINTER = ir.IntType(8).as_pointer()
+
+
+def bare(function: Function) -> Function:
+    """Like `jit.kernel`, for code that allocates nothing and so need not count references."""
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+
+
+def helper(function: Function) -> Function:
+    """A part of a `bare` function. Python cannot call it, which halves the time to compile it."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(forceinline=True, **options)(function))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(builder.bitcast(data, _BYTE_POINTER), [arguments[1]])
+
+
+def _loader(bits: int) -> Callable[[Any, int], int]:
+    def load(_: Any, buffer: Any, offset: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            address = _address(context, builder, signature, arguments)
+            loaded = builder.load(builder.bitcast(address, ir.IntType(bits).as_pointer()), align=1)
+            return builder.zext(loaded, ir.IntType(64))
+
+        return types.int64(buffer, types.int64), generate
+
+    return cast(Callable[[Any, int], int], intrinsic(load))
+
+
+def _prefetch(_: Any, buffer: Any, offset: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        address = _address(context, builder, signature, arguments)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep, data
+
+    return types.void(buffer, types.int64), generate
+
+
+def _at(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+# Each takes an array or bytes, and an offset in bytes that need not be aligned.
+load16, load32, load64 = _loader(16), _loader(32), _loader(64)
+prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
+# An array's first element, to index without the test for a negative index.
+pointer = cast(Callable[[Any], Any], intrinsic(_at))

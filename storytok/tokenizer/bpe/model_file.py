@@ -1,0 +1,127 @@
+"""Reading a SentencePiece `.model` file.
+
+Every build starts here. Going through protobuf's objects takes a Python step for each piece;
+walking the wire format in compiled code takes a millisecond in all.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storytok.errors import StorytokError
+from storytok.tokenizer.bpe.machine import bare, helper, load32
+
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # types of piece
+SPACE_MARK = "▁"
+# Field numbers and wire types, from sentencepiece_model.proto.
+_PIECES, _TRAINER, _NORMALIZER, _DENORMALIZER = 1, 2, 3, 5
+_SPELLING, _SCORE, _TYPE = 1, 2, 3
+_VARINT, _FIXED64, _SIZED, _FIXED32 = 0, 1, 2, 5
+_DAMAGED = -1
+
+
+class Model(NamedTuple):
+    spellings: bytes  # UTF-8, each piece ended by NUL, which SentencePiece allows in none
+    scores: NDArray[np.float32]
+    types: NDArray[np.uint8]
+    trainer: dict[int, Any]  # settings by field number
+    normalizer: dict[int, Any]
+    denormalizer: dict[int, Any]
+
+
+def read_model(data: bytes) -> Model:
+    most = len(data) // 2
+    spellings, others = np.empty(len(data), np.uint8), np.empty((most, 3), np.int64)
+    scores, types = np.empty(most, np.uint32), np.empty(most, np.uint8)
+
+    def scan(message: bytes, pieces_field: int) -> tuple[int, int, dict[int, Any]]:
+        count, size, fields = _scan(message, pieces_field, spellings, scores, types, others)
+        if count == _DAMAGED:
+            raise damaged()
+        found = others[:fields].tolist()
+        return count, size, {key: n if end < 0 else message[n:end] for key, n, end in found}
+
+    count, size, parts = scan(data, _PIECES)
+    specs = [parts.get(_TRAINER), parts.get(_NORMALIZER), parts.get(_DENORMALIZER, b"")]
+    text = spellings[:size].tobytes()
+    if not count or text.count(0) != count or not all(isinstance(one, bytes) for one in specs):
+        raise damaged()
+    settings = [scan(spec, 0)[2] if spec else {} for spec in specs]
+    return Model(text, scores[:count].view(np.float32).copy(), types[:count].copy(), *settings)
+
+
+def damaged() -> StorytokError:
+    return StorytokError("it is damaged, or not a SentencePiece model. Restore or fetch it again.")
+
+
+@bare
+def _scan(
+    data: bytes,
+    pieces_field: int,
+    spellings: NDArray[np.uint8],
+    scores: NDArray[np.uint32],
+    types: NDArray[np.uint8],
+    others: NDArray[np.int64],
+) -> tuple[int, int, int]:
+    """Unpack a message's pieces, and list its other fields as (number, value, end or -1).
+
+    Returns how many pieces, bytes of spellings and other fields it wrote.
+    """
+    at = count = size = fields = 0
+    while at < len(data):
+        number, wire, value, at = _field(data, at, len(data))
+        if number == _DAMAGED:
+            return _DAMAGED, 0, 0
+        if number != pieces_field or wire != _SIZED:
+            others[fields, 0], others[fields, 1] = number, value
+            others[fields, 2] = at if wire == _SIZED else -1
+            fields += 1
+            continue
+        scores[count], types[count] = 0, NORMAL
+        inside = value
+        while inside < at:
+            number, wire, value, inside = _field(data, inside, at)
+            if number == _DAMAGED:
+                return _DAMAGED, 0, 0
+            if number == _SPELLING and wire == _SIZED:
+                for source in range(value, inside):
+                    spellings[size] = data[source]
+                    size += 1
+            elif number == _SCORE and wire == _FIXED32:
+                scores[count] = load32(data, value)
+            elif number == _TYPE:
+                types[count] = value
+        spellings[size] = 0
+        size += 1
+        count += 1
+    return count, size, fields
+
+
+@helper
+def _field(data: bytes, at: int, end: int) -> tuple[int, int, int, int]:
+    """Return a field's number, wire type, value (or where its bytes start) and end."""
+    key, at = _varint(data, at, end)
+    wire, value, size = key & 7, at, -1
+    if wire == _VARINT:
+        value, at = _varint(data, at, end)
+        size = 0
+    elif wire == _SIZED:
+        size, at = _varint(data, at, end)
+        value = at
+    elif wire in (_FIXED32, _FIXED64):
+        size = 4 if wire == _FIXED32 else 8
+    return (key >> 3 if key > 7 and 0 <= size <= end - at else _DAMAGED), wire, value, at + size
+
+
+@helper
+def _varint(data: bytes, at: int, end: int) -> tuple[int, int]:
+    """Return a number and where it ends, which is past `end` if it is cut short."""
+    value = shift = 0
+    while at < end and shift < 64:
+        value |= (data[at] & 0x7F) << shift
+        at += 1
+        shift += 7
+        if data[at - 1] < 0x80:
+            return value, at
+    return 0, end + 1

@@ -1,0 +1,158 @@
+"""A lossless SentencePiece BPE model as a `Vocabulary`."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from storytok.config.training import MAX_VOCAB_SIZE
+from storytok.errors import StorytokError
+from storytok.tokenizer.bpe import kernel, model_file
+from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
+from storytok.tokenizer.bpe.tables import Tables, build_tables
+from storytok.tokenizer.piece_text import PieceText
+from storytok.tokenizer.vocabulary import Tokens, Vocabulary
+
+# Field numbers and values, from sentencepiece_model.proto.
+_MODEL_TYPE, _BPE, _SPACE_AS_SUFFIX, _BYTE_FALLBACK = 3, 2, 24, 35
+_CHARSMAP, _DUMMY_PREFIX, _SQUEEZE_SPACES, _ESCAPE_SPACES = 2, 3, 4, 5
+_SPECIAL_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # and defaults
+_KEPT_UNITS = 2**20  # a workspace for a larger block is given back after use
+
+
+class UnsupportedModelError(StorytokError):
+    """A sound SentencePiece model, but not one of lossless BPE."""
+
+
+class BpeVocabulary(Vocabulary):
+    """Gives sentencepiece's ids, except that a literal U+2581 is spelled in bytes, not lost."""
+
+    kind = "bpe"
+
+    def __init__(self, model: bytes) -> None:
+        self.model = model
+        self._read = read = model_file.read_model(model)
+        self.size = len(read.types)
+        self.dummy_prefix = bool(read.normalizer.get(_DUMMY_PREFIX, True))
+        self._check_supported()
+        ids = {role: read.trainer.get(*field) for role, field in _SPECIAL_FIELDS.items()}
+        self.special_ids = {role: id for role, id in ids.items() if id in range(self.size)}
+        try:
+            self._spellings = read.spellings.decode()
+            self._byte_ids = self._find_bytes()
+        except ValueError:
+            raise model_file.damaged() from None
+        # Not of the file, in which adding a control renames a spare id.
+        parts = (self._text.data, self._text.starts, read.scores, read.types, [self.dummy_prefix])
+        self.digest = xxhash.xxh3_128_hexdigest(b"".join(map(bytes, parts)))
+        self._idle: list[kernel.Workspace] = []  # popping and appending need no lock
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.model,)
+
+    @cached_property
+    def pieces(self) -> Sequence[str]:
+        return self._spellings.split("\0")[:-1]
+
+    @cached_property
+    def piece_bytes(self) -> Sequence[bytes]:
+        return self._text.to_list()
+
+    def encode(self, text: str) -> list[int]:
+        data = (" " + text if self.dummy_prefix and text else text).encode("utf-16")
+        work = self._take_workspace(len(data))
+        offsets = np.array([0, len(data)])
+        size = kernel.encode_texts(self._tables, work, data + kernel.PADDING, offsets)
+        ids: list[int] = work.ids[:size].tolist()
+        self._give_back(work)
+        return ids
+
+    def encode_all(self, texts: Sequence[str]) -> Tokens:
+        if self.dummy_prefix:
+            texts = [text and " " + text for text in texts]
+        parts = [text.encode("utf-16") for text in texts]
+        offsets = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
+        data = b"".join([*parts, kernel.PADDING])
+        work = self._take_workspace(len(data))
+        ids = work.ids[: kernel.encode_texts(self._tables, work, data, offsets)].copy()
+        self._give_back(work)
+        return Tokens(ids, offsets)
+
+    def encode_spans(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int32]]:
+        tokens = self.encode_all(texts)
+        return tokens, self._text.spans(tokens, prefix=int(self.dummy_prefix))
+
+    def decode(self, ids: NDArray[np.int64], *, opening: bool = True) -> str:
+        text = self._text.decode(ids)
+        return text.removeprefix(" ") if self.dummy_prefix and opening else text
+
+    def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
+        renamed = {n: name for n, name in names.items() if n < self.size and self.pieces[n] != name}
+        if not renamed:
+            return {"tokenizer.model": self.model}
+        from storytok.tokenizer.training.model_writing import rename_pieces
+
+        return {"tokenizer.model": rename_pieces(self.model, renamed)}
+
+    @cached_property
+    def _tables(self) -> Tables:
+        text = self._spellings.replace(SPACE_MARK, " ")
+        return build_tables(text, self._read.scores, self._read.types, self._byte_ids)
+
+    @cached_property
+    def _text(self) -> PieceText:
+        data = np.frombuffer(self._read.spellings.replace(SPACE_MARK.encode(), b" "), np.uint8)
+        ends = np.flatnonzero(data == 0)
+        lengths = np.diff(ends, prepend=-1) - 1
+        is_text = np.isin(self._read.types, (NORMAL, USER_DEFINED))
+        kept = np.repeat(is_text, lengths + 1)
+        kept[ends] = False
+        # A byte piece keeps its terminator, overwritten with the byte.
+        data = data.copy()
+        data[ends[self._byte_ids]] = np.arange(256)
+        kept[ends[self._byte_ids]] = True
+        return PieceText(data[kept], np.where(is_text, lengths, self._read.types == BYTE))
+
+    def _find_bytes(self) -> NDArray[np.uint32]:
+        """Return the id of each byte."""
+        ids = np.flatnonzero(self._read.types == BYTE)
+        pieces = self._spellings.split("\0", ids.max() + 1)
+        values = [int(pieces[number][1:-1], 16) for number in ids]
+        if sorted(values) != list(range(256)):
+            raise ValueError("bytes are missing")
+        return ids[np.argsort(values)].astype(np.uint32)
+
+    def _check_supported(self) -> None:
+        read = self._read
+        faults = {
+            "is not BPE": read.trainer.get(_MODEL_TYPE) != _BPE,
+            "has no byte fallback": not read.trainer.get(_BYTE_FALLBACK),
+            "normalises text": read.normalizer.get(_CHARSMAP) or read.denormalizer.get(_CHARSMAP),
+            "drops spaces": read.normalizer.get(_SQUEEZE_SPACES, True),
+            "appends a space": self.dummy_prefix and read.trainer.get(_SPACE_AS_SUFFIX),
+            "does not write spaces as U+2581": not read.normalizer.get(_ESCAPE_SPACES, True)
+            or b" " in read.spellings
+            or f"\0{SPACE_MARK}\0".encode() not in read.spellings,
+            "has unused pieces": UNUSED in read.types,
+            f"has over {MAX_VOCAB_SIZE:,} pieces": self.size > MAX_VOCAB_SIZE,
+        }
+        if found := [fault for fault, present in faults.items() if present]:
+            raise UnsupportedModelError(f"the model {' and '.join(found)}.")
+
+    def _take_workspace(self, text_bytes: int) -> kernel.Workspace:
+        try:
+            work = self._idle.pop()
+        except IndexError:
+            work = kernel.new_workspace(kernel.new_cache(), _KEPT_UNITS)
+        if text_bytes > 2 * _KEPT_UNITS:
+            work = kernel.new_workspace(work.cache, text_bytes // 2)
+        return work
+
+    def _give_back(self, work: kernel.Workspace) -> None:
+        if len(work.ids) > 3 * _KEPT_UNITS + kernel.SLOT_IDS:
+            work = kernel.new_workspace(work.cache, _KEPT_UNITS)
+        self._idle.append(work)

@@ -1,0 +1,268 @@
+"""One interface over every kind of vocabulary."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any, NoReturn
+
+import numpy as np
+import xxhash
+from numpy.typing import ArrayLike, NDArray
+
+from storytok.config import Options, TrainOptions
+from storytok.controls import Controls
+from storytok.errors import StorytokError
+from storytok.paths import Location, as_path, write_whole
+from storytok.story import Story, Tag
+from storytok.tokenizer import storage
+from storytok.tokenizer.blocks import blocks, on_all_cores
+from storytok.tokenizer.markup import read_markup
+from storytok.tokenizer.placement import NO_ID, Encoded, encode_tagged
+from storytok.tokenizer.storage import Special
+from storytok.tokenizer.vocabulary import Vocabulary
+
+
+class Tokenizer:
+    """Turns stories into ids and back. Make one with `train` or `load`."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, specials: dict[str, Special], controls: Controls
+    ) -> None:
+        self.vocabulary, self.specials, self.controls = vocabulary, specials, controls
+        controls.taken = vocabulary.has_piece
+        self.pad_id, self.bos_id, self.eos_id, self.unk_id, self.cont_id = (
+            specials[role].id for role in storage.ROLES
+        )
+        self._special_ids = {special.spelling: special.id for special in specials.values()}
+
+    @classmethod
+    def train(
+        cls,
+        texts: Iterable[str | Story],
+        vocab_size: int | None = None,
+        algorithm: str | None = None,
+        config: Options | Mapping[str, Any] | Location | None = None,
+        **flags: Any,
+    ) -> "Tokenizer":
+        """Learn a vocabulary (by default 50,000 ids of BPE), and register every tag's value."""
+        from storytok.tokenizer.bpe import BpeVocabulary
+        from storytok.tokenizer.training import learn_model, prepare
+
+        given = {"vocab_size": vocab_size, "algorithm": algorithm}
+        flags |= {key: value for key, value in given.items() if value is not None}
+        segment = flags.pop("segmenter") if callable(flags.get("segmenter")) else None
+        lesson = prepare(texts, TrainOptions.load(config, **flags), segment)
+        specials = {role: Special(n, lesson.reserved[n]) for n, role in enumerate(storage.ROLES)}
+        return cls(BpeVocabulary(learn_model(lesson)), specials, lesson.controls)
+
+    @classmethod
+    def load(cls, where: Location) -> "Tokenizer":
+        """Open a saved folder, a dataset folder or a SentencePiece `.model` file."""
+        return cls(*storage.load(where))
+
+    def save(self, folder: Location) -> None:
+        path = as_path(folder)
+        path.mkdir(parents=True, exist_ok=True)
+        files = self.vocabulary.files(self._names()) | {storage.SETTINGS: self._settings()}
+        for name, content in files.items():
+            write_whole(path / name, content)
+
+    @property
+    def vocab_size(self) -> int:
+        return max(self.vocabulary.size, self.controls.next_id)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype("<u2" if self.vocab_size <= 2**16 else "<u4")
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of all that decides the ids."""
+        return xxhash.xxh3_128_hexdigest(self._settings())
+
+    @property
+    def piece_bytes(self) -> list[bytes]:
+        """The text of each id; empty for specials and controls."""
+        return [*self.vocabulary.piece_bytes, *[b""] * (self.vocab_size - self.vocabulary.size)]
+
+    def piece_to_id(self, piece: str) -> int:
+        if control := self.controls.by_spelling.get(piece):
+            return control.id
+        found = self._special_ids.get(piece, self.vocabulary.piece_ids.get(piece))
+        if found is None:
+            found = self.vocabulary.piece_ids.get(piece.replace(" ", "▁"))
+        if found is None:
+            raise StorytokError(f"{piece!r} is not a piece. To get a text's ids, call encode.")
+        return found
+
+    def id_to_piece(self, id: int) -> str:
+        if not 0 <= id < self.vocab_size:
+            self._refuse_id(id)
+        if control := self.controls.by_id.get(id):
+            return control.spelling
+        return self.vocabulary.pieces[id] if id < self.vocabulary.size else self._names()[id]
+
+    def encode(
+        self,
+        text: str | Story,
+        *,
+        bos: bool = False,
+        eos: bool = False,
+        markup: bool = False,
+        **controls: str | None,
+    ) -> list[int]:
+        """Return the ids of a text, or of a story with its tags.
+
+        Any kind of control is a keyword: `emotion="sad"`. With `markup`, typed controls and
+        specials are read as such; otherwise they are text like any other.
+        """
+        try:
+            if type(text) is str and not controls and not markup:
+                ids = self.vocabulary.encode(text)
+            else:
+                ids = self._encode_with_controls(text, bos, markup, controls)
+        except UnicodeEncodeError as error:
+            _refuse_surrogate(error)
+        if bos and not (markup and ids[:1] == [self.bos_id]):
+            ids.insert(0, self.bos_id)
+        if eos and not (markup and ids[-1:] == [self.eos_id]):
+            ids.append(self.eos_id)
+        return ids
+
+    def prompt(
+        self, text: str | Story = "", *, markup: bool = False, **controls: str | None
+    ) -> list[int]:
+        """Return the ids that training would show as this story's start: BOS, controls, no EOS."""
+        return self.encode(text, bos=True, eos=False, markup=markup, **controls)
+
+    def encode_batch(
+        self, texts: Iterable[str | Story], *, bos: bool = False, eos: bool = False
+    ) -> list[NDArray[Any]]:
+        """Return an array of ids for each text or story, working on all cores."""
+        if isinstance(texts, str | Story):
+            raise StorytokError("encode_batch takes a list of texts. For one text, call encode.")
+        dtype = self.dtype
+
+        def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
+            if bos or eos or set(map(type, block)) != {str}:
+                ids, offsets, _ = self._encode_block(list(map(_as_story, block)), bos, eos)
+            else:
+                ids, offsets = self.vocabulary.encode_all(block)
+            narrow = ids.astype(dtype)
+            return [narrow[start:end] for start, end in pairwise(offsets.tolist())]
+
+        try:
+            return [ids for done in on_all_cores(encode_block, blocks(list(texts))) for ids in done]
+        except UnicodeEncodeError as error:
+            _refuse_surrogate(error)
+
+    def encode_stories(self, stories: Sequence[Story]) -> Encoded:
+        """Return stories as they are stored, each from BOS to EOS, working on this thread."""
+        ids: list[NDArray[Any]] = [np.empty(0, self.dtype)]
+        offsets = [np.zeros(1, np.int64)]
+        losses: dict[str, int] = {}
+        for block in blocks(stories):
+            try:
+                encoded = self._encode_block(block, bos=True, eos=True)
+            except UnicodeEncodeError as error:
+                _refuse_surrogate(error)
+            ids.append(encoded.ids.astype(self.dtype))
+            offsets.append(encoded.offsets[1:] + offsets[-1][-1])
+            for what, count in encoded.losses.items():
+                losses[what] = losses.get(what, 0) + count
+        return Encoded(np.concatenate(ids), np.concatenate(offsets), losses)
+
+    def decode(self, ids: ArrayLike, *, markup: bool = False) -> str:
+        """Return the text alone or, with `markup`, with its specials and controls spelled."""
+        array = self._checked_ids(ids)
+        if not markup:
+            return self._text(array, opening=True)
+        names = self._names()
+        parts, start, opening = [], 0, True
+        for at in np.flatnonzero(np.isin(array, list(names))).tolist():
+            parts += [self._text(array[start:at], opening=opening), names[array[at]]]
+            opening = (opening and at == start) or array[at] in (self.bos_id, self.eos_id)
+            start = at + 1
+        return "".join([*parts, self._text(array[start:], opening=opening)])
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer: {self.vocabulary.kind}, {self.vocab_size:,} ids>"
+
+    def _encode_block(self, stories: Sequence[Story], bos: bool, eos: bool) -> Encoded:
+        return encode_tagged(
+            stories,
+            self.vocabulary,
+            self.controls,
+            bos_id=self.bos_id if bos else NO_ID,
+            eos_id=self.eos_id if eos else NO_ID,
+        )
+
+    def _encode_with_controls(
+        self, text: str | Story, bos: bool, markup: bool, keywords: Mapping[str, str | None]
+    ) -> list[int]:
+        story = _as_story(text)
+        if markup and story.tags:
+            raise StorytokError("A story with tags cannot be read as markup too. Drop `markup`.")
+        parts = [*read_markup(story.text, self.controls, self._special_ids)] if markup else [story]
+        given = [Tag(kind, value) for kind, value in keywords.items() if value is not None]
+        if given:
+            at = int(parts[:1] == [self.bos_id])
+            first = parts[at] if at < len(parts) else None
+            if isinstance(first, Story):  # keywords come last, so they win at the story's start
+                parts[at] = first.replace(tags=[*first.tags, *given])
+            else:
+                parts.insert(at, Story("", tags=given))
+        ids: list[int] = []
+        for part in parts:
+            if isinstance(part, int):
+                ids.append(part)
+                continue
+            # A bare string may go on with a story, where even the narrator needs a control.
+            opening = ids[-1] == self.bos_id if ids else bos or isinstance(text, Story)
+            encoded = encode_tagged([part], self.vocabulary, self.controls, opening=opening)
+            ids += encoded.ids.tolist()
+        return ids
+
+    def _checked_ids(self, ids: ArrayLike) -> NDArray[np.int64]:
+        array = np.atleast_1d(ids.cpu() if hasattr(ids, "cpu") else ids)
+        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            raise StorytokError(
+                f"decode takes one sequence of whole numbers, not {array.dtype} of shape "
+                f"{array.shape}. Decode a batch row by row."
+            )
+        if array.size and not 0 <= array.min() <= array.max() < self.vocab_size:
+            self._refuse_id(array.min() if array.min() < 0 else array.max())
+        return np.ascontiguousarray(array, np.int64)
+
+    def _text(self, ids: NDArray[np.int64], *, opening: bool) -> str:
+        if self.vocab_size > self.vocabulary.size:
+            ids = ids[ids < self.vocabulary.size]
+        return self.vocabulary.decode(ids, opening=opening)
+
+    def _names(self) -> dict[int, str]:
+        names = {special.id: special.spelling for special in self.specials.values()}
+        return names | {number: one.spelling for number, one in self.controls.by_id.items()}
+
+    def _settings(self) -> bytes:
+        return storage.settings_bytes(self.vocabulary, self.specials, self.controls)
+
+    def _refuse_id(self, id: int) -> NoReturn:
+        hint = " Labels hold -100 where there is no target; decode input_ids." if id == -100 else ""
+        raise StorytokError(
+            f"Id {id} is out of range: this tokenizer has ids 0 to {self.vocab_size - 1}.{hint}"
+        )
+
+
+def _as_story(text: object) -> Story:
+    if isinstance(text, Story):
+        return text
+    if isinstance(text, str):
+        return Story(text)
+    raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
+
+
+def _refuse_surrogate(error: UnicodeEncodeError) -> NoReturn:
+    around = error.object[max(0, error.start - 20) : error.end]
+    raise StorytokError(
+        f"The text {around!a} holds half of a surrogate pair, which is not a character. "
+        "Mend it where it was cut or decoded."
+    ) from None

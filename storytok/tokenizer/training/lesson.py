@@ -1,0 +1,109 @@
+"""All that a trainer is given, whatever its algorithm."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import msgspec
+
+from storytok.config import TrainOptions
+from storytok.controls import Controls
+from storytok.errors import StorytokError
+from storytok.story import Story, control_name
+from storytok.tokenizer.training.sample import Passages, draw_sample
+from storytok.tokenizer.training.words import Words, count_words
+
+BYTES = 256
+SPARE_IDS = 256
+_IDS_FOR_A_SPARE = 32  # in a small vocabulary
+_FEWEST_PIECES = 3  # a space, a newline and a blank line
+
+Segmenter = Callable[[str], Iterable[str]]
+
+
+@dataclass(frozen=True)
+class Lesson:
+    options: TrainOptions
+    controls: Controls
+    reserved: list[str]  # the spellings of the first ids: specials, controls and spare ids
+    sample: list[Passages]
+    words: Words  # the sample, cut under the boundary rule; no piece may span two of them
+    whole_words: list[str]  # the user's
+
+    @property
+    def room(self) -> int:
+        """How many pieces may be learned, besides one for each byte."""
+        return self.options.vocab_size - len(self.reserved) - BYTES
+
+    def report_size(self, size: int) -> None:
+        """Say so if the vocabulary came out smaller than asked."""
+        if size < self.options.vocab_size:
+            logging.getLogger("storytok").warning(
+                f"The text is too small for {self.options.vocab_size:,} ids; "
+                f"the vocabulary has {size:,}."
+            )
+
+
+def prepare(
+    texts: Iterable[str | Story], options: TrainOptions, segment: Segmenter | None = None
+) -> Lesson:
+    """Read the texts once: sample them, and register the controls that any of them names."""
+    specials: list[str] = list(msgspec.structs.astuple(options.specials))
+    controls = Controls(taken=_Reserved(specials))
+    controls.update(options.controls)
+    found: defaultdict[str, set[str]] = defaultdict(set)
+    sample = draw_sample(
+        _noting_controls(texts, found),
+        sample_bytes=options.sample_bytes,
+        temperature=options.temperature,
+        seed=options.seed,
+    )
+    controls.update({kind: sorted(found[kind]) for kind in sorted(found)})
+    spare = _spare_ids(options, controls.next_id + BYTES + _FEWEST_PIECES)
+    controls.end_id = controls.next_id + spare
+    spares = [spare_spelling(number) for number in range(controls.next_id, controls.end_id)]
+    reserved = [*specials, *controls.by_spelling, *spares]
+    return Lesson(options, controls, reserved, sample, count_words(sample), [])
+
+
+def spare_spelling(id: int) -> str:
+    return f"<SPARE_{id}>"  # controls are in lower case, so none is spelled like this
+
+
+@dataclass(frozen=True)
+class _Reserved:
+    specials: list[str]
+
+    def __call__(self, spelling: str) -> bool:
+        return spelling in self.specials or (len(spelling) == 6 and spelling.startswith("<0x"))
+
+
+def _noting_controls(
+    texts: Iterable[str | Story], found: defaultdict[str, set[str]]
+) -> Iterator[Story]:
+    if isinstance(texts, str | Story):
+        raise StorytokError(
+            "train takes a list of texts or stories. For files, pass storytok.read(PATH)."
+        )
+    for text in texts:
+        story = Story(text) if isinstance(text, str) else text
+        if not isinstance(story, Story):
+            raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
+        pairs = {(tag.kind, tag.value) for tag in story.tags}
+        pairs |= {("character", one["control"]) for one in story.cast if one.get("control")}
+        for kind, value in pairs:
+            found[control_name(kind)].add(control_name(value) or value)
+        yield story
+
+
+def _spare_ids(options: TrainOptions, needed: int) -> int:
+    smallest = needed + (options.spare_ids or 0)
+    if options.vocab_size < smallest:
+        raise StorytokError(
+            f"A vocab_size of {options.vocab_size:,} cannot hold the specials, the controls and "
+            f"the {BYTES} bytes. The smallest that works is {smallest}."
+        )
+    if options.spare_ids is not None:
+        return options.spare_ids
+    return min(SPARE_IDS, options.vocab_size // _IDS_FOR_A_SPARE, options.vocab_size - needed)

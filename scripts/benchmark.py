@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-SUITES = ("encode", "build", "loader", "tagging", "tokenizers", "formats", "storage")
+SUITES = ("encode", "build", "loader", "tagging", "training", "tokenizers", "formats", "storage")
 
 
 def main() -> None:
@@ -16,11 +16,15 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", help=f"some of {', '.join(SUITES)}; default: all")
     parser.add_argument("--repeats", type=int, default=3, help="the best run counts")
     parser.add_argument("--scratch", type=Path, help="keep the prepared inputs in this folder")
+    parser.add_argument(
+        "--peers", type=Path, default=Path(".venv-peers"), help="the heavy peers' environment"
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"unknown suite: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as temporary:
-        bench = Bench(arguments.corpus, arguments.scratch or Path(temporary), arguments.repeats)
+        scratch = (arguments.scratch or Path(temporary)).absolute()
+        bench = Bench(arguments.corpus, scratch, arguments.repeats, arguments.peers.absolute())
         print("| What | storytok | Peer | Ratio |\n|---|---|---|---|")
         for suite in arguments.suites or SUITES:
             importlib.import_module(f"benchmarks.{suite}").run(bench)

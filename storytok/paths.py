@@ -27,7 +27,7 @@ def redacted(where: object) -> str:
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", text) if is_url(text) else text
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes | bytearray) -> None:
     """Write a file so that it is never seen half written."""
     if is_url(path):  # an object appears only when its upload ends
         path.write_bytes(data)

@@ -20,8 +20,9 @@ class Bench:
     Files are made on first use and kept in `scratch`, which suites may also write to.
     """
 
-    def __init__(self, corpus: Path, scratch: Path, repeats: int) -> None:
+    def __init__(self, corpus: Path, scratch: Path, repeats: int, peers: Path) -> None:
         self.corpus, self.scratch, self.repeats = corpus, scratch, repeats
+        self.peers = peers
         scratch.mkdir(parents=True, exist_ok=True)
 
     @cached_property
@@ -51,6 +52,16 @@ class Bench:
         if not folder.exists():
             storytok.Tokenizer.train(self.stories("learn")).save(folder)
         return folder
+
+    @cached_property
+    def peer_python(self) -> Path:
+        """The interpreter of the heavy peers' own environment, which is made if need be."""
+        interpreter = self.peers / "bin" / "python"
+        if not interpreter.exists():
+            python("-m", "venv", self.peers)
+            listed = Path(__file__).with_name("peers.txt")
+            python("-m", "pip", "install", "-r", listed, interpreter=interpreter)
+        return interpreter
 
     def race(self, *contestants: Callable[[], float]) -> list[float]:
         """Run contestants in turn, `repeats` times over, and return each one's least seconds.

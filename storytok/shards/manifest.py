@@ -1,6 +1,7 @@
 """`manifest.json`: what a dataset holds. A folder is a dataset from the moment it has one."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -13,12 +14,22 @@ from storytok.paths import redacted, write_whole
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer"
-TRAIN, VAL = "train", "val"
+SPLITS = TRAIN, VAL, TEST = "train", "val", "test"
+WORK = ".build"  # an unfinished build's files
+STAGED = f"{WORK}/staged"  # a whole dataset that is about to replace this one
 
 
 class File(msgspec.Struct, frozen=True):
     size: int
     xxh3: str  # 128 bits, in hex
+
+    def fault(self, path: Path) -> str | None:
+        """Say what a glance shows to be wrong with the file, if anything."""
+        try:
+            size = path.stat().st_size
+        except FileNotFoundError:
+            return "is missing"
+        return None if size == self.size else f"has {size:,} bytes, not {self.size:,}"
 
 
 class Shard(msgspec.Struct, frozen=True):
@@ -36,15 +47,26 @@ class LanguageCounts(msgspec.Struct):
     user_tags: dict[str, dict[str, int]] = {}
     automatic_tags: dict[str, dict[str, int]] = {}
 
+    def add(self, other: "LanguageCounts") -> None:
+        self.stories += other.stories
+        self.characters += other.characters
+        self.tokens += other.tokens
+        for ours, theirs in (
+            (self.user_tags, other.user_tags),
+            (self.automatic_tags, other.automatic_tags),
+        ):
+            for kind, values in theirs.items():
+                ours[kind] = added(ours.get(kind, {}), values)
+
 
 class Ledger(msgspec.Struct):
     """What became of every record: `read == written + sum(skipped.values())`."""
 
     read: int = 0
     written: int = 0
-    skipped: dict[str, int] = msgspec.field(default_factory=Counter)  # by reason
+    skipped: dict[str, int] = {}  # by reason
     passed_over: dict[str, str] = {}
-    tokenizer_losses: dict[str, int] = msgspec.field(default_factory=Counter)  # by what was lost
+    tokenizer_losses: dict[str, int] = {}  # by what was lost
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -98,6 +120,18 @@ class Manifest(msgspec.Struct, kw_only=True):
         if _with_checksum_emptied(data, manifest.checksum) != manifest.checksum:
             raise StorytokError(f"{where} does not match its checksum. Restore it or build again.")
         return manifest
+
+
+def dataset_folder(folder: Path) -> Path:
+    """Return where a dataset's files are: elsewhere only while it is being replaced."""
+    if not (folder / MANIFEST).exists() and (folder / STAGED / MANIFEST).exists():
+        return folder / STAGED
+    return folder
+
+
+def added(*counts: Mapping[str, int]) -> dict[str, int]:
+    """Add up counts, in the order of their names so that a manifest's bytes are reproducible."""
+    return dict(sorted(sum(map(Counter, counts), Counter[str]()).items()))
 
 
 class _Header(msgspec.Struct):

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.paths import Location, as_path, is_url, redacted
+from storytok.paths import Location, as_path, redacted
 from storytok.shards.index import Names, Origin
-from storytok.shards.manifest import TOKENIZER, VAL, Manifest
+from storytok.shards.manifest import TOKENIZER, VAL, Manifest, dataset_folder
 
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
@@ -24,7 +24,7 @@ class Shards(Sequence[NDArray[Any]]):
     """The stories of one split: `shards[i]` is story i's ids, from BOS to EOS."""
 
     def __init__(self, folder: Location, split: str = "train") -> None:
-        self.folder = as_path(folder) if is_url(folder) else as_path(folder).absolute()
+        self.folder = dataset_folder(as_path(folder).absolute())
         self.manifest = Manifest.load(self.folder)
         self.split = VAL if split == "validation" else split
         if self.split not in self.manifest.splits:
@@ -101,8 +101,6 @@ class Shards(Sequence[NDArray[Any]]):
         for name, file in self.manifest.files.items():
             if not name.startswith((f"{self.split}/", f"{TOKENIZER}/")):
                 continue
-            path = self.folder / name
-            size = path.stat().st_size if path.exists() else None
-            if size != file.size:
-                found = "is missing" if size is None else f"has {size} bytes, not {file.size}"
-                raise StorytokError(f"{redacted(path)} {found}. Restore it or build again.")
+            if fault := file.fault(self.folder / name):
+                where = redacted(self.folder / name)
+                raise StorytokError(f"{where} {fault}. Restore it or build again.")

@@ -1,0 +1,55 @@
+"""`build`, the main job."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from storytok.config import Config, Options
+from storytok.errors import StorytokError
+from storytok.paths import Location, as_path, redacted
+from storytok.pipeline.executors import executor_for
+from storytok.pipeline.inputs import check_unchanged, list_inputs
+from storytok.pipeline.output import claimed
+from storytok.pipeline.run import Run
+from storytok.shards.manifest import Manifest
+from storytok.tokenizer import Tokenizer
+
+
+def build(
+    inputs: Any,
+    out: Location,
+    config: Options | Mapping[str, Any] | Location | None = None,
+    *,
+    tokenizer: Tokenizer | Location | None = None,
+    **flags: Any,
+) -> Manifest:
+    """Turn stories into a dataset in the folder `out`, and return its manifest.
+
+    `inputs` is whatever `read` takes. `config` is a `Config` or a YAML file, and `flags` override
+    its keys. A stopped build goes on when it is called again, and a finished one does nothing.
+
+    >>> build("data/", "out", vocab_size=8000).ledger.written
+    34
+    """
+    if tokenizer is not None and not isinstance(tokenizer, Tokenizer):
+        flags["tokenizer"], tokenizer = tokenizer, None
+    settings = Config.load(config, **flags)
+    folder = as_path(out).absolute()
+    listing = list_inputs(inputs, settings, folder)
+    with claimed(folder, overwrite=settings.overwrite) as output, executor_for(settings) as pool:
+        run, earlier = Run(settings, listing, tokenizer, output, pool), output.earlier
+        if earlier and run.fingerprint in earlier.builds:
+            output.keep(earlier)
+            logging.getLogger("storytok").warning(
+                f"{redacted(out)} already holds this build; nothing to do."
+            )
+            return earlier
+        if earlier and not settings.append:
+            raise StorytokError(
+                f"{redacted(out)} holds a dataset built from other inputs or settings. Pass "
+                "--overwrite to replace it or --append to add to it, or name another folder."
+            )
+        manifest = run.write()
+        check_unchanged(listing, inputs, settings, folder)
+        output.publish(manifest)
+    return manifest

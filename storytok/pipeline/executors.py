@@ -1,0 +1,118 @@
+"""Running one function over many items on this machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from itertools import chain, islice
+from typing import Any, Protocol, TypeVar
+
+from storytok.config import RunOptions
+from storytok.errors import StorytokError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Pending = TypeVar("Pending")
+
+TASKS_AHEAD = 16  # for each worker, so that one slow task does not leave the others idle
+
+
+class WorkerDied(StorytokError):
+    def __init__(self) -> None:
+        super().__init__(
+            "A worker died, perhaps for lack of memory. Run the same command again, "
+            "with fewer --workers if need be; a build goes on from its finished work."
+        )
+
+
+class Executor(Protocol):
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """Yield results in the items' order. `function` is sent to each worker only once."""
+
+
+def in_order(
+    submit: Callable[[Item], Pending], items: Iterable[Item], ahead: int
+) -> Iterator[Pending]:
+    """Yield what `submit` returns for each item, staying `ahead` items ahead."""
+    pending: deque[Pending] = deque()
+    for item in items:
+        pending.append(submit(item))
+        if len(pending) > ahead:
+            yield pending.popleft()
+    yield from pending
+
+
+def executor_for(options: RunOptions) -> AbstractContextManager[Executor]:
+    if options.engine == "ray":
+        from storytok.pipeline.ray_executor import ray_executor
+
+        return ray_executor(options.workers)
+    return local_executor(options.workers)
+
+
+@contextmanager
+def local_executor(workers: int | None) -> Iterator[Executor]:
+    """Workers do not outlive the block, nor this process if it is killed."""
+    usable = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
+    executor = _LocalExecutor(workers or len(usable))
+    try:
+        yield executor
+    finally:
+        executor.stop()
+
+
+class _LocalExecutor:
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+        self.pool: ProcessPoolExecutor | None = None
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        items = iter(items)
+        first = list(islice(items, self.workers))
+        items = chain(first, items)
+        if len(first) < 2 or multiprocessing.current_process().daemon:
+            yield from map(function, items)
+            return
+        # A pool for each call: forked workers inherit the models and compiled code loaded so far.
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        pool = self.pool = ProcessPoolExecutor(len(first), context, _start_worker, (function,))
+        try:
+            ahead = len(first) * TASKS_AHEAD
+            for future in in_order(lambda item: pool.submit(_run, item), items, ahead):
+                yield future.result()
+        except BrokenExecutor:
+            raise WorkerDied from None
+        self.stop()
+
+    def stop(self) -> None:
+        if self.pool is not None:
+            # Before Python 3.14, a pool has no public way to stop tasks that have started.
+            for process in list(self.pool._processes.values()):
+                process.kill()
+            self.pool.shutdown(cancel_futures=True)
+            self.pool = None
+
+
+_function: Callable[[Any], Any]
+
+
+def _start_worker(function: Callable[[Any], Any]) -> None:
+    global _function
+    _function = function
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(item: Any) -> Any:
+    return _function(item)

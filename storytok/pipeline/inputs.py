@@ -1,0 +1,54 @@
+"""Listing a build's inputs."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from storytok.config import Config
+from storytok.errors import StorytokError
+from storytok.paths import redacted
+from storytok.shards.manifest import TRAIN, VAL
+from storytok.sources import find
+from storytok.sources.records import Listing, Source
+
+
+def list_inputs(inputs: Any, config: Config, out: Path) -> Listing:
+    """Return the sources, validation files last, without the output folder's own files."""
+    listing = find(inputs, config)
+    sources, passed_over = listing.sources, dict(listing.passed_over)
+    if config.val_inputs:
+        named = find(list(config.val_inputs), config)
+        held_out = {_place(source) for source in named.sources}
+        sources = [_in_split(s, s.split or TRAIN) for s in sources if _place(s) not in held_out]
+        sources += [_in_split(source, VAL) for source in named.sources]
+        passed_over |= named.passed_over
+    inside = f"{out.resolve()}/"
+    return Listing(
+        [source for source in sources if not _place(source).startswith(inside)],
+        {name: why for name, why in passed_over.items() if not _is_under(name, inside)},
+    )
+
+
+def check_unchanged(before: Listing, inputs: Any, config: Config, out: Path) -> None:
+    """Raise if a file was edited while it was being read."""
+    files = [source for source in before.sources if source.stream is None]
+    if files:
+        now = {
+            source.location: source.version for source in list_inputs(inputs, config, out).sources
+        }
+        for source in files:
+            if now.get(source.location) != source.version:
+                raise StorytokError(f"{source.name} changed during the build. Run the build again.")
+
+
+def _in_split(source: Source, split: str) -> Source:
+    return msgspec.structs.replace(source, split=split)
+
+
+def _place(source: Source) -> str:
+    return redacted(source.location or source.name)
+
+
+def _is_under(name: str, inside: str) -> bool:
+    return f"{Path(name).resolve()}/".startswith(inside)

@@ -1,0 +1,97 @@
+"""Letting one build at a time into a folder. A killed build's lock needs no clearing."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from storytok.errors import StorytokError
+from storytok.paths import is_url, redacted
+
+_ORPHAN_SECONDS = 2.0  # a killed build's workers hold its lock for a moment longer
+HEARTBEAT_SECONDS = 5.0
+_MISSED_BEATS = 4
+
+
+def locked(folder: Path) -> AbstractContextManager[None]:
+    """Hold the lock on a work folder, or raise if a live build does."""
+    use_lease = is_url(folder) or os.name != "posix"
+    return (_lease if use_lease else _file_lock)(folder / "lock")
+
+
+def _taken(path: Path) -> StorytokError:
+    return StorytokError(
+        f"Another build is writing to {redacted(path.parent.parent)}. "
+        "Wait for it, stop it, or choose another folder."
+    )
+
+
+@contextmanager
+def _file_lock(path: Path) -> Iterator[None]:
+    import fcntl
+
+    deadline = time.monotonic() + _ORPHAN_SECONDS
+    while time.monotonic() < deadline:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                time.sleep(0.05)
+                continue
+            if os.fstat(file.fileno()).st_nlink:  # else its last holder has just removed it
+                yield
+                return
+    raise _taken(path)
+
+
+@contextmanager
+def _lease(path: Path) -> Iterator[None]:
+    """Object stores have no locks: the holder keeps rewriting a file, and others watch it.
+
+    A lease that has gone still is taken over by creating the next one, which only one build can.
+    """
+    leases = [path.with_name("lock-0")]
+    while seen := _content(leases[-1]):
+        leases.append(path.with_name(f"lock-{len(leases)}"))
+        if _content(leases[-1]):
+            continue
+        for _ in range(_MISSED_BEATS):
+            time.sleep(HEARTBEAT_SECONDS)
+            if _content(leases[-2]) != seen:
+                raise _taken(path)
+        break
+    done = threading.Event()
+
+    def beat(mode: str) -> None:
+        with leases[-1].open(mode) as file:
+            file.write(os.urandom(8))
+
+    def keep_beating() -> None:
+        while not done.wait(HEARTBEAT_SECONDS):
+            with suppress(OSError):
+                beat("wb")
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        beat("xb")
+    except FileExistsError:
+        raise _taken(path) from None
+    heart = threading.Thread(target=keep_beating, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join()
+        for lease in reversed(leases):
+            lease.unlink(missing_ok=True)
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None

@@ -1,0 +1,138 @@
+"""The output folder: claiming it, and making a finished dataset appear in one step.
+
+Writing the manifest is that step. A new dataset, or the new shards of an append, can therefore
+be written in place. A replacement is written whole under `STAGED`, where readers find it while
+the old files give way to the new.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from storytok.errors import StorytokError
+from storytok.paths import is_url, redacted
+from storytok.pipeline.executors import WorkerDied
+from storytok.pipeline.lock import locked
+from storytok.pipeline.work import Work
+from storytok.shards.manifest import MANIFEST, SPLITS, STAGED, TOKENIZER, WORK, Manifest
+
+_HARMLESS = {".DS_Store", ".gitignore", ".gitkeep", "lost+found"}
+_SHARD_FILE = re.compile(r"\d{5,}\.(bin|npy|json)")
+_SKIPPED_FILE = re.compile(r"skipped(-\d+)?\.jsonl")
+
+
+class Output:
+    def __init__(self, folder: Path, overwrite: bool) -> None:
+        self.folder = folder
+        self.work = Work(folder / WORK)
+        if (folder / STAGED / MANIFEST).exists():
+            self._swap_in()
+        replacing = overwrite and (folder / MANIFEST).exists()
+        self.target = folder / STAGED if replacing else folder  # where the dataset's files go
+        self.earlier = None  # the dataset that is here and is to stay
+        if not replacing and (folder / MANIFEST).exists():
+            self.earlier = Manifest.load(folder)
+
+    def publish(self, manifest: Manifest) -> None:
+        if self.target != self.folder or self.earlier:
+            # An earlier dataset is at stake, so guard against a power cut too.
+            _flush([self.target / name for name in manifest.files])
+        manifest.save(self.target)
+        if self.target != self.folder:
+            self._swap_in()
+        self._remove_files(keep=set(manifest.files))  # what unfinished builds left
+
+    def keep(self, manifest: Manifest) -> None:
+        """Finish without changing the dataset that is here."""
+        for name, file in manifest.files.items():
+            if fault := file.fault(self.folder / name):
+                where = redacted(self.folder / name)
+                raise StorytokError(f"{where} {fault}. Pass --overwrite to build it again.")
+        self._remove_files(keep=set(manifest.files))
+
+    def _swap_in(self) -> None:
+        """Can be stopped anywhere and run again."""
+        staged = self.folder / STAGED
+        manifest = Manifest.load(staged)
+        (self.folder / MANIFEST).unlink(missing_ok=True)
+        self._remove_files(keep=set())
+        for name in manifest.files:
+            _duplicate(staged / name, self.folder / name)
+        manifest.save(self.folder)
+        (staged / MANIFEST).unlink()
+        _remove_folder(staged)  # its files are the dataset's own under a second name
+
+    def _remove_files(self, keep: set[str]) -> None:
+        """Remove only files with the names that a dataset uses; a user's notes stay."""
+        patterns = {"": _SKIPPED_FILE} | dict.fromkeys(SPLITS, _SHARD_FILE)
+        if not keep:
+            patterns[TOKENIZER] = re.compile(".*")
+        for subfolder, pattern in patterns.items():
+            for name in _entries(self.folder / subfolder):
+                if pattern.fullmatch(name) and f"{subfolder}/{name}".lstrip("/") not in keep:
+                    (self.folder / subfolder / name).unlink()
+
+
+@contextmanager
+def claimed(folder: Path, *, overwrite: bool) -> Iterator[Output]:
+    """Lock a folder for one build. Work is kept for the next run only if it can be of use."""
+    _check_is_ours(folder)
+    existed, had_work = folder.exists(), (folder / WORK).exists()
+    with locked(folder / WORK):
+        output = None
+        try:
+            output = Output(folder, overwrite)
+            yield output
+        except StorytokError as error:
+            # A mistake in the input or settings: mending it leaves other sources' parts valid.
+            parts = sum(name.endswith(".receipt") for name in _entries(folder / WORK))
+            if not (had_work or parts > 1 or isinstance(error, WorkerDied)):
+                _remove_folder(folder / WORK)
+                if not existed:
+                    with suppress(OSError):
+                        folder.rmdir()
+            raise
+        _remove_folder(folder / WORK)
+
+
+def _check_is_ours(folder: Path) -> None:
+    if folder.is_file():
+        raise StorytokError(f"{redacted(folder)} is a file. Name a new or empty folder for -o.")
+    entries = set(_entries(folder)) - _HARMLESS
+    if entries and WORK not in entries and not entries >= {MANIFEST, TOKENIZER}:
+        raise StorytokError(
+            f"{redacted(folder)} holds {min(entries)!r} and is not a storytok dataset. "
+            "Name a new or empty folder for -o."
+        )
+
+
+def _entries(folder: Path) -> list[str]:
+    return [path.name for path in folder.iterdir()] if folder.is_dir() else []
+
+
+def _duplicate(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(exist_ok=True)
+    if is_url(source):
+        source.fs.copy(source.path, destination.path)  # type: ignore[attr-defined]
+        return
+    try:
+        destination.hardlink_to(source)
+    except OSError:  # some file systems have no links
+        shutil.copyfile(source, destination)
+
+
+def _remove_folder(folder: Path) -> None:
+    if is_url(folder):
+        folder.fs.rm(folder.path, recursive=True)  # type: ignore[attr-defined]
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _flush(paths: list[Path]) -> None:
+    for path in paths:
+        if not is_url(path):
+            with path.open("rb") as file:
+                os.fsync(file.fileno())

@@ -1,0 +1,74 @@
+"""Running one function over many items on a Ray cluster."""
+
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from typing import Any
+
+from storytok.errors import import_extra
+from storytok.pipeline.executors import TASKS_AHEAD, Executor, Item, Result, WorkerDied, in_order
+
+_RETRIES = 5  # of a task whose worker or node died
+
+
+@contextmanager
+def ray_executor(workers: int | None) -> Iterator[Executor]:
+    """Use the cluster that this process or `RAY_ADDRESS` knows, or else start a private one."""
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    ray = import_extra("ray", extra="ray", purpose="--engine ray")
+    ours = not ray.is_initialized()
+    if ours:
+        quiet = {"logging_level": "ERROR", "log_to_driver": False}
+        try:
+            ray.init(os.environ.get("RAY_ADDRESS") or "auto", **quiet)
+        except ConnectionError:
+            if os.environ.get("RAY_ADDRESS"):
+                raise
+            private = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
+            ray.init("local", num_cpus=workers, **private, **quiet)
+    try:
+        yield _RayExecutor(ray, workers)
+    finally:
+        if ours:
+            ray.shutdown()
+
+
+class _RayExecutor:
+    def __init__(self, ray: Any, workers: int | None) -> None:
+        self.ray = ray
+        self.workers = workers
+        self.task = ray.remote(max_retries=_RETRIES, scheduling_strategy="SPREAD")(_run)
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        ray, folder = self.ray, os.getcwd()  # noqa: PTH109
+        shared = ray.put(ray.cloudpickle.dumps(function))
+        ahead = int(ray.cluster_resources().get("CPU", 1)) * TASKS_AHEAD
+        running: list[Any] = []
+
+        def submit(item: Item) -> Any:
+            if self.workers and len(running) >= self.workers:
+                running[:] = ray.wait(running)[1]
+            reference = self.task.remote(shared, folder, item)
+            if self.workers:
+                running.append(reference)
+            return reference
+
+        try:
+            for reference in in_order(submit, items, ahead):
+                yield ray.get(reference)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from error
+        except ray.exceptions.RayError as error:
+            raise WorkerDied from error
+
+
+def _run(function: bytes, folder: str, item: Any) -> Any:
+    # Settings may name files by paths that are relative to the caller's folder.
+    with suppress(OSError):
+        os.chdir(folder)
+    return _loaded(function)(item)
+
+
+_loaded = lru_cache(maxsize=1)(pickle.loads)  # a worker keeps its tokenizer and taggers warm

@@ -15,6 +15,7 @@ from storytok.paths import Location, as_path, write_whole
 from storytok.story import Story, Tag
 from storytok.tokenizer import storage
 from storytok.tokenizer.blocks import blocks, on_all_cores
+from storytok.tokenizer.id_arrays import checked_ids, refuse_id
 from storytok.tokenizer.markup import read_markup
 from storytok.tokenizer.placement import NO_ID, Encoded, encode_tagged
 from storytok.tokenizer.storage import Special
@@ -96,7 +97,7 @@ class Tokenizer:
 
     def id_to_piece(self, id: int) -> str:
         if not 0 <= id < self.vocab_size:
-            self._refuse_id(id)
+            refuse_id(id, self.vocab_size)
         if control := self.controls.by_id.get(id):
             return control.spelling
         return self.vocabulary.pieces[id] if id < self.vocabulary.size else self._names()[id]
@@ -173,7 +174,7 @@ class Tokenizer:
 
     def decode(self, ids: ArrayLike, *, markup: bool = False) -> str:
         """Return the text alone or, with `markup`, with its specials and controls spelled."""
-        array = self._checked_ids(ids)
+        array = checked_ids(ids, self.vocab_size)
         if not markup:
             return self._text(array, opening=True)
         names = self._names()
@@ -222,17 +223,6 @@ class Tokenizer:
             ids += encoded.ids.tolist()
         return ids
 
-    def _checked_ids(self, ids: ArrayLike) -> NDArray[np.int64]:
-        array = np.atleast_1d(ids.cpu() if hasattr(ids, "cpu") else ids)
-        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-            raise StorytokError(
-                f"decode takes one sequence of whole numbers, not {array.dtype} of shape "
-                f"{array.shape}. Decode a batch row by row."
-            )
-        if array.size and not 0 <= array.min() <= array.max() < self.vocab_size:
-            self._refuse_id(array.min() if array.min() < 0 else array.max())
-        return np.ascontiguousarray(array, np.int64)
-
     def _text(self, ids: NDArray[np.int64], *, opening: bool) -> str:
         if self.vocab_size > self.vocabulary.size:
             ids = ids[ids < self.vocabulary.size]
@@ -244,12 +234,6 @@ class Tokenizer:
 
     def _settings(self) -> bytes:
         return storage.settings_bytes(self.vocabulary, self.specials, self.controls)
-
-    def _refuse_id(self, id: int) -> NoReturn:
-        hint = " Labels hold -100 where there is no target; decode input_ids." if id == -100 else ""
-        raise StorytokError(
-            f"Id {id} is out of range: this tokenizer has ids 0 to {self.vocab_size - 1}.{hint}"
-        )
 
 
 def _as_story(text: object) -> Story:

@@ -1,0 +1,249 @@
+"""Fits the conversation model and writes storytok/tagging/speakers/weights.npz.
+
+    python scripts/fit_speakers.py LABELLED CORPUS
+
+It learns from two sources: the speakers of LABELLED/litbank.jsonl.xz, and the unlabelled stories
+of CORPUS/LANG.jsonl, where it hides the names of some speech tags and has to find them again.
+"""
+
+import json
+import lzma
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numba
+import numpy as np
+import torch
+
+from storytok import Story
+from storytok.tagging.speakers import kinds
+from storytok.tagging.speakers.candidates import (
+    CANDIDATE_FEATURES,
+    LEVELS,
+    PLACES,
+    TURN_FEATURES,
+    describe_turns,
+)
+from storytok.tagging.speakers.conversation import (
+    MOVES,
+    SWAP,
+    UNITS,
+    WEIGHTS_FILE,
+    Weights,
+    score_turns,
+    speaker_probabilities,
+    step,
+    weigh,
+)
+from storytok.tagging.speakers.language import load_language
+from storytok.tagging.speakers.people import find_people
+from storytok.tagging.speakers.reading import read_stories
+
+# The share of each language's stories that is used.
+LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.25, "fr": 0.25, "es": 0.25, "ru": 0.3}
+# The corpus holds some of the novels that the model is measured on.
+HELD_OUT = Path("evaluate-only/pdnc.jsonl.xz")
+HIDDEN_SHARE = 0.3
+STORIES_A_STEP = 24
+LITBANK_BOOKS_A_STEP = 10
+LITBANK_WEIGHT = 1.0
+EPOCHS = 4
+
+
+@dataclass
+class Lesson:
+    candidates: np.ndarray
+    features: np.ndarray
+    context: np.ndarray
+    bounds: np.ndarray
+    right: np.ndarray  # [turn, place]: who may be the speaker; all, where nothing is known
+
+
+def read(stories, code):
+    reading = read_stories(stories, load_language(code))
+    found = find_people(
+        reading.words, reading.mentions, reading.mention_starts, reading.narrators, reading.habits
+    )
+    return reading, *found
+
+
+def lesson(reading, people, firsts, answers):
+    """`answers` holds the people who are right, for some turns."""
+    described = describe_turns(
+        reading.mentions, reading.mention_starts, people, firsts, reading.turns, reading.turn_starts
+    )
+    right = np.ones(described[0].shape, bool)
+    for turn, rows in answers.items():
+        right[turn] = [row in rows and row > 0 for row in described[0][turn].tolist()]
+        right[turn, 0] = not right[turn].any()
+    return Lesson(*described, reading.turn_starts, right)
+
+
+def hidden_names_lesson(stories, code, random):
+    """Replace some speech tags' names with a pronoun, or with nothing."""
+    reading, people, firsts = read(stories, code)
+    turns, mentions = reading.turns, reading.mentions
+    tags = mentions[turns["tag"]]
+    named = (turns["is_close"] > 0) & (tags["person"] > 0) & (tags["kind"] & kinds.VAGUE == 0)
+    hidden = np.flatnonzero(named & (random.random(len(turns)) < HIDDEN_SHARE))
+    rows, spots = tags["person"][hidden], turns["tag"][hidden]
+    genders = people["kind"][rows] & kinds.GENDER
+    is_narrator = people["kind"][rows] & kinds.SELF > 0
+    gets_pronoun = (genders > 0) & ~is_narrator & (random.random(len(hidden)) < 0.5)
+
+    np.subtract.at(people["tags"], rows, 1)
+    mentions["person"][spots] = mentions["speaks"][spots] = 0
+    mentions["kind"][spots] = kinds.PRONOUN | genders
+    turns["is_hidden"][hidden] = 1
+    turns["tag"][hidden[~gets_pronoun]] = turns["verb"][hidden[~gets_pronoun]] = 0
+    answers = {turn: {row} for turn, row in zip(hidden.tolist(), rows.tolist(), strict=True)}
+    return lesson(reading, people, firsts, answers)
+
+
+def litbank_lesson(books, with_casts):
+    casts = [
+        [
+            {"name": c["aliases"][0], "aliases": c["aliases"]}
+            for c in b["characters"]
+            if c["aliases"]
+        ]
+        for b in books
+    ]
+    stories = [
+        Story(book["text"], cast=cast if with_casts else ())
+        for book, cast in zip(books, casts, strict=True)
+    ]
+    reading, people, firsts = read(stories, "en")
+    words, answers = reading.words, {}
+    for number, book in enumerate(books):
+        offset = reading.text_starts[number]
+        ending_at = {m[1] + offset: c["name"] for c in book["characters"] for m in c["mentions"]}
+        votes = defaultdict(Counter)
+        for mention in reading.mentions[slice(*reading.mention_starts[number : number + 2])]:
+            if name := ending_at.get(words["end"][mention["last"]]):
+                votes[int(mention["person"])][name] += 1
+        for turn in range(*reading.turn_starts[number : number + 2]):
+            start = words["start"][reading.turns["first"][turn]] - offset
+            for quote in book["quotes"]:
+                if quote["start"] <= start + 1 < quote["end"]:
+                    speaker = quote["speaker"]
+                    answers[turn] = {r for r, v in votes.items() if max(v, key=v.get) == speaker}
+    return lesson(reading, people, firsts, answers)
+
+
+@numba.njit
+def expected_moves(candidates, bounds, scores, moves, forward, backward):
+    """Return how likely each move is into each turn."""
+    expected = np.zeros(moves.shape)
+    scratch, state, ahead = np.empty((3, PLACES)), np.empty((PLACES, PLACES)), forward[0].copy()
+    for story in range(len(bounds) - 1):
+        for turn in range(bounds[story] + 1, bounds[story + 1]):
+            weigh(backward[turn], scores[turn], ahead)
+            for move in range(MOVES):
+                alone = np.zeros(MOVES)
+                alone[move] = moves[turn, move]
+                before, now = candidates[turn - 1], candidates[turn]
+                step(forward[turn - 1], before, now, alone, False, scratch, state)
+                expected[turn, move] = (state * ahead).sum()
+            expected[turn] /= expected[turn].sum()
+    return expected
+
+
+def expectations(chain, lesson):
+    """Return the probability of each speaker and hearer, and of each move."""
+    speakers = speaker_probabilities(chain, lesson.candidates, lesson.bounds)
+    hearers = (chain.forward * chain.backward).sum(axis=1)
+    roles = np.stack([speakers, hearers / hearers.sum(axis=1, keepdims=True)], axis=1)
+    return roles, expected_moves(lesson.candidates, lesson.bounds, *chain)
+
+
+def summed_rows(table, levels):
+    index = torch.from_numpy(levels).long() + LEVELS * torch.arange(levels.shape[-1])
+    rows = torch.nn.functional.embedding_bag(index.flatten(0, -2), table.flatten(0, 1), mode="sum")
+    return rows.view(*levels.shape[:-1], -1)
+
+
+def learn(weights, lesson, scale):
+    """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
+    current = Weights(*(tensor.detach().numpy() for tensor in weights))
+    chain = score_turns(lesson.candidates, lesson.features, lesson.context, current)
+    roles, moves = expectations(chain, lesson)
+    chain.scores[:, 0] *= lesson.right
+    known_roles, known_moves = expectations(chain, lesson)
+
+    units = summed_rows(weights.candidate, lesson.features)
+    units = units + summed_rows(weights.turn, lesson.context)[:, None]
+    scores = (units.relu() @ weights.output.T).transpose(1, 2)
+    loss = (scores * torch.from_numpy(roles - known_roles)).sum()
+    loss += (
+        summed_rows(weights.moves, lesson.context) * torch.from_numpy(moves - known_moves)
+    ).sum()
+    (scale * loss).backward()
+    asked = np.flatnonzero(~lesson.right.all(axis=1))
+    return np.array([lesson.right[asked, roles[asked, 0].argmax(axis=1)].sum(), len(asked)])
+
+
+def corpus_blocks(labelled, corpus, random):
+    with lzma.open(labelled / HELD_OUT, "rt", encoding="utf-8") as lines:
+        held_out = {squeezed(json.loads(line)["work"]) for line in lines}
+    for code, share in LANGUAGES.items():
+        with (corpus / f"{code}.jsonl").open(encoding="utf-8") as lines:
+            records = [json.loads(line) for line in lines if random.random() < share]
+        stories = [
+            Story(record["text"])
+            for record in records
+            if not any(title in squeezed(record["title"] + record["work"]) for title in held_out)
+        ]
+        random.shuffle(stories)
+        for start in range(0, len(stories), STORIES_A_STEP):
+            yield stories[start : start + STORIES_A_STEP], code
+
+
+def squeezed(title):
+    return "".join(filter(str.isalnum, title.lower()))
+
+
+def first_weights():
+    torch.manual_seed(0)
+    moves = torch.zeros(TURN_FEATURES, LEVELS, MOVES)
+    moves[0, :, SWAP] = 3  # without a lead, nothing would tell the hearer from a bystander
+    return Weights(
+        (0.05 * torch.randn(CANDIDATE_FEATURES, LEVELS, UNITS)).requires_grad_(),
+        (0.05 * torch.randn(TURN_FEATURES, LEVELS, UNITS)).requires_grad_(),
+        (0.2 * torch.randn(2, UNITS)).requires_grad_(),
+        moves.requires_grad_(),
+    )
+
+
+def main(labelled: Path, corpus: Path) -> None:
+    random = np.random.default_rng(0)
+    with lzma.open(labelled / "litbank.jsonl.xz", "rt", encoding="utf-8") as lines:
+        books = [book for line in lines if (book := json.loads(line))["quotes"]]
+    litbank = [
+        litbank_lesson(books[start : start + LITBANK_BOOKS_A_STEP], with_casts)
+        for start in range(0, len(books), LITBANK_BOOKS_A_STEP)
+        for with_casts in (False, True)
+    ]
+    blocks = list(corpus_blocks(labelled, corpus, random))
+    weights = first_weights()
+    optimizer = torch.optim.AdamW(weights, weight_decay=0.02)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, EPOCHS * len(blocks))
+    for epoch in range(EPOCHS):
+        found = np.zeros((2, 2))
+        for block in random.permutation(len(blocks)):
+            optimizer.zero_grad()
+            found[0] += learn(weights, hidden_names_lesson(*blocks[block], random), 1.0)
+            if random.random() < 0.25:
+                found[1] += learn(weights, litbank[random.integers(len(litbank))], LITBANK_WEIGHT)
+            optimizer.step()
+            schedule.step()
+        hidden, labels = found[:, 0] / found[:, 1]
+        print(f"epoch {epoch + 1}: finds {hidden:.3f} of hidden names, {labels:.3f} of LitBank's")
+    stored = {name: w.detach().numpy().astype(np.float16) for name, w in weights._asdict().items()}
+    np.savez(WEIGHTS_FILE, **stored)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

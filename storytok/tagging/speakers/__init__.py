@@ -1,0 +1,12 @@
+"""Who speaks: finds a story's dialogue, and gives each utterance its character.
+
+The stages work on flat arrays that hold a whole batch of stories, each in its own file:
+
+words -> quotations -> mentions -> turns -> people -> candidates -> conversation -> roles -> tags
+"""
+
+from storytok.tagging.speakers.casts import load_casts, save_casts
+from storytok.tagging.speakers.drafts import draft_casts
+from storytok.tagging.speakers.tags import character_tags
+
+__all__ = ["character_tags", "draft_casts", "load_casts", "save_casts"]

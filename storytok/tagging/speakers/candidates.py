@@ -1,0 +1,296 @@
+"""Chooses the few characters who may speak each turn, and describes each to the model.
+
+A description is a row of small numbers, one for each feature. Place 0 is "someone else".
+"""
+
+import numpy as np
+
+from storytok.tagging.speakers.compiled import helper, stage
+from storytok.tagging.speakers.kinds import (
+    CROWD,
+    GENDER,
+    OBLIQUE,
+    PERSON,
+    PRONOUN,
+    REPLY,
+    RESUME,
+    SELF,
+    SPOKEN,
+    VAGUE,
+    YOU,
+)
+from storytok.tagging.speakers.mentions import CALLED, MINOR_SUBJECT, SUBJECT, TALKED_OF
+from storytok.tagging.speakers.table import Array
+
+PLACES = 7
+LEVELS = 12  # of any feature
+
+# Features of a candidate. The first seven are its relation to that mention of the turn.
+TAG, HEARER, CALL, BEFORE, AFTER, ABOVE, BELOW = range(7)
+SORT, SHARE, SALIENCE, SUBJECT_RANK, MENTION_RANK, LAST_ROLE = range(7, 13)
+SINCE_MENTION, UNTIL_MENTION, SINCE_TAG, UNTIL_TAG, SINCE_CALL, UNTIL_CALL, DISCUSSED = range(
+    13, 20
+)
+CANDIDATE_FEATURES = 20
+# Features of a turn.
+GAP, NEXT_GAP, TAG_SORT, VERB_SORT, ASKS, WAS_ASKED, LENGTH, SAYS_YOU, ACTION, HIDDEN = range(10)
+TURN_FEATURES = 10
+
+# How a mention bears on a candidate.
+ABSENT, IS, IS_OTHER, AGREES, MAY_AGREE, DISAGREES, NOUN_IS, NOUN_AGREES, NOUN_MAY_AGREE = range(9)
+# Sorts of speech tag.
+NO_TAG, NAMED, LOOSELY_NAMED, BY_PRONOUN, BY_NOUN, BY_CROWD, VERB_ALONE = range(7)
+
+_BACK, _AHEAD = 30, 12  # mentions that are looked at, of those that show who is present
+_SEARCH = 200  # mentions of any sort
+
+
+def describe_turns(
+    mentions: Array, starts: Array, people: Array, firsts: Array, turns: Array, bounds: Array
+) -> tuple[Array, Array, Array]:
+    """Return each turn's candidates, their features, and the turn's own features."""
+    candidates = np.zeros((len(turns), PLACES), np.int32)
+    features = np.zeros((len(turns), PLACES, CANDIDATE_FEATURES), np.uint8)
+    context = np.zeros((len(turns), TURN_FEATURES), np.uint8)
+    turn_of = np.searchsorted(turns["first"], mentions["first"], side="right") - 1
+    turn_of[turns["tag"]] = np.arange(len(turns))
+    salience = np.zeros(len(people), np.float32)
+    _describe(
+        mentions,
+        starts,
+        people,
+        firsts,
+        turns,
+        bounds,
+        turn_of,
+        salience,
+        candidates,
+        features,
+        context,
+    )
+    return candidates, features, context
+
+
+@stage
+def _describe(
+    mentions: Array,
+    starts: Array,
+    people: Array,
+    firsts: Array,
+    turns: Array,
+    bounds: Array,
+    turn_of: Array,
+    salience: Array,
+    candidates: Array,
+    features: Array,
+    context: Array,
+) -> None:
+    for story in range(len(starts) - 1):
+        named = by_noun = leader = 0
+        for row in range(firsts[story], firsts[story + 1]):
+            person = people[row]
+            if person.same == row:
+                by_noun += person.tags if person.kind & PERSON else 0
+                named += 0 if person.kind & PERSON else person.tags
+                leader = row if person.tags > people[leader].tags else leader
+        # Where most speakers have names, "the girl" is likely to be one of them.
+        nouns_are_vague = named >= max(4, 2 * by_noun)
+        for number in range(bounds[story], bounds[story + 1]):
+            turn, chosen, rows = turns[number], candidates[number], features[number]
+            start, stop = _window(mentions, starts[story], starts[story + 1], turn)
+            _choose(mentions, start, stop, people, turn, np.int64(leader), salience, chosen, rows)
+            _relate(mentions, people, turn, chosen, nouns_are_vague, named + by_noun, rows)
+            _look_around(mentions, start, stop, people, turn, number, turn_of, chosen, rows)
+            _describe_turn(
+                mentions, turns, number, bounds[story + 1], nouns_are_vague, context[number]
+            )
+
+
+@helper
+def _level(value: float) -> int:
+    """Return 1 for up to 1, 2 for up to 2, 3 for up to 4, and so on."""
+    level, limit = 1, 1.0
+    while value > limit and level < LEVELS - 1:
+        level, limit = level + 1, 2 * limit
+    return level
+
+
+@helper
+def _window(mentions: Array, first: int, last: int, turn: Array) -> tuple[int, int]:
+    start, seen = np.int64(turn.mention), 0
+    while start > max(first, turn.mention - _SEARCH) and seen < _BACK:
+        start -= 1
+        seen += mentions[start].person != 0 and mentions[start].role != TALKED_OF
+    stop, seen = np.int64(turn.mention), 0
+    while stop < min(last, turn.mention + _SEARCH) and seen < _AHEAD:
+        seen += mentions[stop].person != 0 and mentions[stop].role != TALKED_OF
+        stop += 1
+    return start, stop
+
+
+@helper
+def _choose(
+    mentions: Array,
+    start: int,
+    stop: int,
+    people: Array,
+    turn: Array,
+    leader: int,
+    salience: Array,
+    chosen: Array,
+    rows: Array,
+) -> None:
+    """Take the characters who are most present around the turn."""
+    for step in (-1, 1):
+        weight = 1.0 if step < 0 else 0.7
+        origin = turn.mention - 1 if step < 0 else turn.mention
+        for index in range(origin, start - 1 if step < 0 else stop, step):
+            mention = mentions[index]
+            if mention.person and mention.role != TALKED_OF:
+                person = people[mention.person]
+                share = 3.0 if mention.speaks else 2.0 if mention.role in (SUBJECT, CALLED) else 1.0
+                if not person.tags and not person.member:
+                    share *= 0.25 if person.kind & PERSON else 0.6
+                salience[mention.person] += weight * share
+                weight *= 0.88
+    tagged = mentions[turn.tag].person
+    for place in range(1, PLACES):
+        best = tagged if place == 1 else 0
+        if not best:
+            salience[0] = 0
+            for index in range(start, stop):
+                row = mentions[index].person
+                best = row if salience[row] > salience[best] else best
+        if leader and (not best or place == PLACES - 1):
+            best = leader
+        leader = 0 if best == leader else leader
+        if not best:
+            break
+        chosen[place], rows[place, SALIENCE] = best, _level(8.0 * salience[best])
+        salience[best] = 0
+    for index in range(start, stop):
+        salience[mentions[index].person] = 0
+
+
+@helper
+def _is_vague(mention: Array, people: Array, nouns_are_vague: bool) -> bool:
+    person = people[mention.person]
+    is_noun = mention.kind & VAGUE and person.kind & PERSON and not person.member
+    return bool(nouns_are_vague and is_noun)
+
+
+@helper
+def _relation(mention: Array, people: Array, row: int, nouns_are_vague: bool) -> int:
+    if mention.first == 0:
+        return ABSENT
+    kind, is_noun = people[row].kind, _is_vague(mention, people, nouns_are_vague)
+    if mention.person and mention.person == row:
+        return NOUN_IS if is_noun else IS
+    if mention.person and not is_noun:
+        return IS_OTHER
+    if mention.kind & CROWD or not mention.kind & (PRONOUN | OBLIQUE | VAGUE):
+        return AGREES if row == 0 else IS_OTHER
+    if (kind | mention.kind) & GENDER == GENDER or (kind & SELF and not mention.kind & SPOKEN):
+        return DISAGREES
+    if kind & mention.kind & GENDER:
+        return NOUN_AGREES if is_noun else AGREES
+    return NOUN_MAY_AGREE if is_noun else MAY_AGREE
+
+
+@helper
+def _relate(
+    mentions: Array,
+    people: Array,
+    turn: Array,
+    chosen: Array,
+    nouns_are_vague: bool,
+    tags: int,
+    rows: Array,
+) -> None:
+    cues = (turn.tag, turn.hearer, turn.called, turn.before, turn.after, turn.above, turn.below)
+    for place in range(PLACES):
+        row = np.int64(chosen[place])
+        if place and not row:
+            break
+        for feature in range(len(cues)):
+            rows[place, feature] = _relation(mentions[cues[feature]], people, row, nouns_are_vague)
+        if row:
+            kind = people[row].kind
+            sort = 4 if kind & SELF else 1 if not kind & PERSON or people[row].member else 2
+            rows[place, SORT] = 3 if sort == 2 and kind & VAGUE else sort
+            if people[row].tags:
+                rows[place, SHARE] = _level(64.0 * people[row].tags / (tags + 4))
+
+
+@helper
+def _look_around(
+    mentions: Array,
+    start: int,
+    stop: int,
+    people: Array,
+    turn: Array,
+    number: int,
+    turn_of: Array,
+    chosen: Array,
+    rows: Array,
+) -> None:
+    """Note how lately, and how soon, each candidate is mentioned, speaks and is called."""
+    pronoun = mentions[turn.tag or turn.before or turn.after]
+    gender = pronoun.kind & GENDER if pronoun.kind & (PRONOUN | VAGUE) else 0
+    subject_rank = mention_rank = 0
+    for step in (-1, 1):
+        ahead = step > 0  # each "until" feature follows its "since" feature
+        origin = turn.mention if ahead else turn.mention - 1
+        for index in range(origin, stop if ahead else start - 1, step):
+            mention, place = mentions[index], 1
+            while place < PLACES and chosen[place] != mention.person:
+                place += 1
+            if place == PLACES or not mention.person or index == turn.tag:
+                continue
+            row, distance = rows[place], abs(turn_of[index] - number)
+            turns_away = min(distance, 4 + _level(distance / 4.0))
+            if mention.role == TALKED_OF:
+                if distance <= 2:
+                    row[DISCUSSED] = max(row[DISCUSSED], 3 - distance)
+            elif mention.role == CALLED:
+                row[SINCE_CALL + ahead] = row[SINCE_CALL + ahead] or turns_away
+            else:
+                if mention.speaks:
+                    row[SINCE_TAG + ahead] = row[SINCE_TAG + ahead] or turns_away
+                kind = people[mention.person].kind
+                fits = not ahead and not (
+                    gender and ((kind | gender) & GENDER == GENDER or kind & SELF)
+                )
+                if not row[SINCE_MENTION + ahead]:
+                    words_away = mention.first - turn.last if ahead else turn.first - mention.last
+                    row[SINCE_MENTION + ahead] = _level(words_away / 6.0)
+                    if not ahead:
+                        row[LAST_ROLE] = 1 if mention.speaks else 2 + mention.role
+                    if fits:
+                        row[MENTION_RANK] = mention_rank = mention_rank + 1
+                if fits and mention.role <= MINOR_SUBJECT and not row[SUBJECT_RANK]:
+                    row[SUBJECT_RANK] = subject_rank = subject_rank + 1
+
+
+@helper
+def _describe_turn(
+    mentions: Array, turns: Array, number: int, stop: int, nouns_are_vague: bool, row: Array
+) -> None:
+    turn = turns[number]
+    tag = mentions[turn.tag]
+    if not turn.tag:
+        row[TAG_SORT] = VERB_ALONE if turn.verb else NO_TAG
+    elif tag.kind & VAGUE and nouns_are_vague:
+        row[TAG_SORT] = BY_NOUN
+    elif tag.person:
+        row[TAG_SORT] = NAMED if turn.is_close else LOOSELY_NAMED
+    else:
+        row[TAG_SORT] = BY_CROWD if tag.kind & CROWD else BY_PRONOUN
+    row[GAP], row[ASKS], row[HIDDEN] = turn.gap, turn.asks, turn.is_hidden
+    if number + 1 < stop:
+        row[NEXT_GAP] = turns[number + 1].gap + 1
+    row[WAS_ASKED] = turn.gap < 6 and turns[number - 1].asks
+    row[VERB_SORT] = 1 if turn.verb & REPLY else 2 if turn.verb & RESUME else 0
+    row[LENGTH] = _level((turn.last - turn.first) / 6.0)
+    row[SAYS_YOU] = turn.content & YOU != 0
+    row[ACTION] = (turn.before != 0) + 2 * (turn.above != 0)

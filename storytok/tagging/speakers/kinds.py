@@ -1,0 +1,98 @@
+"""What a word can be. A word's `kind` is the union of these bits."""
+
+# Seen in the text.
+WORD = 1 << 0  # letters or digits; anything else is punctuation
+CAPITAL = 1 << 1  # or, in a script without capitals, a character that names are written in
+JOINED = 1 << 2  # follows an apostrophe or hyphen inside a word: the "s" of "Tom's"
+END = 1 << 3  # stands before and after each story, and is a BREAK too
+BREAK = 1 << 4  # between paragraphs
+STOP = 1 << 5
+COMMA = 1 << 6
+COLON = 1 << 7
+DASH = 1 << 8
+MARK = 1 << 9  # a quotation mark
+SPOKEN = 1 << 10  # part of an utterance
+CITED = 1 << 11  # part of a quotation that nobody speaks, such as a title
+PREFIX = 1 << 12  # in a table of words: a longer entry starts like this
+
+# Listed in a language's file.
+VERB = 1 << 13  # of speech or thought
+REPLY = 1 << 14  # a verb that changes the speaker: "answered"
+RESUME = 1 << 15  # a verb that keeps the speaker: "added"
+TITLE = 1 << 16
+ABBREVIATION = 1 << 17  # its full stop ends no sentence
+PERSON = 1 << 18  # a noun for someone who may speak
+VAGUE = 1 << 19  # such a noun that often stands for a named character: "girl", "father"
+MALE = 1 << 20
+FEMALE = 1 << 21
+PRONOUN = 1 << 22  # as a subject
+OBLIQUE = 1 << 23  # a pronoun as an object or owner
+SELF = 1 << 24  # a pronoun of the first person
+DETERMINER = 1 << 25
+QUALIFIER = 1 << 26  # tells two of a kind apart: "old", "second"
+PREPOSITION = 1 << 27
+TOWARDS = 1 << 28  # a preposition before the one spoken to
+LINK = 1 << 29  # may stand before a clause's subject: "and", "then"
+ADVERB = 1 << 30  # may stand between a subject and its verb
+COMMON = 1 << 31  # is no name, even at the start of a sentence
+GIVEN_NAME = 1 << 32
+SURNAME = 1 << 33  # or whatever else a name starts with, in Chinese
+SUBJECT_MARK = 1 << 34  # a particle after the subject
+OWNER_MARK = 1 << 35  # a particle after an owner
+QUOTATIVE = 1 << 36  # a particle after quoted speech
+ELISION = 1 << 37  # is written with an apostrophe first: "'tis"
+RELATIVE = 1 << 38  # opens a clause whose subject is not the sentence's: "who", "because"
+VILLAIN = 1 << 39  # a noun or adjective for a wrongdoer
+HOSTILE = 1 << 40  # what a wrongdoer does or threatens
+YOU = 1 << 41
+PLACE = 1 << 42  # a preposition before places rather than people
+NAMING = 1 << 43  # stands between a noun and its name: "a girl named Ada"
+CROWD = 1 << 44  # a subject that is no one character: "they", "a voice"
+
+GENDER = MALE | FEMALE
+FUNCTION = PRONOUN | OBLIQUE | DETERMINER | PREPOSITION | LINK | RELATIVE | ADVERB | YOU
+
+# The keys under [words] in a language's file.
+BY_KEY = {
+    "verbs": VERB,
+    "reply_verbs": VERB | REPLY,
+    "resume_verbs": VERB | RESUME,
+    "hostile_verbs": VERB | HOSTILE,
+    "titles": TITLE,
+    "male_titles": TITLE | MALE,
+    "female_titles": TITLE | FEMALE,
+    "abbreviations": ABBREVIATION,
+    "people": PERSON,
+    "men": PERSON | MALE,
+    "women": PERSON | FEMALE,
+    "vague_people": PERSON | VAGUE,
+    "vague_men": PERSON | VAGUE | MALE,
+    "vague_women": PERSON | VAGUE | FEMALE,
+    "he": PRONOUN | MALE,
+    "she": PRONOUN | FEMALE,
+    "they": PRONOUN | CROWD,
+    "i": PRONOUN | SELF,
+    "him": OBLIQUE | MALE,
+    "her": OBLIQUE | FEMALE,
+    "me": OBLIQUE | SELF,
+    "you": YOU,
+    "determiners": DETERMINER,
+    "qualifiers": QUALIFIER,
+    "prepositions": PREPOSITION,
+    "towards": PREPOSITION | TOWARDS,
+    "place_prepositions": PREPOSITION | PLACE,
+    "links": LINK,
+    "relatives": RELATIVE,
+    "adverbs": ADVERB,
+    "common": COMMON,
+    "male_names": GIVEN_NAME | MALE,
+    "female_names": GIVEN_NAME | FEMALE,
+    "surnames": SURNAME,
+    "subject_marks": SUBJECT_MARK,
+    "owner_marks": OWNER_MARK,
+    "quotatives": QUOTATIVE,
+    "elisions": ELISION,
+    "villains": VILLAIN,
+    "harms": HOSTILE,
+    "naming": NAMING,
+}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import xxhash
@@ -15,11 +15,21 @@ from storytok.paths import Location, as_path, write_whole
 from storytok.story import Story, Tag
 from storytok.tokenizer import storage
 from storytok.tokenizer.blocks import blocks, on_all_cores
+from storytok.tokenizer.generation import StreamDecoder, stories_of
 from storytok.tokenizer.id_arrays import checked_ids, refuse_id
 from storytok.tokenizer.markup import read_markup
 from storytok.tokenizer.placement import NO_ID, Encoded, encode_tagged
 from storytok.tokenizer.storage import Special
 from storytok.tokenizer.vocabulary import Vocabulary
+
+
+class Piece(NamedTuple):
+    """A token of `text[start:end]`. Parts of one character share it; a control covers nothing."""
+
+    id: int
+    piece: str
+    start: int
+    end: int
 
 
 class Tokenizer:
@@ -174,16 +184,44 @@ class Tokenizer:
 
     def decode(self, ids: ArrayLike, *, markup: bool = False) -> str:
         """Return the text alone or, with `markup`, with its specials and controls spelled."""
+        if markup:
+            stream = self.stream(markup=True)
+            return stream.add(ids) + stream.finish()
         array = checked_ids(ids, self.vocab_size)
-        if not markup:
-            return self._text(array, opening=True)
-        names = self._names()
-        parts, start, opening = [], 0, True
-        for at in np.flatnonzero(np.isin(array, list(names))).tolist():
-            parts += [self._text(array[start:at], opening=opening), names[array[at]]]
-            opening = (opening and at == start) or array[at] in (self.bos_id, self.eos_id)
-            start = at + 1
-        return "".join([*parts, self._text(array[start:], opening=opening)])
+        if self.controls.next_id > self.vocabulary.size:
+            array = array[array < self.vocabulary.size]
+        return self.vocabulary.decode(array)
+
+    def decode_story(self, ids: ArrayLike) -> Story:
+        """Return one story's text, with a tag for each control."""
+        stories = self.decode_stories(ids)
+        if len(stories) > 1:
+            raise StorytokError(f"These ids hold {len(stories)} stories. Call decode_stories.")
+        return stories[0] if stories else Story("")
+
+    def decode_stories(self, ids: ArrayLike) -> list[Story]:
+        """Like `decode_story`, for a row or a sample in which stories follow one another."""
+        return list(stories_of(self, ids))
+
+    def stream(self, *, markup: bool = False) -> StreamDecoder:
+        """Return a decoder for ids that arrive one by one."""
+        return StreamDecoder(self, markup=markup)
+
+    def pieces(
+        self, text: str | Story, *, bos: bool = False, eos: bool = False, **controls: str | None
+    ) -> list[Piece]:
+        """Return the tokens of `encode`, each with the characters that it covers."""
+        ids = self.encode(text, bos=bos, eos=eos, markup=False, **controls)
+        plain = _as_story(text).text
+        spans = self.vocabulary.encode_spans([plain])[1].tolist()[::-1]
+        pieces = []
+        for at, id in enumerate(ids):
+            if id in self.controls.by_id or (bos and at == 0) or not spans:
+                start = end = spans[-1][0] if spans else len(plain)
+            else:
+                start, end = spans.pop()
+            pieces.append(Piece(id, self.id_to_piece(id), start, end))
+        return pieces
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocabulary.kind}, {self.vocab_size:,} ids>"
@@ -222,11 +260,6 @@ class Tokenizer:
             encoded = encode_tagged([part], self.vocabulary, self.controls, opening=opening)
             ids += encoded.ids.tolist()
         return ids
-
-    def _text(self, ids: NDArray[np.int64], *, opening: bool) -> str:
-        if self.vocab_size > self.vocabulary.size:
-            ids = ids[ids < self.vocabulary.size]
-        return self.vocabulary.decode(ids, opening=opening)
 
     def _names(self) -> dict[int, str]:
         names = {special.id: special.spelling for special in self.specials.values()}

@@ -26,6 +26,7 @@ class Vocabulary(ABC):
     size: int
     digest: str  # changes with what the ids mean, but not with the names given to `files`
     special_ids: Mapping[str, int]  # those of "pad", "bos", "eos" and "unk" that it has
+    dummy_prefix: bool  # encoding puts a space before a text, and decoding takes it off
 
     @property
     @abstractmethod

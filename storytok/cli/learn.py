@@ -115,7 +115,7 @@ def _print_table(learned: "Learned", out: str) -> None:
     print(
         f"Macro-F1 {learned.macro_f1:.2f} on {learned.held_out:,} held-out examples; always giving "
         f"the commonest value scores {learned.baseline_macro_f1:.2f}.\n"
-        f"Wrote {printable(out)}, fitted on all {learned.examples:,}. It tags each {model.scope} in "
-        f"{printable(', '.join(model.langs)) or 'any language'}: pass it to `build` or `tag` with "
-        "--tagger."
+        f"Wrote {printable(out)}, fitted on all {learned.examples:,}. It tags each {model.scope} "
+        f"in {printable(', '.join(model.langs)) or 'any language'}: pass it to `build` or `tag` "
+        "with --tagger."
     )

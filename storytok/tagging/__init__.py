@@ -32,7 +32,7 @@ def tag(
     story = Story(text_or_story) if isinstance(text_or_story, str) else text_or_story
     if not isinstance(story, Story):
         raise StorytokError(
-            f"tag() takes one str or Story, not a {type(story).__name__}. For many, call it on each."
+            f"tag() takes one str or Story, not a {type(story).__name__}. Call it on each story."
         )
     if lang is not None:
         story = story.replace(lang=lang)

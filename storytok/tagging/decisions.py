@@ -18,9 +18,10 @@ from storytok.text.sentences import Indexes
 RESTING_VALUES = ("neutral", "none")
 UNSURE = -1
 
-_NEIGHBOUR_WEIGHT = 0.15  # how much of a passage's evidence comes from each side
-_SWITCH_COST = 0.2  # in log odds
-_FULL_SIZE = 40  # a passage with fewer features has less say, and so goes along with its neighbours
+_NEIGHBOUR_WEIGHT = 0.12  # how much of a passage's evidence comes from each side
+_SWITCH_COST = 0.1  # in log odds
+_BRIDGE = 3.0  # what a value gains in a passage between two that have it
+_FULL_SIZE = 20  # a passage with fewer features has less say, and so goes along with its neighbours
 _CERTAINTY = 0.999
 
 
@@ -115,6 +116,8 @@ def _smooth(
                 if state < unsure:
                     around = margins[before, state] + margins[after, state]
                     own = margins[passage, state] * (1 - 2 * _NEIGHBOUR_WEIGHT)
+                    if min(margins[before, state], margins[after, state]) > 0:
+                        own += _BRIDGE
                     totals[state] += say[passage] * (own + _NEIGHBOUR_WEIGHT * around)
                 if state == unsure or totals[state] > totals[leader]:
                     leader = state

@@ -5,7 +5,8 @@ and one with the token before it. A long word also gives its stem, and an unspac
 three characters that end with it. Case and the shapes of quotes and dashes are folded away, so
 that a model learns the writing and not the edition.
 
-Stored models depend on every detail here: a change needs a new `model.FORMAT_VERSION`.
+A feature's key is a 32-bit hash. Stored models depend on every detail here: a change
+needs a new `model.FORMAT_VERSION`.
 """
 
 from functools import cache
@@ -18,8 +19,6 @@ from storytok.text import sentences
 from storytok.text.marks import APOSTROPHES
 from storytok.text.sentences import LAST_LISTED, Codes, Indexes, Roles, role_at
 
-BUCKET_BITS = 18
-BUCKETS = 1 << BUCKET_BITS
 STEM_LETTERS = 5
 VERSE_BREAK = "¶"  # the token of a line break that neither a sentence's end nor wrapping explains
 _VERSE_LINE_WIDTH = 58  # prose is wrapped at greater widths
@@ -31,24 +30,24 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _WORD_SEED, _STEM_SEED, _JOIN_SEED = np.uint64(1 << 32), np.uint64(1 << 33), np.uint64(1 << 34)
 _NO_TOKEN = np.uint64(0)
 
-Buckets = NDArray[np.uint32]
+Keys = NDArray[np.uint32]
 
 
-def hash_features(codes: Codes, starts: Indexes, ends: Indexes) -> tuple[Buckets, Indexes]:
-    """Return all spans' features, and offsets: span s has `buckets[offsets[s]:offsets[s + 1]]`."""
-    buckets = np.empty(_MOST_PER_CHARACTER * len(codes), np.uint32)
+def hash_features(codes: Codes, starts: Indexes, ends: Indexes) -> tuple[Keys, Indexes]:
+    """Return all spans' features, and offsets: span s has `keys[offsets[s]:offsets[s + 1]]`."""
+    keys = np.empty(_MOST_PER_CHARACTER * len(codes), np.uint32)
     offsets = np.zeros(len(starts) + 1, np.int64)
-    _hash_spans(codes, starts, ends, sentences.roles(), _folded(), buckets, offsets)
-    return buckets[: offsets[-1]], offsets
+    _hash_spans(codes, starts, ends, sentences.roles(), _folded(), keys, offsets)
+    return keys[: offsets[-1]], offsets
 
 
 def phrase_features(phrases: list[str]) -> list[list[int]]:
     """Return for each phrase the features that are most particular to it."""
     split = sentences.split_sentences(phrases)
-    buckets, offsets = hash_features(split.codes, split.text_starts[:-1], split.text_starts[1:])
+    keys, offsets = hash_features(split.codes, split.text_starts[:-1], split.text_starts[1:])
     found = []
     for phrase, first, last in zip(phrases, offsets[:-1], offsets[1:], strict=True):
-        own = buckets[first:last].tolist()
+        own = keys[first:last].tolist()
         unspaced = all(
             sentences.roles()[min(ord(letter), LAST_LISTED)] == sentences.UNSPACED
             for letter in phrase
@@ -82,8 +81,8 @@ def _join(before: np.uint64, token: np.uint64) -> np.uint64:
 
 
 @inline
-def _put(buckets: Buckets, count: int, feature: np.uint64) -> int:
-    buckets[np.uint64(count)] = feature >> np.uint64(64 - BUCKET_BITS)
+def _put(keys: Keys, count: int, feature: np.uint64) -> int:
+    keys[np.uint64(count)] = feature >> np.uint64(32)
     return count + 1
 
 
@@ -94,7 +93,7 @@ def _hash_spans(
     ends: Indexes,
     roles: Roles,
     folded: NDArray[np.uint16],
-    buckets: Buckets,
+    keys: Keys,
     offsets: Indexes,
 ) -> None:
     count = 0
@@ -132,16 +131,16 @@ def _hash_spans(
                     stem = token if letters <= STEM_LETTERS else stem
                     at += 1
                 if letters >= STEM_LETTERS:
-                    count = _put(buckets, count, _mix(stem, _STEM_SEED))
+                    count = _put(keys, count, _mix(stem, _STEM_SEED))
 
-            count = _put(buckets, count, token)
+            count = _put(keys, count, token)
             pair = _NO_TOKEN
             if previous != _NO_TOKEN:
                 pair = _join(previous, token)
-                count = _put(buckets, count, pair)
+                count = _put(keys, count, pair)
             if role == sentences.UNSPACED:
                 line_start -= 1  # these are twice as wide
                 if previous_pair != _NO_TOKEN:
-                    count = _put(buckets, count, _join(previous_pair, token))
+                    count = _put(keys, count, _join(previous_pair, token))
             previous, previous_pair = token, pair
         offsets[span + 1] = count

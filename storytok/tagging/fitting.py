@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from storytok.jit import kernel
-from storytok.tagging.features import BUCKETS, Buckets, phrase_features
+from storytok.tagging.features import Keys, phrase_features
 from storytok.tagging.model import Floats, Model, feature_values
 from storytok.tagging.passages import Passages
 from storytok.tagging.regression import fit_softmax
@@ -18,7 +18,7 @@ Cues = Mapping[str, Mapping[str, float]]
 
 DEFAULT_PENALTY = 0.02
 _CUE_PRIOR = 20.0  # before any example is seen, one cue raises a passage's log odds by about 2
-_CUE_PENALTY = 0.03
+_CUE_PENALTY = 0.01
 _BIAS_FEATURE, _BIAS_PENALTY = 0.1, 1e-4  # as large as other features, which speeds the search
 _MANY_EXAMPLES = 2000  # from here on, a feature that is seen only once gets no weight
 
@@ -52,34 +52,36 @@ def fit(
     example holds it.
     """
     passages = Passages([example.text for example in examples])
-    buckets, offsets = passages.features
-    counts = np.bincount(buckets, minlength=BUCKETS)
-    seen = np.flatnonzero(counts > (len(examples) >= _MANY_EXAMPLES))
-    # Rows of weights: one for each seen bucket, one that the others share and that stays zero,
-    # one for each value's cues, and the bias.
-    row_of = np.full(BUCKETS, len(seen), np.uint32)
-    row_of[seen] = np.arange(len(seen))
-    rows, cue_rows = row_of[buckets], slice(len(seen) + 1, -1)
+    keys, offsets = passages.features
+    cue_keys, cue_strengths = _cue_strengths(cues or {}, values)
+    # The weights have a row for each feature, then one for each value's cues, then the bias.
+    known, rows = np.unique(np.append(keys, cue_keys), return_inverse=True)
+    strengths = np.zeros((len(known), len(values)))
+    np.add.at(strengths, rows[len(keys) :], cue_strengths)
+    counts = np.bincount(rows[: len(keys)], minlength=len(known))
+    free = counts > (len(examples) >= _MANY_EXAMPLES)
+    # Features that get no weight of their own share one row, which stays zero.
+    free_row = np.where(free, np.cumsum(free) - 1, free.sum())
+    free_rows, cue_rows = free_row[rows], slice(free.sum() + 1, -1)
     # A rare feature says more than a common one, and so is freer to take a large weight.
-    rarity = np.log1p(len(passages) / counts[seen])
+    rarity = np.log1p(len(passages) / counts[free])
     freedom = np.append(rarity / rarity.max(initial=1), 0)[:, None]
 
-    strengths = _cue_strengths(cues or {}, values)
     owners = passages.owners if scope == "story" else np.arange(len(passages))
     scales = feature_values(passages) * (passages.shares if scope == "story" else 1)
     targets = np.array([[example.labels.get(value, 0) for value in values] for example in examples])
     targets = (targets if scope == "story" else targets[passages.owners]).astype(float)
     cue_totals = np.zeros(targets.shape)
-    _gather(buckets, offsets, owners, scales, strengths, cue_totals)
+    _gather(rows, offsets, owners, scales, strengths, cue_totals)
 
     def forward(weights: Floats) -> Floats:
         scores: Floats = cue_totals @ weights[cue_rows] + weights[-1] * _BIAS_FEATURE
-        _gather(rows, offsets, owners, scales, weights[: len(freedom)] * freedom, scores)
+        _gather(free_rows, offsets, owners, scales, weights[: len(freedom)] * freedom, scores)
         return scores
 
     def backward(errors: Floats) -> Floats:
         own = np.zeros((len(freedom), len(values)))
-        _scatter(rows, offsets, owners, scales, np.ascontiguousarray(errors), own)
+        _scatter(free_rows, offsets, owners, scales, np.ascontiguousarray(errors), own)
         return np.vstack([own * freedom, cue_totals.T @ errors, errors.sum(axis=0) * _BIAS_FEATURE])
 
     prior = np.zeros((len(freedom) + len(values) + 1, len(values)))
@@ -88,7 +90,7 @@ def fit(
     penalties[cue_rows], penalties[-1] = _CUE_PENALTY, _BIAS_PENALTY
     weights = fit_softmax(forward, backward, targets, prior, penalties)
 
-    table = strengths @ weights[cue_rows] + (weights[: len(freedom)] * freedom)[row_of]
+    table = strengths @ weights[cue_rows] + (weights[: len(freedom)] * freedom)[free_row]
     table = table[:, 1:] - table[:, :1]
     step = float(np.abs(table).max()) / 127 or 1.0
     rounded = np.rint(table / step).astype(np.int8)
@@ -101,23 +103,25 @@ def fit(
         thresholds=(0.5,) * len(values),
         bias=tuple(((weights[-1, 1:] - weights[-1, 0]) * _BIAS_FEATURE).round(4).tolist()),
         step=step,
-        buckets=used.astype("<u4").tobytes(),
+        keys=known[used].astype("<u4").tobytes(),
         weights=rounded[used].tobytes(),
     )
 
 
-def _cue_strengths(cues: Cues, values: Sequence[str]) -> Floats:
-    strengths = np.zeros((BUCKETS, len(values)))
+def _cue_strengths(cues: Cues, values: Sequence[str]) -> tuple[Keys, Floats]:
+    """Return the cues' features, and a row for each that holds its strength under its value."""
+    found: dict[tuple[int, int], float] = {}
     for value, phrases in cues.items():
-        column = strengths[:, values.index(value)]
-        for features, strength in zip(phrase_features([*phrases]), phrases.values(), strict=True):
-            column[features] = strength / max(len(features), 1)
-    return strengths
+        for own, strength in zip(phrase_features([*phrases]), phrases.values(), strict=True):
+            found |= {(key, values.index(value)): strength / len(own) for key in own}
+    strengths = np.zeros((len(found), len(values)))
+    strengths[range(len(found)), [column for _, column in found]] = [*found.values()]
+    return np.array([key for key, _ in found], np.uint32), strengths
 
 
 @kernel
 def _gather(
-    rows: Buckets, offsets: Indexes, owners: Indexes, scales: Floats, weights: Floats, out: Floats
+    rows: Indexes, offsets: Indexes, owners: Indexes, scales: Floats, weights: Floats, out: Floats
 ) -> None:
     """Add each passage's scaled weights to its owner's scores."""
     for passage in range(len(owners)):
@@ -129,7 +133,7 @@ def _gather(
 
 @kernel
 def _scatter(
-    rows: Buckets, offsets: Indexes, owners: Indexes, scales: Floats, errors: Floats, out: Floats
+    rows: Indexes, offsets: Indexes, owners: Indexes, scales: Floats, errors: Floats, out: Floats
 ) -> None:
     """The transpose of `_gather`."""
     for passage in range(len(owners)):

@@ -11,14 +11,16 @@ from storytok.errors import StorytokError
 from storytok.jit import kernel
 from storytok.paths import Location, as_path, redacted, write_whole
 from storytok.story import control_name
-from storytok.tagging.features import BUCKETS, Buckets
+from storytok.tagging.features import Keys
 from storytok.tagging.passages import Passages
 from storytok.text.sentences import Indexes
 
 FORMAT = "storytok-tagger"
 FORMAT_VERSION = 1
 LANES = 4  # values whose weights lie side by side, and are summed in one pass
-_SIZE_CUSHION = 30  # keeps one word of a tiny passage from deciding with certainty
+_SLOTS_A_KEY = 6  # at least; a sparse table seldom needs a second look
+_EMPTY = 0xFFFFFFFF
+_SIZE_CUSHION = 60  # keeps one word of a tiny passage from deciding with certainty
 
 Floats = NDArray[np.float64]
 
@@ -26,8 +28,8 @@ Floats = NDArray[np.float64]
 class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """A classifier for one kind. Its file is this record in MessagePack.
 
-    Scores are relative to the first value, which therefore needs no weights. `buckets` lists the
-    features that have weights (little-endian uint32); `weights` has a row of int8 for each, with
+    Scores are relative to the first value, which therefore needs no weights. `keys` lists the
+    features that have weights (little-endian uint32, ascending); `weights` has a row of int8 for each, with
     a column for every value but the first, in units of `step`.
     """
 
@@ -41,15 +43,15 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     thresholds: tuple[Annotated[float, msgspec.Meta(gt=0, le=1)], ...]
     bias: tuple[float, ...]
     step: float
-    buckets: bytes
+    keys: bytes
     weights: bytes
 
     def __post_init__(self) -> None:
-        buckets, columns = np.frombuffer(self.buckets, "<u4"), len(self.values) - 1
+        keys, columns = np.frombuffer(self.keys, "<u4"), len(self.values) - 1
         if not (
             columns == len(self.bias) == len(self.thresholds) - 1 >= 1
-            and len(self.weights) == len(buckets) * columns
-            and buckets.max(initial=0) < BUCKETS
+            and len(self.weights) == len(keys) * columns
+            and (keys[:-1] < keys[1:]).all()
             and np.isfinite([self.step, *self.bias]).all()
             and all(name and name == control_name(name) for name in (self.kind, *self.values))
         ):
@@ -80,8 +82,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def probabilities(self, passages: Passages) -> Floats:
         """Return a row for each passage, or each text if the scope is "story"; a column a value."""
-        sums = np.empty((len(passages), len(self._table) * LANES))
-        _sum_weights(*passages.features, self._table, sums)
+        slots, weights, shift = self._table
+        sums = np.empty((len(passages), len(weights) * LANES))
+        _sum_weights(*passages.features, slots, weights, shift, sums)
         evidence = sums[:, : len(self.bias)] * (self.step * feature_values(passages))[:, None]
         if self.scope == "story":
             columns = evidence.T * passages.shares
@@ -93,14 +96,22 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return softmax(scores)
 
     @cached_property
-    def _table(self) -> NDArray[np.int8]:
-        """The weights as [group of LANES values, bucket, lane]."""
-        buckets, columns = np.frombuffer(self.buckets, "<u4"), len(self.bias)
-        weights = np.frombuffer(self.weights, np.int8).reshape(len(buckets), columns)
-        table = np.zeros((-(-columns // LANES), BUCKETS, LANES), np.int8)
-        for column in range(columns):
-            table[column // LANES, buckets, column % LANES] = weights[:, column]
-        return table
+    def _table(self) -> tuple[Keys, NDArray[np.int8], int]:
+        """An ordered hash table: (keys by slot, weights as [group, slot, lane], shift).
+
+        A key lies in the slot `key >> shift`, or right after the smaller keys that crowd it out.
+        So a search stops at the first key that is not smaller. The last slot is always empty.
+        """
+        keys, columns = np.frombuffer(self.keys, "<u4"), len(self.bias)
+        bits = (len(keys) * _SLOTS_A_KEY).bit_length()
+        ranks = np.arange(len(keys))
+        places = np.maximum.accumulate((keys.astype(np.int64) >> 32 - bits) - ranks) + ranks
+        slots = np.full(max(1 << bits, places.max(initial=0) + 1) + 1, _EMPTY, np.uint32)
+        slots[places] = keys
+        weights = np.zeros((-(-columns // LANES), len(slots), LANES), np.int8)
+        for column, own in enumerate(np.frombuffer(self.weights, np.int8).reshape(-1, columns).T):
+            weights[column // LANES, places, column % LANES] = own
+        return slots, weights, 32 - bits
 
 
 class _Header(msgspec.Struct):
@@ -120,16 +131,23 @@ def softmax(scores: Floats) -> Floats:
 
 
 @kernel
-def _sum_weights(buckets: Buckets, offsets: Indexes, table: NDArray[np.int8], sums: Floats) -> None:
+def _sum_weights(
+    keys: Keys, offsets: Indexes, slots: Keys, table: NDArray[np.int8], shift: int, sums: Floats
+) -> None:
     for group in range(len(table)):
         weights = table[group].reshape(-1)
         for passage in range(len(offsets) - 1):
             first = second = third = fourth = 0
             for feature in range(offsets[passage], offsets[passage + 1]):
-                row = buckets[np.uint64(feature)] * np.uint64(LANES)
-                first += weights[row]
-                second += weights[row + np.uint64(1)]
-                third += weights[row + np.uint64(2)]
-                fourth += weights[row + np.uint64(3)]
+                key = keys[np.uint64(feature)]
+                slot = np.uint64(key) >> np.uint64(shift)
+                while slots[slot] < key:
+                    slot += np.uint64(1)
+                found = np.int64(slots[slot] == key)  # a factor, since a branch here is a coin toss
+                row = slot * np.uint64(LANES)
+                first += found * weights[row]
+                second += found * weights[row + np.uint64(1)]
+                third += found * weights[row + np.uint64(2)]
+                fourth += found * weights[row + np.uint64(3)]
             for lane, total in enumerate((first, second, third, fourth)):
                 sums[passage, group * LANES + lane] = total

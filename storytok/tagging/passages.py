@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import kernel
-from storytok.tagging.features import Buckets, hash_features
+from storytok.tagging.features import Keys, hash_features
 from storytok.text.sentences import UNSPACED, Codes, Indexes, Roles, role_at, roles, split_sentences
 
 # A paragraph is cut at the first sentence's end after this many characters.
@@ -36,7 +36,7 @@ class Passages:
         return len(self.starts)
 
     @cached_property
-    def features(self) -> tuple[Buckets, Indexes]:
+    def features(self) -> tuple[Keys, Indexes]:
         return hash_features(self.sentences.codes, self.starts, self.ends)
 
     @cached_property

@@ -82,8 +82,8 @@ class Tagger:
             files = [path for kind in MEANINGS for path in builtin_files(kind).values()]
             for file in (*files, *options.taggers):
                 digest.update(as_path(file).read_bytes())
-            teachers = [c for own in self._own.values() for c in own if not isinstance(c, Model)]
-            digest.update(repr([self._casts, *(t.identity for t in teachers)]).encode())
+            taught = [c for own in self._own.values() for c in own if not isinstance(c, Model)]
+            digest.update(repr([self._casts, *(t.identity for t in taught)]).encode())
         return digest.hexdigest()
 
     @cached_property
@@ -91,9 +91,9 @@ class Tagger:
         """The user's classifiers by kind."""
         classifiers: list[Model | Labeller] = list(map(Model.load, self._options.taggers))
         if self._options.teachers:
-            from storytok.tagging.teachers import Labeller
+            from storytok.tagging import teachers  # only those who have one pay for the import
 
-            classifiers += map(Labeller, self._options.teachers)
+            classifiers += map(teachers.Labeller, self._options.teachers)
         by_kind = defaultdict(list)
         for classifier in classifiers:
             by_kind[classifier.kind].append(classifier)

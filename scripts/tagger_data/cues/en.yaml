@@ -69,19 +69,19 @@ emotion:
       froze lunged quarrel* devour* run_! mercy
   mysterious:
     clear: >-
-      mystery mysteries mysterious* eerie eerily uncanny unearthly weird weirdly ghostly spectral
+      mysterious* eerie eerily uncanny unearthly weird weirdly ghostly spectral
       spectre* specter* phantom* apparition* supernatural inexplicabl* unaccountabl* unexplained
       enigma* cryptic* haunted strangest strangeness baffl* mystif* occult otherworldly spooky
-      creepy clue clues how_strange very_strange something_strange nobody_knew one_knew
-      one_knows nobody_knows a_trace no_trace strange ghost ghosts shadowy riddle
+      creepy very_strange something_strange nobody_knew one_knew
+      one_knows nobody_knows a_trace no_trace shadowy
     mild: >-
-      strangely odd oddly queer curious curiously singular peculiar puzzl* perplex* bewilder*
+      strange ghost ghosts mystery mysteries riddle strangely odd oddly queer curious curiously singular peculiar puzzl* perplex* bewilder*
       secret secrets secretly secrecy hidden concealed unknown unseen invisible vanish*
       disappear* shadow shadows mist mists misty fog dim dimly darkness midnight moonlight
       whisper* footsteps footprints creak* rustl* flicker* glimmer* faint faintly muffled
       stealth* furtive* sinister ominous* omen foreboding presentiment stranger veiled masked
       cloaked hooded locked wondered wondering suspect* suspicion* suspicious* detective
-      investigat* cipher symbols inscription vault crypt lantern silence stillness figure
+      investigat* cipher symbols clue clues inscription vault crypt lantern silence stillness figure
       spell enchantment sorcer* magic trance vision incomprehensible indistinct* lurk* who_could
       what_could no_sign
 style:

@@ -3,7 +3,7 @@ emotion:
   happy:
     clear: >-
       feliz felices felicidad* alegr* contento contenta contentos contentas contentísim* gozo
-      gozos* júbilo* jubilos* regocij* dichos* alboroz* encantado* encantada* radiante* risueñ*
+      gozos* júbilo* jubilos* regocij* dichoso dichosa alboroz* encantado* encantada* radiante* risueñ*
     mild: >-
       sonri* sonrí* sonre* risa risas reía* reír riendo rió rieron carcajada* placer* delici*
       deleit* satisf* entusiasm* abraz* beso besos besó besaba cariño* ternura fiesta* bail*
@@ -19,7 +19,7 @@ emotion:
   tense:
     clear: >-
       miedo terror* aterr* espant* horror horroriz* pánico pavor* susto asust* furia furios* furor
-      enfurec* rabia rabios* ira iracund* cólera coléric* peligro* amenaz* socorro asesin*
+      enfurec* rabia ira iracund* cólera coléric* peligro* amenaz* socorro asesin*
       enojad* enfadad* despavorid* alarido*
     mild: >-
       terrible* horrible* tembl* estremec* grit* rugi* sangre sangr* cuchillo* puñal* navaja espada*
@@ -28,8 +28,8 @@ emotion:
       pálid* lívid* puño* feroz sobresalt* arroj*
   mysterious:
     clear: >-
-      misterio* enigm* extraño extraña extraños extrañas inexplicable* fantasma* espectr*
+      misterios* enigm* inexplicable* fantasma* espectr*
       sobrenatural* aparición
     mild: >-
-      secreto* secreta* raro rara desconocid* invisible* sombra sombras tinieblas oscur* obscur*
+      misterio extraño extraña extraños extrañas secreto* secreta* raro rara desconocid* invisible* sombra sombras tinieblas oscur* obscur*
       niebla medianoche desaparec* silencio susurr* ocult* siniestr* sospech* fantástic* bulto

@@ -1,0 +1,85 @@
+"""Rows one at a time, for loops that do their own batching."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from storytok.loading.corpus import Corpus
+from storytok.loading.options import (
+    Datasets,
+    Dropout,
+    Languages,
+    Mix,
+    Packing,
+    RowOptions,
+    Tags,
+    whole_number,
+)
+from storytok.loading.rows import Rows
+from storytok.tokenizer import Tokenizer
+
+Row = dict[str, torch.Tensor]
+
+
+class StoryDataset(Dataset[Row]):
+    """A map-style dataset of rows, each a dict of int64 tensors of length `seq_len`.
+
+    Use it with the `transformers` Trainer or a DataLoader of your own; `StoryLoader` is faster
+    and describes the arguments. Controls are hidden only if `control_dropout` is given.
+    """
+
+    def __init__(
+        self,
+        folder: Datasets,
+        split: str = "train",
+        *,
+        seq_len: int = 1024,
+        packing: Packing = "stories",
+        seed: int = 0,
+        control_dropout: Dropout = 0.0,
+        control_loss: bool = True,
+        languages: Languages | None = None,
+        tags: Tags | None = None,
+        temperature: float = 1.0,
+        mix: Mix = "languages",
+    ) -> None:
+        options = RowOptions.checked(
+            folder,
+            seq_len=seq_len,
+            packing=packing,
+            seed=seed,
+            control_dropout=control_dropout,
+            control_loss=control_loss,
+            languages=languages,
+            tags=tags,
+            temperature=temperature,
+            mix=mix,
+        )
+        corpus = Corpus.open(folder, split)
+        self._rows = Rows(corpus, options)
+        corpus.hold_if_small()
+        # A mixture may take part of a pool, and that must not always be its first part.
+        self._order = self._rows.order(shuffle=corpus.is_train and options.mix is not None)
+        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # with living workers
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self._rows.corpus.datasets[0].tokenizer
+
+    def set_epoch(self, epoch: int) -> None:
+        """Hide the controls of other stories, and go on through a mixture's rows."""
+        self._epoch.fill_(whole_number("epoch", epoch, least=0))
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def __getitem__(self, row: int) -> Row:
+        return self.__getitems__([row])[0]
+
+    def __getitems__(self, rows: Sequence[int]) -> list[Row]:
+        positions = np.array([range(len(self))[row] for row in rows], np.int64)
+        epoch = int(self._epoch)
+        tensors, _ = self._rows.fill(epoch, self._order.rows(epoch, positions))
+        return [{key: tensor[row] for key, tensor in tensors.items()} for row in range(len(rows))]

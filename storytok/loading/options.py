@@ -1,0 +1,121 @@
+"""The settings that decide what rows hold, checked and in one spelling."""
+
+import math
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Literal
+
+from storytok.errors import StorytokError, suggestion
+from storytok.paths import Location, redacted
+from storytok.story import control_name
+
+Datasets = Location | Sequence[Location] | Mapping[str, float] | Mapping[os.PathLike[str], float]
+Packing = Literal["stories", "stream", "padded"]
+Dropout = float | Mapping[str, float]
+Languages = str | Collection[str] | Mapping[str, float]
+Tags = Mapping[str, str | Collection[str]]
+Mix = Literal["languages", "datasets"]
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    """`StoryLoader` describes the fields. Build one with `checked`."""
+
+    seq_len: int
+    packing: Packing
+    seed: int
+    control_dropout: float | dict[str, float]
+    control_loss: bool
+    languages: list[str] | None
+    tags: dict[str, list[str]]
+    mix: Mix | None  # None: every row once an epoch
+    weights: list[float] | None  # of `languages`, or of the datasets
+    temperature: float
+
+    @staticmethod
+    def checked(
+        datasets: Datasets,
+        *,
+        seq_len: int,
+        packing: Packing,
+        seed: int,
+        control_dropout: Dropout,
+        control_loss: bool,
+        languages: Languages | None,
+        tags: Tags | None,
+        temperature: float,
+        mix: Mix,
+    ) -> "RowOptions":
+        check_known("packing", packing, ("stories", "stream", "padded"))
+        check_known("mix", mix, ("languages", "datasets"))
+        temperature = _positive("temperature", temperature)
+        if isinstance(datasets, Mapping) + isinstance(languages, Mapping) + (temperature != 1) > 1:
+            raise StorytokError(
+                "Ask for one mixture at a time: weights for datasets, weights for languages, "
+                "or a temperature."
+            )
+        if not isinstance(tags, Mapping | None):
+            raise StorytokError(f"tags must look like {{'style': 'poetic'}}, not {tags!r}.")
+        weights = None
+        if isinstance(datasets, Mapping):
+            mix, weights = "datasets", [_weight(*item) for item in datasets.items()]
+        elif isinstance(languages, Mapping):
+            mix, weights = "languages", [_weight(*item) for item in sorted(languages.items())]
+        return RowOptions(
+            seq_len=whole_number("seq_len", seq_len, least=2),
+            packing=packing,
+            seed=whole_number("seed", seed),
+            control_dropout=_dropout(control_dropout),
+            control_loss=bool(control_loss),
+            languages=None if languages is None else sorted(set(_listed(languages))),
+            tags={
+                control_name(kind): sorted({control_name(value) for value in _listed(values)})
+                for kind, values in (tags or {}).items()
+            },
+            mix=mix if weights or temperature != 1 else None,
+            weights=weights,
+            temperature=temperature,
+        )
+
+
+def whole_number(name: str, value: object, least: int | None = None) -> int:
+    if not isinstance(value, Integral) or (least is not None and int(value) < least):
+        bound = "" if least is None else f", {least} or more"
+        raise StorytokError(f"{name} must be a whole number{bound}, not {value!r}.")
+    return int(value)
+
+
+def check_known(what: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        raise StorytokError(
+            f"There is no {what} {name!r}.{suggestion(str(name), known)} "
+            f"Choose from: {', '.join(known) or '(none)'}."
+        )
+
+
+def _listed(names: str | Collection[str]) -> Collection[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _positive(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise StorytokError(f"{name} must be a number above 0, not {value!r}.")
+    return float(value)
+
+
+def _weight(name: object, weight: object) -> float:
+    return _positive(f"The weight of {redacted(name)}", weight)
+
+
+def _dropout(dropout: Dropout) -> float | dict[str, float]:
+    if isinstance(dropout, Mapping):
+        return {control_name(kind): _share(share) for kind, share in dropout.items()}
+    return _share(dropout)
+
+
+def _share(share: object) -> float:
+    if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+        raise StorytokError(f"control_dropout must be a share from 0 to 1, not {share!r}.")
+    return float(share)

@@ -1,13 +1,92 @@
 """Settings for reading and cleaning stories."""
 
+import codecs
+import re
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+import msgspec
 
 from storytok.config.options import Options, flag
+from storytok.errors import StorytokError
+
+NormalForm = Literal["NFC", "NFKC", "NFD", "NFKD"]
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Format = Literal[
+    "auto", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "text", "markdown", "html", "epub"
+]
+
+
+class Cleaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The cleaning settings of one language. What is left unset is as for all languages."""
+
+    normal_form: NormalForm | None = None
+    tidy_whitespace: bool | None = None
+    strip_html: bool | None = None
+    lowercase: bool | None = None
+    remove_characters: str | None = None
+    min_characters: Count | None = None
+    max_characters: Count | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Options):
     on_error: Literal["stop", "skip"] = flag("stop", "What a bad record does.")
+    input_format: Format = flag("auto", "Read files as this, whatever their names.")
+    encoding: str | None = flag(None, "Encoding of text files. Default: detect it.")
+
+    text_field: tuple[str, ...] = flag((), "Field with the text, or several to join: a,b,c.")
+    join_with: str = flag(" ", "What goes between joined fields. Default: a space.")
+    tag_field: tuple[str, ...] = flag((), "FIELD=KIND: read a field as a whole-story tag.")
+    ignore_field: tuple[str, ...] = flag((), "A field that does not mean what its name says.")
+    # By kind, a field's values -> ours; null for no tag.
+    tag_values: dict[str, dict[Any, str | None]] = field(default_factory=dict)
     # Shared with training: a field named for one of these kinds is a whole-story tag.
     controls: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    separator: str | None = flag(None, "What parts stories in a text file. Default: <|endoftext|>")
+    chapters: bool = flag(False, "Make each chapter of a book a story.")
+    chapter_pattern: str | None = flag(None, "Regular expression for a chapter's first line.")
+    folder_as_work: bool = flag(False, "Read a folder's files as the chapters of one work.")
+    keep_wraps: bool = flag(False, "Leave hard-wrapped lines as they are.")
+
+    normal_form: NormalForm | None = flag(None, "Unicode normal form: NFC, NFKC, NFD or NFKD.")
+    tidy_whitespace: bool = flag(False, "Shrink runs of spaces and of blank lines.")
+    strip_html: bool = flag(False, "Remove HTML tags and spell out entities.")
+    lowercase: bool = flag(False, "Put the text in lower case.")
+    remove_characters: str = flag("", "Characters to delete.")
+    min_characters: Count = flag(0, "Leave out shorter stories.")
+    max_characters: Count | None = flag(None, "Leave out longer stories.")
+    languages: tuple[str, ...] = flag((), "Keep only these languages: en,zh.")
+    cleaning_by_language: dict[str, Cleaning] = field(default_factory=dict)
+
+    def check(self) -> None:
+        super().check()
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+            "".encode(self.encoding or "utf-8")  # refuses codecs such as base64
+        except LookupError:
+            raise StorytokError(
+                f"Unknown `encoding` {self.encoding!r}. Use a name such as utf-8, utf-16, cp1252, "
+                "gb18030, big5 or cp932."
+            ) from None
+        try:
+            re.compile(self.chapter_pattern or "")
+        except re.error as error:
+            raise StorytokError(f"`chapter_pattern` is no regular expression: {error}.") from None
+        if self.separator == "":
+            raise StorytokError(r"`separator` is empty. For one story a line, give \n.")
+        if self.folder_as_work and (self.chapters or self.chapter_pattern):
+            raise StorytokError(
+                "`folder_as_work` makes each file a chapter, and `chapters` cuts files. Choose one."
+            )
+
+
+def listed(values: tuple[str, ...]) -> list[str]:
+    """Return the names in a setting that may be repeated, or separated by commas."""
+    return [name for value in values for part in value.split(",") if (name := part.strip())]
+
+
+def unescaped(typed: str) -> str:
+    r"""Return a setting with \n and \t, which are hard to type in a shell, made real."""
+    return typed.replace(r"\n", "\n").replace(r"\t", "\t")

@@ -4,6 +4,7 @@
 turns a chunk into stories. `read` does all three in this process.
 """
 
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,15 +12,23 @@ from storytok.config import ReadOptions
 from storytok.errors import StorytokError
 from storytok.sources.chunks import cut, read_chunk
 from storytok.sources.fields import to_record
+from storytok.sources.inputs import locations
 from storytok.sources.listing import find
 from storytok.sources.records import Skip, Source
 from storytok.story import Story
 
-__all__ = ["cut", "describe_bad_record", "find", "read", "read_chunk", "to_record"]
+__all__ = ["cut", "describe_bad_record", "find", "locations", "read", "read_chunk", "to_record"]
 
 
 def read(inputs: Any, config: Any = None, **flags: Any) -> Iterator[Story]:
-    """Return the stories of paths, globs, URLs, a dataset, or an iterable of str, dict or Story."""
+    """Return the stories of paths, globs, URLs, a dataset, or an iterable of str, dict or Story.
+
+    They are read as they are asked for. A bad record raises `StorytokError`; with
+    `on_error="skip"` it is left out, and a warning says how many were.
+
+    >>> [story.text for story in read([{"Story": "Once.\\r\\n", "mood": "sad"}])]
+    ['Once.']
+    """
     options = ReadOptions.load(config, **flags)
     sources = find(inputs, options).sources
     return (story for source in sources for story in _stories(source, options))
@@ -27,19 +36,30 @@ def read(inputs: Any, config: Any = None, **flags: Any) -> Iterator[Story]:
 
 def describe_bad_record(source_name: str, line: int, skip: Skip) -> str:
     """Return the message that stops a run at a bad record."""
-    return (
-        f"{source_name}, line {line}: {skip.error} "
-        "To leave such records out and go on, pass --on-error skip."
-    )
+    what = "such records" if skip.unit else "such files"
+    return f"{_placed(source_name, line, skip)} To go on without {what}, pass --on-error skip."
+
+
+def _placed(source_name: str, line: int, skip: Skip) -> str:
+    place = f"{source_name}, {skip.unit} {line}" if skip.unit else source_name
+    return f"{place}: {skip.error}"
 
 
 def _stories(source: Source, options: ReadOptions) -> Iterator[Story]:
-    lines_before = 0
+    lines_before, bad_records, first_bad = 0, 0, ""
     for chunk in cut(source, options):
         reading = read_chunk(chunk, options)
         for skip in reading.skips:
-            if skip.error and options.on_error == "stop":
-                line = lines_before + skip.line
+            if not skip.error:
+                continue
+            line = lines_before + skip.line
+            if options.on_error == "stop":
                 raise StorytokError(describe_bad_record(source.name, line, skip))
+            bad_records += 1
+            first_bad = first_bad or _placed(source.name, line, skip)
         yield from reading.stories
         lines_before += reading.line_count
+    if bad_records:
+        logging.getLogger("storytok").warning(
+            "Bad records skipped: %d. The first is %s", bad_records, first_bad
+        )

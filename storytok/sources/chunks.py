@@ -1,77 +1,88 @@
-"""Sources -> chunks -> stories."""
+"""Sources -> chunks -> stories, by way of each format's module.
 
+A format's module has `cut(content, model, options)`, which yields copies of the chunk `model`,
+and `read(chunk, data, collector)`, which returns the number of lines that it went through.
+"""
+
+import codecs
+import contextlib
+import functools
 import importlib
-import io
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from types import ModuleType
 
-import msgspec
+from msgspec.structs import replace
 
 from storytok.config import ReadOptions
-from storytok.paths import as_path
-from storytok.sources.fields import Collector
-from storytok.sources.records import CHUNK_BYTES, Chunk, Reading, Source
-from storytok.story import Story
+from storytok.sources import limits
+from storytok.sources.collector import Collector
+from storytok.sources.files import Content, open_file, read_bytes
+from storytok.sources.formats import format_of
+from storytok.sources.records import BadInput, Chunk, Reading, Skip, Source
 
-_CODECS = {".gz": "gzip", ".xz": "lzma", ".bz2": "bz2"}
+_MODULES = {
+    "jsonl": "json_files",
+    "json": "json_files",
+    "csv": "csv_files",
+    "tsv": "csv_files",
+    "parquet": "arrow_files",
+    "arrow": "arrow_files",
+    "text": "text_files",
+    "markdown": "markdown_files",
+    "html": "html_files",
+    "epub": "epub_files",
+    "objects": "objects",
+}
 
 
 def cut(source: Source, options: ReadOptions) -> Iterator[Chunk]:
     """Divide a source into chunks, the same ones every time."""
-    if source.stream is not None:
-        blocks = _object_blocks(source.stream)
-    elif codec := _CODECS.get(as_path(str(source.location)).suffix):
-        blocks = _line_blocks(str(source.location), codec)
-    else:
-        for start in range(0, source.size or 0, CHUNK_BYTES):
-            end = min(start + CHUNK_BYTES, source.size or 0)
-            where = {"location": source.location, "start": start, "end": end}
-            yield Chunk(source.name, source.split, not start, end - start, **where)
-        return
-    for number, block in enumerate(blocks):
-        yield Chunk(source.name, source.split, not number, len(block), block)
+    model = Chunk(source.name, source.split, False, 0, work=source.work, part=source.part)
+    first = True
+    try:
+        for chunk in _cut(source, model, options):
+            yield replace(chunk, first=True) if first else chunk
+            first = False
+    except BadInput as bad:
+        yield replace(model, first=first, fault=Skip(1, bad.reason, bad.error, unit=""))
 
 
 def read_chunk(chunk: Chunk, options: ReadOptions) -> Reading:
     """Parse and clean a chunk's records. Bad ones come back as skips."""
-    data = chunk.data
-    if data is None:
-        with as_path(str(chunk.location)).open("rb") as file:
-            if chunk.start:
-                file.seek(chunk.start - 1)
-                file.readline(chunk.size + 1)
-            data = file.read(max(0, chunk.end - file.tell()))
-            if data and not data.endswith(b"\n"):
-                data += file.readline()
-    collector, decode = Collector(options), msgspec.json.Decoder().decode
-    lines = io.BytesIO(data.removeprefix(b"\xef\xbb\xbf")).readlines()
-    for number, line in enumerate(lines, 1):
-        try:
-            record = decode(line)
-        except ValueError as error:
-            if line.strip():
-                collector.reject(number, "broken JSON", f"{error}.")
-        else:
-            collector.add(record, number)
-    return collector.reading(len(lines))
+    if chunk.fault:
+        return Reading([], [], [chunk.fault], 0)
+    collector = Collector(options)
+    # Parquet is the one format whose ranges are not bytes.
+    data, too_large = (b"", False) if chunk.format == "parquet" else read_bytes(chunk)
+    if chunk.first:
+        data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        line_count = _module(chunk.format).read(chunk, data, collector)
+    except BadInput as bad:
+        line_count, collector.unit = 0, ""
+        collector.reject(1, bad)
+    if too_large:
+        line_count += 1
+        collector.reject(line_count, limits.too_large())
+    return Reading(collector.stories, collector.lines, collector.skips, line_count)
 
 
-def _line_blocks(location: str, codec: str) -> Iterator[bytes]:
-    with as_path(location).open("rb") as raw, importlib.import_module(codec).open(raw) as file:
-        while block := file.read(CHUNK_BYTES):
-            yield block + file.readline()
+def _cut(source: Source, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+    if source.format == "objects":
+        yield from _module("objects").cut_iterable(source.stream, model)
+        return
+    is_open = hasattr(source.stream, "read")
+    with contextlib.nullcontext(source.stream) if is_open else open_file(source.location) as file:
+        content = Content(source, file)
+        format = format_of(source.name, source.format, content.head)
+        if not content.head:
+            yield replace(model, fault=Skip(1, "empty", unit=""))
+            return
+        model = replace(model, format=format, location=source.location)
+        yield from _module(format).cut(content, model, options)
 
 
-def _object_blocks(items: Any) -> Iterator[bytes]:
-    block = bytearray()
-    for item in items:
-        record = item if isinstance(item, Mapping) else {"text": item}
-        if isinstance(item, Story):
-            record = msgspec.structs.asdict(item)
-            record |= record.pop("meta")
-        block += msgspec.json.encode(record) + b"\n"
-        if len(block) >= CHUNK_BYTES:
-            yield bytes(block)
-            block.clear()
-    if block:
-        yield bytes(block)
+@functools.cache
+def _module(format: str) -> ModuleType:
+    """A format's libraries are imported only when a file of it turns up."""
+    return importlib.import_module(f"storytok.sources.{_MODULES[format]}")

@@ -1,67 +1,208 @@
-"""Paths, folders, globs and objects -> the list of sources."""
+"""Paths, folders, globs, URLs and objects -> the list of sources."""
 
 import os
-from pathlib import Path
+import re
+import sys
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
 from storytok.config import ReadOptions
-from storytok.errors import StorytokError
-from storytok.paths import as_path, redacted
+from storytok.errors import StorytokError, suggestion
+from storytok.paths import as_path, is_url, redacted
+from storytok.sources.datasets import HUB_PREFIX, dataset_sources, hub_sources, is_dataset
+from storytok.sources.filesystems import Entry, Files, files_for
+from storytok.sources.formats import format_by_name, stem_and_suffix, why_unread
+from storytok.sources.inputs import STDIN, is_location, sorted_out
 from storytok.sources.records import Listing, Source
-from storytok.story import Story
+from storytok.sources.splits import named_splits, with_splits_by_name
+
+_ABOUT_THE_FOLDER = re.compile(
+    r"(readme|licen[cs]e|copying|changelog)([-_.](\w{2,3}|zh.\w+|mit|apache|cc.*))?"
+    r"|dataset_infos?|requirements|robots|sha\d*sums?|md5sums?",
+    re.IGNORECASE,
+)
+_ONE_STORY_FORMATS = ("text", "markdown", "html", "epub")
+_WILDCARD = re.compile(r"[*?[]")
 
 
 def find(inputs: Any, options: ReadOptions) -> Listing:
-    """Return what `inputs` name, in an order that depends on their names alone."""
-    if isinstance(inputs, str | os.PathLike | Story | dict):
-        inputs = [inputs]
-    if not (isinstance(inputs, list | tuple) and inputs and all(map(_is_location, inputs))):
-        return Listing([Source("<iterable>", None, None, stream=inputs, format="objects")], {})
-    listing = Listing([], {})
-    for where in inputs:
-        path = as_path(where)
-        if path.is_file():
-            listing.sources.append(_source(path))
-        elif path.is_dir():
-            _walk(path, listing)
+    """Return what `inputs` name: in their order, and within a folder or glob in natural order."""
+    items, stories = sorted_out(inputs)
+    if stories is not None:
+        return Listing([Source("<iterable>", None, None, stream=stories, format="objects")], {})
+    finder = _Finder(options)
+    for item in items:
+        finder.add(item)
+    sources = with_splits_by_name(finder.sources)
+    return Listing(_as_chapters(sources) if options.folder_as_work else sources, finder.passed_over)
+
+
+class _Finder:
+    def __init__(self, options: ReadOptions) -> None:
+        self.sources: list[Source] = []
+        self.passed_over: dict[str, str] = {}
+        self._format = None if options.input_format == "auto" else options.input_format
+        self._seen: set[str] = set()
+        self._closed: tuple[str, ...] = ()  # folders whose other files are not stories
+
+    def add(self, item: Any) -> None:
+        if is_dataset(item):
+            self.sources += dataset_sources(item)
+        elif not is_location(item):
+            self._add_open_file(item, str(getattr(item, "name", "<file>")))
+        elif (where := os.fspath(item) if isinstance(item, os.PathLike) else str(item)) == STDIN:
+            self._add_open_file(sys.stdin, "<stdin>")
+        elif where.startswith(HUB_PREFIX) and not is_url(where):
+            self.sources += hub_sources(where)
         else:
-            import glob
+            with files_for(where) as files:
+                self._add_location(files, where)
 
-            matches = sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
-            if not matches:
-                raise StorytokError(f"There is no file or folder {redacted(where)}.")
-            listing.sources.extend(find(matches, options).sources)
-    return listing
+    def _add_open_file(self, file: Any, name: str) -> None:
+        file = getattr(file, "buffer", file)
+        if isinstance(file.read(0), str):
+            raise StorytokError("Open the file in binary mode, or give its text in a list.")
+        format = self._format or format_by_name(name)
+        self.sources.append(Source(name, None, None, stream=file, format=format))
 
+    def _add_location(self, files: Files, where: str) -> None:
+        if entry := files.entry(where):
+            if entry.kind == "folder":
+                self._add_folder(files, entry, named=True)
+            else:
+                self._add_file(entry)
+            return
+        matches = files.glob(where) if _WILDCARD.search(redacted(where)) else []
+        if not matches:
+            raise StorytokError(_missing(where))
+        for entry in sorted(matches, key=_natural_order):
+            # "**" matches folders along with all that is in them, built datasets included.
+            if not entry.name.startswith(self._closed):
+                self._add_found(files, entry)
 
-def _is_location(item: object) -> bool:
-    if not isinstance(item, str):
-        return not isinstance(item, dict | Story)
-    return (
-        bool(item)
-        and "\n" not in item
-        and (
-            os.path.exists(item) or "/" in item or ".json" in item  # noqa: PTH110
+    def _add_found(self, files: Files, entry: Entry) -> None:
+        """Take what the user did not name, if it looks like stories."""
+        name = entry.name.rstrip("/").rpartition("/")[2]
+        if name.startswith((".", "~$", "__MACOSX", "__pycache__")):
+            self.passed_over[entry.name] = "hidden"
+        elif entry.kind == "folder":
+            self._add_folder(files, entry)
+        elif _ABOUT_THE_FOLDER.fullmatch(stem_and_suffix(name)[0]):
+            self.passed_over[entry.name] = "about the folder"
+        elif entry.kind != "file":
+            self.passed_over[entry.name] = "not a regular file"
+        elif self._format or format_by_name(name):
+            self._add_file(entry)
+        else:
+            self.passed_over[entry.name] = why_unread(name)
+
+    def _add_folder(self, files: Files, folder: Entry, named: bool = False) -> None:
+        if folder.identity in self._seen:  # links can make loops
+            return
+        self._seen.add(folder.identity)
+        entries = sorted(files.children(folder), key=_natural_order)
+        by_name = {entry.name.rpartition("/")[2]: entry for entry in entries}
+        if _json(by_name.get("manifest.json")).get("format") == "storytok":
+            if named:
+                raise StorytokError(
+                    f"{folder.name} is a built dataset. Give the stories that it was built from, "
+                    "or get them back with `storytok export --to jsonl`."
+                )
+            self._close(folder, "a built dataset")
+        elif "tokenizer.model" in by_name or "tokenizer_config.json" in by_name:
+            self._close(folder, "a tokenizer")
+        elif names := _json(by_name.get("dataset_dict.json")).get("splits"):
+            for name, split in zip(names, named_splits(names), strict=True):
+                before = len(self.sources)
+                self._add_folder(files, _listed(by_name, name, folder))
+                self.sources[before:] = [replace(s, split=split) for s in self.sources[before:]]
+            self._closed += (f"{folder.name}/",)
+        elif shards := _json(by_name.get("state.json")).get("_data_files"):
+            for shard in shards:  # other Arrow files beside them are caches of `map`
+                self._add_file(_listed(by_name, shard["filename"], folder))
+            self._closed += (f"{folder.name}/",)
+        else:
+            for entry in entries:
+                self._add_found(files, entry)
+
+    def _close(self, folder: Entry, reason: str) -> None:
+        self.passed_over[folder.name] = reason
+        self._closed += (f"{folder.name}/",)
+
+    def _add_file(self, entry: Entry) -> None:
+        if entry.identity in self._seen:
+            return
+        self._seen.add(entry.identity)
+        format = self._format or format_by_name(entry.name)
+        # A pipe can be read once, by this process alone.
+        stream = entry.location if entry.kind == "pipe" else None
+        self.sources.append(
+            Source(entry.name, entry.size, entry.version, None, entry.location, stream, format)
         )
+
+
+def _natural_order(entry: Entry) -> tuple[list[Any], str]:
+    """Sort "2" before "10", and "第二章" before "第十章"."""
+    pieces: list[Any] = re.split(
+        r"(\d+|(?<=第)[〇零一二三四五六七八九十百千]+)", entry.name.lower()
     )
+    pieces[1::2] = map(_number, pieces[1::2])
+    return pieces, entry.name
 
 
-def _walk(folder: Path, listing: Listing) -> None:
-    for path in sorted(folder.iterdir(), key=str):
-        if path.name.startswith("."):
-            listing.passed_over[redacted(path)] = "hidden"
-        elif (path / "manifest.json").exists():
-            listing.passed_over[redacted(path)] = "a built dataset"
-        elif path.is_dir():
-            _walk(path, listing)
-        elif ".jsonl" in path.suffixes:
-            listing.sources.append(_source(path))
+def _number(numeral: str) -> int:
+    if numeral.isdecimal():
+        return int(numeral)
+    total = digits = 0
+    for character in numeral.replace("零", "〇"):
+        if character in "十百千":
+            total, digits = total + (digits or 1) * 10 ** ("十百千".index(character) + 1), 0
         else:
-            listing.passed_over[redacted(path)] = "unknown type"
+            digits = 10 * digits + "〇一二三四五六七八九".index(character)
+    return total + digits
 
 
-def _source(path: Path) -> Source:
-    status = path.stat()
-    version = f"{status.st_size}:{status.st_mtime}"
-    location = str(path.absolute())
-    return Source(redacted(path), status.st_size, version, location=location, format="jsonl")
+def _as_chapters(sources: list[Source]) -> list[Source]:
+    parts: dict[str, int] = {}
+    chapters = []
+    for source in sources:
+        if source.location and source.format in _ONE_STORY_FORMATS:
+            folder = redacted(source.location).replace(os.sep, "/").rpartition("/")[0]
+            parts[folder] = parts.get(folder, 0) + 1
+            source = replace(source, work=folder.rpartition("/")[2], part=parts[folder])
+        chapters.append(source)
+    return chapters
+
+
+def _json(entry: Entry | None) -> dict[str, Any]:
+    """Return what a file that may describe its folder holds; nothing if it is something else."""
+    if entry is None or entry.kind != "file" or (entry.size or 0) > 64 << 20:
+        return {}
+    try:
+        return msgspec.json.decode(as_path(entry.location).read_bytes(), type=dict[str, Any])
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _listed(by_name: dict[str, Entry], name: str, folder: Entry) -> Entry:
+    if name not in by_name:
+        raise StorytokError(f"The saved dataset {folder.name} has lost {name}. Save it again.")
+    return by_name[name]
+
+
+def _missing(where: str) -> str:
+    shown = redacted(where)
+    if _WILDCARD.search(shown):
+        return f"No file matches {shown}."
+    hint = ""
+    if not is_url(where):
+        if "\n" in where or len(where) > 200:
+            return f"There is no file {where[:40]!r}... To give a story's text, put it in a list."
+        path = as_path(where)
+        if path.parent.is_dir():
+            hint = suggestion(path.name, (sibling.name for sibling in path.parent.iterdir()))
+        elif re.fullmatch(r"\w[\w.-]*/[\w.-]+", where) and not format_by_name(where):
+            hint = f" For a dataset on the Hugging Face Hub, write {HUB_PREFIX}{where}."
+    return f"There is no such file or folder: {shown}.{hint}"

@@ -20,6 +20,8 @@ class Source(msgspec.Struct, frozen=True):
     location: str | None = None  # a path or URL that any worker can open
     stream: Any = None  # stdin or an iterable; read once, in the caller's process
     format: str | None = None  # None for a file whose content has to tell
+    work: str | None = None  # set, with `part`, when the file is a chapter of its folder
+    part: int | None = None
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -27,7 +29,26 @@ class Listing(msgspec.Struct, frozen=True):
     passed_over: dict[str, str]  # file -> why it is not read
 
 
-class Chunk(msgspec.Struct, frozen=True):
+class Skip(msgspec.Struct, frozen=True):
+    """A record that did not become a story."""
+
+    line: int  # from 1, within the chunk
+    reason: str  # a short phrase to count by: "empty", "too short", "broken JSON"
+    # For a bad record, what is wrong and how to mend it; None for one that was left out by rule.
+    error: str | None = None
+    unit: str = "line"  # or "row", "record", "section"; "" when the fault is the whole file's
+
+
+class Table(msgspec.Struct, frozen=True):
+    """How a CSV file is laid out."""
+
+    delimiter: str
+    quoted: bool
+    columns: list[str]
+    header_lines: int  # the header and whatever stands above it
+
+
+class Chunk(msgspec.Struct, frozen=True, omit_defaults=True):
     """About `CHUNK_BYTES` of a source that any worker can read alone. Survives msgpack.
 
     It names a range of a file where that is possible, and carries `data` where it is not.
@@ -40,17 +61,14 @@ class Chunk(msgspec.Struct, frozen=True):
     data: bytes | None = None
     format: str = "jsonl"
     location: str | None = None  # may hold credentials: keep it out of messages and manifests
-    start: int = 0  # the chunk holds the records that start in bytes `start` to `end`
+    start: int = 0  # in bytes; in row groups for Parquet
     end: int = 0
-
-
-class Skip(msgspec.Struct, frozen=True):
-    """A record that did not become a story."""
-
-    line: int  # from 1, within the chunk
-    reason: str  # a short phrase to count by: "empty", "too short", "broken JSON"
-    # For a bad record, what is wrong and how to mend it; None for one that was left out by rule.
-    error: str | None = None
+    # What ends a record. A range that has one was cut blind, and holds the records that start in it.
+    terminator: bytes = b""
+    table: Table | None = None
+    work: str | None = None
+    part: int | None = None
+    fault: Skip | None = None  # why the source cannot be read from here on
 
 
 class Reading(msgspec.Struct):
@@ -60,3 +78,11 @@ class Reading(msgspec.Struct):
     lines: list[int]  # where each story starts: from 1, within the chunk
     skips: list[Skip]
     line_count: int  # what to add to the line numbers of the source's later chunks
+
+
+class BadInput(Exception):
+    """A record or file that cannot be read. It becomes a `Skip`, and never leaves this package."""
+
+    def __init__(self, reason: str, error: str) -> None:
+        super().__init__(error)
+        self.reason, self.error = reason, error

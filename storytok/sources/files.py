@@ -1,0 +1,208 @@
+"""A file's bytes: opened, unpacked, made UTF-8, and cut between records."""
+
+import codecs
+import contextlib
+import importlib
+import io
+import itertools
+import sys
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from msgspec.structs import replace
+
+from storytok.errors import StorytokError
+from storytok.paths import as_path, is_url, redacted
+from storytok.sources import limits, records
+from storytok.sources.filesystems import cause
+from storytok.sources.records import BadInput, Chunk, Source
+
+HEAD_BYTES = 64 << 10
+_BLOCK_BYTES = 1 << 20
+_UNPACKERS = {
+    b"\x1f\x8b": "gzip",
+    b"\xfd7zXZ\x00": "lzma",
+    b"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+    **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
+}
+_MAGIC = tuple(_UNPACKERS)
+# Bytes that an encoding does not have stay invalid in UTF-8, so that their own record is refused.
+codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+
+
+@contextlib.contextmanager
+def open_file(location: str | None) -> Iterator[IO[bytes]]:
+    assert location is not None
+    try:
+        with as_path(location).open("rb") if is_url(location) else open(location, "rb") as file:  # noqa: PTH123
+            yield file
+    except OSError as error:
+        # Not a bad record: skipping would turn a passing failure into lost stories.
+        raise StorytokError(
+            f"Cannot read {redacted(location)}: {cause(error, location)}."
+        ) from None
+
+
+class Content:
+    """A source's unpacked bytes, to be gone through once. `head` is their start."""
+
+    def __init__(self, source: Source, file: IO[bytes]) -> None:
+        self.source = source
+        # While this holds, a range of the content is that range of the file.
+        self.in_place = source.stream is None
+        head = file.read(HEAD_BYTES)
+        if head.startswith(_MAGIC):
+            self._switch_to(_unpacked(_Rewound(head, file)))
+        else:
+            self.head = head
+            self.blocks: Iterator[bytes] = itertools.chain([head], _blocks(file))
+
+    def _switch_to(self, blocks: Iterator[bytes]) -> None:
+        first = next(blocks, b"")
+        self.head, self.blocks = first[:HEAD_BYTES], itertools.chain([first], blocks)
+        self.in_place = False
+
+    def to_utf8(self, encoding: str, *, unify_line_ends: bool = False) -> None:
+        """From here on give UTF-8 whose lines end in a line feed."""
+        only_carriage_returns = b"\r" in self.head and b"\n" not in self.head
+        if unify_line_ends or only_carriage_returns or not is_utf8(encoding):
+            self._switch_to(_transcoded(self.blocks, encoding))
+
+    def chunks_ending_with(self, terminator: bytes, model: Chunk) -> Iterator[Chunk]:
+        """Cut after `terminator`. A plain file is not read for that, however large it is."""
+        model = replace(model, terminator=terminator)
+        # Where two can overlap, as in "***", only reading from the start tells which ones count.
+        overlaps = any(terminator.endswith(terminator[:n]) for n in range(1, len(terminator)))
+        if overlaps:
+            yield from self.chunks(lambda data: len(data) - len(data.split(terminator)[-1]), model)
+        elif not self.in_place or self.source.size is None:
+            yield from self.chunks(lambda data: last_end(data, terminator), model)
+        else:
+            for start in range(0, self.source.size, records.CHUNK_BYTES):
+                end = min(start + records.CHUNK_BYTES, self.source.size)
+                yield replace(model, size=end - start, start=start, end=end)
+
+    def chunks(self, whole_records: Callable[[bytearray], int], model: Chunk) -> Iterator[Chunk]:
+        """Read through, and cut after the first `whole_records(data)` bytes of what has come."""
+        pending, start, wanted = bytearray(), 0, records.CHUNK_BYTES
+        for block in itertools.chain(self.blocks, [None]):
+            if block is None:
+                size = len(pending)
+            else:
+                pending += block
+                if len(pending) < wanted:
+                    continue
+                size = whole_records(pending)
+                if len(pending) - size > limits.RECORD_BYTES:
+                    raise limits.too_large("If the file holds many, check what separates them.")
+            if size and self.in_place:
+                yield replace(model, size=size, start=start, end=start + size, terminator=b"")
+            elif size:
+                yield replace(model, size=size, data=bytes(memoryview(pending)[:size]))
+            del pending[:size]
+            start += size
+            # Doubling keeps the search for the end of a long record linear.
+            wanted = min(max(records.CHUNK_BYTES, 2 * len(pending)), limits.RECORD_BYTES + 1)
+
+    def whole(self, model: Chunk) -> Iterator[Chunk]:
+        """Make one chunk of it all."""
+        size = self.source.size
+        if not self.in_place or size is None:
+            yield from self.chunks(lambda data: 0, model)
+        elif size > limits.RECORD_BYTES:
+            raise limits.too_large()
+        else:
+            yield replace(model, size=size, end=size)
+
+
+def read_bytes(chunk: Chunk) -> tuple[bytes, bool]:
+    """Return a chunk's records, and whether one more follows them that is too large to read."""
+    if chunk.data is not None:
+        return chunk.data, False
+    with open_file(chunk.location) as file:
+        start, end = chunk.start, chunk.end
+        if chunk.terminator:
+            start = start and _record_start(file, start, chunk.terminator, give_up=end)
+            if start >= end:
+                return b"", False
+            give_up = end + limits.RECORD_BYTES
+            end = _record_start(file, end, chunk.terminator, give_up=give_up)
+            if end >= give_up:
+                file.seek(start)
+                data = file.read(chunk.end - start)
+                return data[: last_end(data, chunk.terminator)], True
+        file.seek(start)
+        return file.read(end - start), False
+
+
+def last_end(data: bytes | bytearray, terminator: bytes) -> int:
+    found = data.rfind(terminator)
+    return 0 if found < 0 else found + len(terminator)
+
+
+def _record_start(file: IO[bytes], position: int, terminator: bytes, *, give_up: int) -> int:
+    """Return the first place from `position` on that follows a terminator or ends the file."""
+    position = max(0, position - len(terminator))
+    while position < give_up:
+        file.seek(position)
+        block = file.read(HEAD_BYTES)
+        if (found := block.find(terminator)) >= 0:
+            return position + found + len(terminator)
+        if len(block) < HEAD_BYTES:
+            return position + len(block)
+        position += HEAD_BYTES - len(terminator) + 1
+    return give_up
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
+def _blocks(file: IO[bytes]) -> Iterator[bytes]:
+    while block := file.read(_BLOCK_BYTES):
+        yield block
+
+
+def _transcoded(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)("storytok.mark")
+    decode = io.IncrementalNewlineDecoder(decoder, translate=True).decode
+    try:
+        for block in blocks:
+            yield decode(block).encode(errors="surrogateescape")
+        yield decode(b"", final=True).encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise BadInput("wrong encoding", f"it is not {encoding}: {error}.") from None
+
+
+class _Rewound(io.RawIOBase):
+    """A file with its head put back, since a pipe cannot seek."""
+
+    def __init__(self, head: bytes, file: IO[bytes]) -> None:
+        self.head, self._unread, self._file = head, io.BytesIO(head), file
+        self.bytes_read = 0
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._unread.read(len(buffer)) or self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self.bytes_read += len(data)
+        return len(data)
+
+
+def _unpacked(packed: _Rewound) -> Iterator[bytes]:
+    name = next(name for magic, name in _UNPACKERS.items() if packed.head.startswith(magic))
+    file, size = importlib.import_module(name).open(packed), 0
+    while True:
+        try:
+            block = file.read(_BLOCK_BYTES)
+        except Exception as error:  # each library has classes of its own
+            if isinstance(error, OSError) and error.errno:
+                raise
+            what = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
+            raise BadInput(
+                "damaged file", f"the compressed file is {what}. Download or pack it again."
+            ) from None
+        if not block:
+            return
+        size += len(block)
+        limits.check_expansion(packed.bytes_read, size)
+        yield block

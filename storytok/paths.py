@@ -5,7 +5,16 @@ import re
 from pathlib import Path
 from typing import cast
 
+from storytok.errors import StorytokError
+
 Location = str | os.PathLike[str]
+
+# A user and password (which may hold slashes, unlike a port), a user alone, or a query.
+_CREDENTIALS = re.compile(r"(?<=://)(?:[^/@:]*:(?!\d+/|:)[^@?]*@)?(?:[^/?]*@)?|\?.*", re.DOTALL)
+
+
+class StorageError(StorytokError, OSError):
+    """A server could not be reached or refused a request. Finished work is still good."""
 
 
 def is_url(where: object) -> bool:
@@ -13,18 +22,25 @@ def is_url(where: object) -> bool:
 
 
 def as_path(where: Location) -> Path:
-    """Return a `Path`, or for a URL a `UPath`, which has the same methods."""
+    """Return a `Path`, or for a URL a `RemotePath`, which has the same methods."""
     if not is_url(where):
         return Path(where).expanduser()
-    from upath import UPath  # slow to import, and local work never needs it
+    if str(where).startswith("file://"):
+        return Path(str(where).removeprefix("file://"))
+    from storytok import remote  # slow to import, and local work never needs it
 
-    return cast(Path, UPath(where))
+    return cast(Path, remote.remote_path(where))
+
+
+def cache_folder(name: str) -> Path:
+    """Return a folder for things that can be made or fetched again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "storytok" / name
 
 
 def redacted(where: object) -> str:
     """Return a location fit for messages and manifests: a URL loses its password and query."""
     text = str(where)
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", text) if is_url(text) else text
+    return _CREDENTIALS.sub("", text) if is_url(text) else text
 
 
 def write_whole(path: Path, data: bytes | bytearray) -> None:

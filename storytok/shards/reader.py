@@ -1,49 +1,57 @@
 """Reading one split of a dataset."""
 
+import mmap
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, BinaryIO, overload
 
 import msgspec
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
-from storytok.errors import StorytokError
-from storytok.paths import Location, as_path, redacted
+from storytok.paths import Location, redacted
+from storytok.shards.folder import DatasetFolder
 from storytok.shards.index import Names, Origin
-from storytok.shards.manifest import TOKENIZER, VAL, Manifest, dataset_folder
 
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
 
 _OPEN_MAPS = 256  # each holds a file descriptor
+_OPEN_REMOTE_MAPS = 8  # each holds its room on the disk, even once the cache has let it go
 
 
 class Shards(Sequence[NDArray[Any]]):
-    """The stories of one split: `shards[i]` is story i's ids, from BOS to EOS."""
+    """The stories of one split: `shards[i]` is story i's ids, from BOS to EOS.
+
+    It goes on showing the stories that it was opened with when more are appended, and raises
+    rather than mix them with those of a replacement. `folder` may be a URL.
+    """
 
     def __init__(self, folder: Location, split: str = "train") -> None:
-        self.folder = dataset_folder(as_path(folder).absolute())
-        self.manifest = Manifest.load(self.folder)
-        self.split = VAL if split == "validation" else split
-        if self.split not in self.manifest.splits:
-            raise StorytokError(
-                f"{redacted(folder)} has no split {split!r}; "
-                f"it has {', '.join(self.manifest.splits)}."
-            )
-        self.entries = self.manifest.splits[self.split]
+        self.files = DatasetFolder(folder)
+        self.folder, self.manifest = self.files.path, self.files.manifest
+        self.split = self.files.split_named(split)
         self.dtype = np.dtype(self.manifest.dtype).newbyteorder("<")
-        self.languages = list(self.manifest.languages)
-        # first_story[n] is the number of stories before shard n.
-        self.first_story = np.cumsum([0, *(shard.stories for shard in self.entries)])
-        self.tokens = lru_cache(_OPEN_MAPS)(self._tokens)
-        self.shard_index = lru_cache(_OPEN_MAPS)(self._shard_index)
+        self._show(len(self.manifest.splits[self.split]), len(self.manifest.languages))
+        maps = _OPEN_REMOTE_MAPS if self.files.remote else _OPEN_MAPS
+        self.tokens = lru_cache(maps)(self._tokens)
+        self.shard_index = lru_cache(maps)(self._shard_index)
         self.names = lru_cache(2)(self._names)
-        self._check_sizes()
+        self.files.glance(self.split)
+        self.files.tokenizer_files  # noqa: B018 (reading them checks their hashes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shards, (str(self.folder), self.split)
+        shown = len(self.entries), len(self.languages), self._digest()
+        return Shards, (self.files.given, self.split), shown
+
+    def __setstate__(self, shown: tuple[int, int, str]) -> None:
+        self._show(*shown[:2])
+        if self._digest() != shown[2]:
+            raise self.files.replaced()
+
+    def __repr__(self) -> str:
+        return f"<Shards: {len(self):,} {self.split} stories in {redacted(self.folder)}>"
 
     def __len__(self) -> int:
         return int(self.first_story[-1])
@@ -56,8 +64,10 @@ class Shards(Sequence[NDArray[Any]]):
         if isinstance(story, slice):
             return [self[number] for number in range(len(self))[story]]
         shard, row = self._locate(story)
-        entry = self.shard_index(shard)[row]
-        return self.tokens(shard)[entry["start"] : entry["start"] + entry["length"]]
+        start, length = self.shard_index(shard).item(row)[:2]
+        ids = self.tokens(shard)[start : start + length]
+        self.check_ids(ids, shard)
+        return ids
 
     def origin(self, story: int) -> Origin:
         """Return the file and line that a story came from, with its id, language and work."""
@@ -72,35 +82,53 @@ class Shards(Sequence[NDArray[Any]]):
             part=names.part[row],
         )
 
-    @cached_property
+    @property
     def tokenizer(self) -> "Tokenizer":
-        from storytok.tokenizer import Tokenizer
+        return self.files.tokenizer
 
-        return Tokenizer.load(self.folder / TOKENIZER)
+    def open_tokens(self, shard: int) -> BinaryIO:
+        """Open a shard's `.bin` file, or for a remote dataset its local copy."""
+        return self.files.open(f"{self.entries[shard].name}.bin")
+
+    def check_ids(self, ids: NDArray[Any], shard: int) -> None:
+        """Raise if some ids that were read from a shard are past the vocabulary."""
+        if len(ids) and (highest := ids[ids.argmax()]) >= self.manifest.vocab_size:
+            fault = f"holds the id {highest}, past the vocabulary of {self.manifest.vocab_size:,}"
+            raise self.files.damage(f"{self.entries[shard].name}.bin", fault)
+
+    def _show(self, shards: int, languages: int) -> None:
+        self.entries = self.manifest.splits[self.split][:shards]
+        self.languages = list(self.manifest.languages)[:languages]
+        # first_story[n] is the number of stories before shard n.
+        self.first_story = np.cumsum([0, *(shard.stories for shard in self.entries)])
+
+    def _digest(self) -> str:
+        names = [shard.name + suffix for shard in self.entries for suffix in (".bin", ".npy")]
+        hashes = [self.manifest.files[name].xxh3 for name in names]
+        return xxhash.xxh3_64_hexdigest("".join([self.manifest.tokenizer_hash, *hashes]).encode())
 
     def _locate(self, story: int) -> tuple[int, int]:
-        if not -len(self) <= story < len(self):
-            raise IndexError(f"There is no story {story}: {self.split} has {len(self)}.")
-        story %= len(self)
+        count = len(self)
+        if not -count <= story < count:
+            raise IndexError(f"There is no story {story}: {self.split} has {count}.")
+        story %= count
         shard = int(self.first_story.searchsorted(story, side="right")) - 1
         return shard, story - int(self.first_story[shard])
 
-    def _file(self, shard: int, suffix: str) -> Path:
-        return self.folder / (self.entries[shard].name + suffix)
-
     def _tokens(self, shard: int) -> NDArray[Any]:
-        return np.asarray(np.memmap(self._file(shard, ".bin"), dtype=self.dtype, mode="r"))
+        with self.open_tokens(shard) as file:
+            return np.frombuffer(_mapped(file), self.dtype)
 
     def _shard_index(self, shard: int) -> NDArray[np.void]:
-        return np.asarray(np.load(self._file(shard, ".npy"), mmap_mode="r"))
+        with self.files.open(f"{self.entries[shard].name}.npy") as file:
+            np.lib.format.read_magic(file)
+            _, _, dtype = np.lib.format.read_array_header_1_0(file)
+            return np.frombuffer(_mapped(file), dtype, offset=file.tell())
 
     def _names(self, shard: int) -> Names:
-        return msgspec.json.decode(self._file(shard, ".json").read_bytes(), type=Names)
+        with self.files.open(f"{self.entries[shard].name}.json") as file:
+            return msgspec.json.decode(file.read(), type=Names)
 
-    def _check_sizes(self) -> None:
-        for name, file in self.manifest.files.items():
-            if not name.startswith((f"{self.split}/", f"{TOKENIZER}/")):
-                continue
-            if fault := file.fault(self.folder / name):
-                where = redacted(self.folder / name)
-                raise StorytokError(f"{where} {fault}. Restore it or build again.")
+
+def _mapped(file: BinaryIO) -> mmap.mmap:
+    return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+import numpy as np
 import xxhash
 
 from storytok.errors import StorytokError
@@ -39,6 +40,7 @@ class DatasetFolder:
         self.path = dataset_folder(self.given)
         self.remote = is_url(self.path)
         self.manifest = Manifest.load(self.path)
+        self.dtype = np.dtype(self.manifest.dtype).newbyteorder("<")
         self._trusted: dict[str, _Stamp] = {}
 
     def split_named(self, split: str) -> str:
@@ -77,9 +79,12 @@ class DatasetFolder:
         file.seek(0)
         return file
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str) -> bytearray:
         """Return a file's checked content, without keeping a copy."""
-        return b"".join(map(bytes, self.blocks(name)))
+        content = bytearray()
+        for block in self.blocks(name):
+            content += block
+        return content
 
     def blocks(self, name: str) -> Iterator[memoryview]:
         """Yield a file's content, each block overwriting the last; raise at the end if damaged."""
@@ -95,7 +100,7 @@ class DatasetFolder:
             raise self.damage(name, "does not match its hash")
 
     @cached_property
-    def tokenizer_files(self) -> dict[str, bytes]:
+    def tokenizer_files(self) -> dict[str, bytearray]:
         names = [name for name in self.manifest.files if name.startswith(f"{TOKENIZER}/")]
         return {Path(name).name: self.read(name) for name in names}
 

@@ -32,7 +32,7 @@ class Shards(Sequence[NDArray[Any]]):
         self.files = DatasetFolder(folder)
         self.folder, self.manifest = self.files.path, self.files.manifest
         self.split = self.files.split_named(split)
-        self.dtype = np.dtype(self.manifest.dtype).newbyteorder("<")
+        self.dtype = self.files.dtype
         self._show(len(self.manifest.splits[self.split]), len(self.manifest.languages))
         maps = _OPEN_REMOTE_MAPS if self.files.remote else _OPEN_MAPS
         self.tokens = lru_cache(maps)(self._tokens)

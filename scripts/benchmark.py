@@ -7,7 +7,18 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-SUITES = ("encode", "build", "loader", "tagging", "training", "tokenizers", "formats", "storage")
+SUITES = (
+    "encode",
+    "build",
+    "pipelines",
+    "scaling",
+    "loader",
+    "tagging",
+    "training",
+    "tokenizers",
+    "formats",
+    "storage",
+)
 
 
 def main() -> None:

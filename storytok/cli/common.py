@@ -16,7 +16,18 @@ from storytok.config import Options
 if TYPE_CHECKING:
     from rich.console import Console
 
-Inputs = Annotated[list[str], typer.Argument(help="Files, folders, globs or URLs; - for stdin.")]
+
+def _as_locations(inputs: list[str]) -> Any:
+    """In Python a list of strings may be stories; on the command line it never is."""
+    from storytok.sources import locations
+
+    return locations(inputs)
+
+
+Inputs = Annotated[
+    list[str],
+    typer.Argument(help="Files, folders, globs or URLs; - for stdin.", callback=_as_locations),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Command = Callable[..., None]
 _ConfigFile = Annotated[str | None, typer.Option("-c", "--config", help="A YAML file of settings.")]

@@ -8,8 +8,8 @@ import msgspec
 from storytok.config import Config
 from storytok.errors import StorytokError
 from storytok.paths import redacted
-from storytok.shards.manifest import TRAIN, VAL
-from storytok.sources import find
+from storytok.shards.manifest import VAL
+from storytok.sources import find, locations
 from storytok.sources.records import Listing, Source
 
 
@@ -18,10 +18,10 @@ def list_inputs(inputs: Any, config: Config, out: Path) -> Listing:
     listing = find(inputs, config)
     sources, passed_over = listing.sources, dict(listing.passed_over)
     if config.val_inputs:
-        named = find(list(config.val_inputs), config)
+        named = find(locations(config.val_inputs), config)
         held_out = {_place(source) for source in named.sources}
-        sources = [_in_split(s, s.split or TRAIN) for s in sources if _place(s) not in held_out]
-        sources += [_in_split(source, VAL) for source in named.sources]
+        sources = [source for source in sources if _place(source) not in held_out]
+        sources += [msgspec.structs.replace(source, split=VAL) for source in named.sources]
         passed_over |= named.passed_over
     inside = f"{out.resolve()}/"
     return Listing(
@@ -40,10 +40,6 @@ def check_unchanged(before: Listing, inputs: Any, config: Config, out: Path) -> 
         for source in files:
             if now.get(source.location) != source.version:
                 raise StorytokError(f"{source.name} changed during the build. Run the build again.")
-
-
-def _in_split(source: Source, split: str) -> Source:
-    return msgspec.structs.replace(source, split=split)
 
 
 def _place(source: Source) -> str:

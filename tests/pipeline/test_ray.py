@@ -1,0 +1,59 @@
+"""A real cluster of two nodes, on loopback."""
+
+import threading
+import time
+
+import pytest
+import ray
+from ray.cluster_utils import Cluster
+
+from storytok import StorytokError, build
+
+NODE = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        quick = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
+        head = {**NODE, "include_dashboard": False, "_system_config": quick}
+        nodes = Cluster(initialize_head=True, head_node_args=head)
+        try:
+            second = nodes.add_node(**NODE)
+            ray.init(nodes.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+            yield nodes, second
+        finally:
+            ray.shutdown()
+            nodes.shutdown()
+
+
+def test_a_mistake_on_a_node_arrives_as_one_clear_error(cluster, tmp_path, plain):
+    (tmp_path / "cut.jsonl.gz").write_bytes(b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\xab")
+    with pytest.raises(StorytokError, match=r"cut\.jsonl\.gz") as failure:
+        build(tmp_path / "cut.jsonl.gz", tmp_path / "out", engine="ray", **plain)
+    assert "Traceback" not in str(failure.value)
+
+
+def test_ray_writes_the_local_bytes_though_a_node_dies(
+    cluster, data, large_file, tmp_path, files_in
+):
+    nodes, second = cluster
+    inputs, flags = [data, large_file], {"vocab_size": 1000, "sample_bytes": 200_000}
+    work, parts_at_death = tmp_path / "ray" / ".build", []
+
+    def kill_a_node_while_encoding():
+        while not (tmp_path / "ray" / "manifest.json").exists() and ray.is_initialized():
+            if parts := list(work.glob("*.receipt")):
+                parts_at_death.extend(parts)
+                nodes.remove_node(second, allow_graceful=False)
+                return
+            time.sleep(0.005)
+
+    killer = threading.Thread(target=kill_a_node_while_encoding, daemon=True)
+    killer.start()
+    manifest = build(inputs, tmp_path / "ray", engine="ray", **flags)
+    killer.join()
+    build(inputs, tmp_path / "local", **flags)
+    assert parts_at_death and manifest.ledger.skipped == {"duplicate": 5}
+    assert files_in(tmp_path / "ray") == files_in(tmp_path / "local")

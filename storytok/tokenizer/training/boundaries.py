@@ -1,13 +1,15 @@
 """The boundary rule: which neighbours a learned piece may hold.
 
 No piece joins a newline to other text, goes on past a sentence's end or a closing quotation mark,
-or has anything but one space before an opening one. The rule looks at two characters at a time,
+or has anything but one space before an opening one. The rule looks only at neighbouring characters,
 so it holds for a piece wherever that piece is later used, whatever the language.
 """
 
 import unicodedata
+from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
+from itertools import product, starmap
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +19,7 @@ from storytok.text import marks
 
 class Role(IntEnum):
     UNLEARNED = 0  # always spelled in bytes
-    LETTER = 1
+    CASED = 1  # a letter of Latin, Cyrillic and the like
     UNSPACED = 2  # a letter of a script written without spaces
     ACCENT = 3
     DIGIT = 4
@@ -38,6 +40,7 @@ class Role(IntEnum):
     COLON = 19
     WIDE_COMMA = 20
     HYPHEN = 21
+    UNCASED = 22  # any other letter
 
 
 # Later entries win.
@@ -46,13 +49,13 @@ _MARKS = {
     Role.OPEN: marks.QUOTES,
     Role.CLOSE: marks.CLOSING_QUOTES + "”»›",
     Role.APOSTROPHE: marks.APOSTROPHES,
-    Role.STRAIGHT: '"',
+    Role.STRAIGHT: '"＂',
     Role.DASH: marks.DIALOGUE_DASHES,
     Role.DOT: ".",
     Role.ELLIPSIS: "…",
     Role.EXCLAIM: "!?",
-    Role.COMMA: ",",
-    Role.WIDE_COMMA: "，、",
+    Role.COMMA: ",;،",
+    Role.WIDE_COMMA: "，、；",
     Role.COLON: ":：",
     Role.HYPHEN: "-",
     Role.SPACE: " ",
@@ -61,7 +64,7 @@ _MARKS = {
 }
 _ROLES = {mark: role for role, listed in _MARKS.items() for mark in listed}
 # Thai and Lao, Myanmar, Khmer, kana and Han, compatibility Han, half-width kana, rare Han.
-_UNSPACED = (
+UNSPACED_RANGES = (
     (0x0E00, 0x0EFF),
     (0x1000, 0x109F),
     (0x1780, 0x17FF),
@@ -71,7 +74,8 @@ _UNSPACED = (
     (0xFF66, 0xFF9F),
     (0x20000, 0x3FFFF),
 )
-_LETTERS = (Role.LETTER, Role.UNSPACED, Role.ACCENT)
+SPACED_LETTERS = (Role.CASED, Role.UNCASED, Role.ACCENT)
+_LETTERS = (*SPACED_LETTERS, Role.UNSPACED)
 _ENDS = (Role.DOT, Role.ELLIPSIS, Role.EXCLAIM, Role.WIDE_END)
 
 
@@ -79,49 +83,51 @@ def role_of(character: str) -> Role:
     if character in _ROLES:
         return _ROLES[character]
     category = unicodedata.category(character)
-    if category[0] in "LM" and any(low <= ord(character) <= high for low, high in _UNSPACED):
+    if category[0] in "LM" and any(low <= ord(character) <= high for low, high in UNSPACED_RANGES):
         return Role.UNSPACED
     if category[0] == "M" or character in "\u200c\u200d":
         return Role.ACCENT
     if character.isspace():
         return Role.BLANK
-    return {"L": Role.LETTER, "N": Role.DIGIT}.get(category[0], Role.SYMBOL)
+    if category[0] == "L":
+        return Role.UNCASED if category == "Lo" else Role.CASED
+    return Role.DIGIT if category[0] == "N" else Role.SYMBOL
 
 
-def joins_in_word(left: Role, right: Role) -> bool:
-    """Whether two characters belong to one word. A run of spaces leaves its last to the next."""
+def joins_in_word(left: Role, right: Role, after: Role) -> bool:
+    """Whether `left` and `right` belong to one word, given what comes after them."""
     if Role.UNLEARNED in (left, right):
         return False
-    if left == Role.SPACE:
-        return right not in (Role.NEWLINE, Role.BLANK)
+    if left == Role.SPACE:  # a run of spaces leaves its last to the next word
+        return after == left if right == left else right not in (Role.NEWLINE, Role.BLANK)
     if left == right:
         return left not in (Role.OPEN, Role.CLOSE, Role.STRAIGHT, Role.APOSTROPHE, Role.COLON)
     if right == Role.ACCENT:
-        return left in (Role.LETTER, Role.SYMBOL)
-    if right == Role.LETTER:
-        return left in (Role.ACCENT, Role.APOSTROPHE)
+        return left in (Role.CASED, Role.UNCASED, Role.SYMBOL)
+    if right in (Role.CASED, Role.UNCASED):  # a Korean particle may follow a closing ’
+        return left == Role.ACCENT or (left, right) == (Role.APOSTROPHE, Role.CASED)
     if right == Role.CLOSE:
-        return left in (*_ENDS, Role.COMMA, Role.WIDE_COMMA)
+        return left in (*_ENDS, Role.COMMA, Role.WIDE_COMMA) and after not in SPACED_LETTERS
     if right in (Role.STRAIGHT, Role.APOSTROPHE):  # after a full-width mark, these may open
-        return left in (Role.DOT, Role.EXCLAIM, Role.COMMA)
+        return left in (Role.DOT, Role.EXCLAIM, Role.COMMA) and after not in _LETTERS
     return False
 
 
 def joins_in_phrase(left: Role, right: Role, after: Role) -> bool:
-    """Whether a piece that ends in `left` may join one that starts with `right`, then `after`."""
-    if right == Role.SPACE:  # between unspaced letters, a space ends a sentence
-        return left in (Role.LETTER, Role.ACCENT, Role.DIGIT, Role.COMMA) and after == Role.LETTER
-    if joins_in_word(left, right):
+    """The same for a piece that may span words."""
+    if Role.SPACE in (left, right):  # between unspaced letters, a space ends a sentence
+        return left in (*SPACED_LETTERS, Role.DIGIT, Role.COMMA) and after in SPACED_LETTERS
+    if joins_in_word(left, right, after):
         return True
     if right in _LETTERS:
-        return left in (*_LETTERS, Role.OPEN, Role.WIDE_COMMA, Role.HYPHEN)
-    closing = (*_ENDS, Role.COMMA, Role.WIDE_COMMA, Role.COLON, Role.HYPHEN, Role.CLOSE)
+        opens = left == Role.OPEN or (left, right) == (Role.STRAIGHT, Role.CASED)
+        return opens or left in (*_LETTERS, Role.WIDE_COMMA, Role.HYPHEN)
     if right == Role.APOSTROPHE:
-        return left in (Role.LETTER, Role.ACCENT)
+        return left == Role.CASED
+    closing = (*_ENDS, Role.COMMA, Role.WIDE_COMMA, Role.COLON, Role.HYPHEN, Role.CLOSE)
     return left in _LETTERS and right in closing
 
 
 @cache
-def word_joins() -> NDArray[np.bool_]:
-    """`joins_in_word` as a table."""
-    return np.array([[joins_in_word(left, right) for right in Role] for left in Role])
+def as_table(joins: Callable[[Role, Role, Role], bool]) -> NDArray[np.bool_]:
+    return np.array(list(starmap(joins, product(Role, repeat=3)))).reshape([len(Role)] * 3)

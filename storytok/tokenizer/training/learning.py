@@ -1,83 +1,130 @@
-"""Learning BPE and Unigram pieces with sentencepiece's trainers."""
+"""Choosing the pieces of a BPE or Unigram model."""
 
-import io
-from itertools import islice
+from collections import Counter
+from collections.abc import Mapping
+from itertools import combinations
 
 import numpy as np
 import sentencepiece
 
+from storytok.errors import StorytokError
+from storytok.tokenizer.blocks import blocks
+from storytok.tokenizer.bpe import BpeVocabulary
+from storytok.tokenizer.bpe.model_file import SPACE_MARK
 from storytok.tokenizer.training.lesson import Lesson
-from storytok.tokenizer.training.model_writing import scored_pieces, write_model
-from storytok.tokenizer.training.words import CODE_POINTS, Words, distinct
+from storytok.tokenizer.training.model_writing import write_model
+from storytok.tokenizer.training.phrases import learn_phrases
+from storytok.tokenizer.training.trainer import run_trainer
+from storytok.tokenizer.training.word_list import SCORE_STEP, is_matched, missing_pieces
+from storytok.tokenizer.training.words import CODE_POINTS, Words
 
 ALWAYS = ("\n\n", "\n", " ")
 LONGEST_PIECE = 16
 COVERAGE = 0.99995  # of the sample's characters get a piece; the rest are spelled in bytes
 ALPHABET_SHARE = 0.75  # of the pieces, at most, are single characters
-_THREADS = 16  # Unigram's sums depend on the number, so it is the same on every machine
-_MISREAD = "\n\r\t▅"  # the trainer strips these, or skips the line
+PHRASE_SHARE = 0.4  # of the pieces that are not single characters may span words
+
+Scores = Mapping[str, float]  # pieces, best first; BPE needs only their order
 
 
 def learn_model(lesson: Lesson) -> bytes:
     """Return the `.model` file of the algorithm bpe or unigram."""
-    algorithm = lesson.options.algorithm
-    words = _within_alphabet(lesson.words, int(lesson.room * ALPHABET_SHARE))
-    learned = run_trainer(words, algorithm, lesson.room)
-    pieces = [piece for piece in learned if piece not in lesson.reserved]
-    merges = [piece for piece in pieces if len(piece) > 1 and piece not in ALWAYS]
-    characters = [piece for piece in pieces if len(piece) == 1 and piece not in ALWAYS]
-    merges = merges[: max(0, lesson.room - len(characters) - len(ALWAYS))]
-    ordered = islice([ALWAYS[0], *merges, *ALWAYS[1:], *characters], lesson.room)
-    scores = {piece: -float(rank) for rank, piece in enumerate(ordered)}
-    lesson.report_size(lesson.options.vocab_size - lesson.room + len(scores))
-    return write_model(algorithm, lesson.reserved, scores)
+    options, matched = lesson.options, _matched(lesson)
+    room = lesson.room - len(matched)
+    _check_room(lesson, room - len(ALWAYS))
+    words, alphabet = within_alphabet(lesson.words, int((room - len(ALWAYS)) * ALPHABET_SHARE))
+    for_words = room - int((room - len(ALWAYS) - alphabet) * PHRASE_SHARE * options.span_words)
+    learned = run_trainer(words, options.algorithm, for_words, longest=LONGEST_PIECE)
+    taken = {*lesson.reserved, *matched}
+    learned = {piece: _rounded(score) for piece, score in learned.items() if piece not in taken}
+    scores = _with_listed_words(lesson, learned, for_words, room)
+    if options.span_words:
+        first_stage = BpeVocabulary(_model(lesson, scores))
+        phrases = learn_phrases(first_stage, lesson.sample, room - len(scores), taken | {*scores})
+        scores = {**scores, **dict.fromkeys(phrases, 0.0)}
+    if options.min_frequency > 1:
+        seen = _occurrences(lesson, _model(lesson, scores))
+        frequent = {one: scores[one] for one in scores if seen[one] >= options.min_frequency}
+        scores = _with_listed_words(lesson, frequent, room, room)
+    lesson.report_size(options.vocab_size - room + len(scores))
+    return _model(lesson, scores)
 
 
-def run_trainer(words: Words, algorithm: str, size: int) -> dict[str, float]:
-    """Return up to `size` pieces with their scores, every character of `words` among them."""
-    if not len(words.counts):
-        return {}
-    table = np.arange(CODE_POINTS, dtype=np.uint32)
-    present = np.zeros(CODE_POINTS, np.bool_)
-    present[words.codes] = True
-    stand_ins = np.flatnonzero(~present)[-len(_MISREAD) :].tolist()
-    table[list(map(ord, _MISREAD))] = stand_ins
-    texts = words._replace(codes=table[words.codes]).texts()
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=map("{}\t{}".format, texts, words.counts.tolist()),
-        model_writer=model,
-        input_format="tsv",
-        model_type=algorithm,
-        vocab_size=size + 1,  # it insists on <unk>
-        bos_id=-1,
-        eos_id=-1,
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        max_sentencepiece_length=LONGEST_PIECE,
-        normalization_rule_name="identity",
-        add_dummy_prefix=False,
-        remove_extra_whitespaces=False,
-        allow_whitespace_only_pieces=True,
-        split_by_whitespace=False,  # the words are cut already
-        split_by_unicode_script=False,
-        split_by_number=False,
-        num_threads=_THREADS,
-        minloglevel=2,
-    )
-    back = dict(zip(stand_ins, _MISREAD, strict=True))
-    return {text.translate(back): score for text, score in scored_pieces(model.getvalue()).items()}
+def _matched(lesson: Lesson) -> list[str]:
+    return list(filter(is_matched, lesson.whole_words))
 
 
-def _within_alphabet(words: Words, most: int) -> Words:
-    """Cut the rarest characters out of the words."""
+def _rounded(score: float) -> float:
+    """Sums of such scores are exact, so libraries that add in 32 and in 64 bits agree."""
+    return round(score / SCORE_STEP) * SCORE_STEP
+
+
+def _model(lesson: Lesson, scores: Scores) -> bytes:
+    if lesson.options.algorithm == "bpe":
+        scores = {piece: -float(rank) for rank, piece in enumerate(scores)}
+    return write_model(lesson.options.algorithm, lesson.reserved, scores, _matched(lesson))
+
+
+def within_alphabet(words: Words, most: int) -> tuple[Words, int]:
+    """Cut the rarest characters out of the words. Also returns how many others there are."""
     counts = words.character_counts()
     present = np.flatnonzero(counts)
     order = present[np.argsort(-counts[present], kind="stable")]
     needed = np.searchsorted(np.cumsum(counts[order]), COVERAGE * counts.sum()) + 1
-    kept = np.zeros(CODE_POINTS, np.bool_)
-    kept[order[: min(int(needed), most)]] = True
-    codes = np.where(kept[words.codes], words.codes, 0).astype(np.uint32)
-    ends = np.flatnonzero(words.codes == 0)
-    owners = np.searchsorted(ends, np.flatnonzero(codes == 0))
-    return distinct(codes, words.counts[owners].astype(np.float64))
+    alphabet = order[: min(int(needed), most)]
+    table = np.zeros(CODE_POINTS, np.uint32)
+    table[alphabet] = alphabet
+    return words.recut(table[words.codes], words.lengths()), len(alphabet)
+
+
+def _with_listed_words(lesson: Lesson, learned: Scores, size: int, room: int) -> Scores:
+    """Return `size` pieces, or if need be up to `room`, that leave no listed word split."""
+    lowest = min(learned.values(), default=-1.0)
+    learned = {**learned, **{piece: learned.get(piece, lowest) for piece in ALWAYS}}
+    words = [word for word in lesson.whole_words if not is_matched(word)]
+    added: dict[str, float] = {}
+    while True:
+        _check_room(lesson, room - len(ALWAYS) - len(added))
+        scores = _trimmed(learned, added, size)
+        missing = words and missing_pieces(
+            _model(lesson, scores), words, scores, lesson.options.algorithm
+        )
+        if not missing:
+            return scores
+        added |= missing
+
+
+def _trimmed(learned: Scores, added: Scores, size: int) -> Scores:
+    """Return `learned` and then `added`, less the last merges and, if need be, characters."""
+    scores = {**learned, **added}
+    optional = [
+        piece for piece in reversed([*learned]) if piece not in added and piece not in ALWAYS
+    ]
+    optional.sort(key=lambda piece: len(piece) == 1)
+    for piece in optional[: max(0, len(scores) - size)]:
+        del scores[piece]
+    return scores
+
+
+def _check_room(lesson: Lesson, left: int) -> None:
+    if left < 0:
+        raise StorytokError(
+            f"The {len(lesson.whole_words):,} listed words do not fit a vocab_size of "
+            f"{lesson.options.vocab_size:,}. Raise it, or shorten the list."
+        )
+
+
+def _occurrences(lesson: Lesson, model: bytes) -> Counter[str]:
+    """Count each string's uses in the sample, as a piece or within one."""
+    encoder = sentencepiece.SentencePieceProcessor(model_proto=model)
+    uses = np.zeros(encoder.vocab_size(), np.int64)
+    for block in blocks([text for passages in lesson.sample for text in passages.texts]):
+        ids = np.concatenate(encoder.encode(list(block), out_type="numpy"))
+        uses += np.bincount(ids, minlength=len(uses))
+    seen: Counter[str] = Counter()
+    for number in np.flatnonzero(uses).tolist():
+        if not encoder.is_byte(number):
+            piece = encoder.id_to_piece(number).replace(SPACE_MARK, " ")
+            for start, end in combinations(range(len(piece) + 1), 2):
+                seen[piece[start:end]] += int(uses[number])
+    return seen

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import msgspec
@@ -12,14 +12,14 @@ from storytok.controls import Controls
 from storytok.errors import StorytokError
 from storytok.story import Story, control_name
 from storytok.tokenizer.training.sample import Passages, draw_sample
+from storytok.tokenizer.training.segmenting import Segmenter, load_segmenter, segmented
+from storytok.tokenizer.training.word_list import is_matched, read_words, without_matches
 from storytok.tokenizer.training.words import Words, count_words
 
 BYTES = 256
 SPARE_IDS = 256
 _IDS_FOR_A_SPARE = 32  # in a small vocabulary
 _FEWEST_PIECES = 3  # a space, a newline and a blank line
-
-Segmenter = Callable[[str], Iterable[str]]
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,9 @@ def prepare(
 ) -> Lesson:
     """Read the texts once: sample them, and register the controls that any of them names."""
     specials: list[str] = list(msgspec.structs.astuple(options.specials))
+    whole_words = read_words(options)
+    if segment is None and options.segmenter is not None:
+        segment = load_segmenter(options.segmenter)
     controls = Controls(taken=_Reserved(specials))
     controls.update(options.controls)
     found: defaultdict[str, set[str]] = defaultdict(set)
@@ -64,7 +67,14 @@ def prepare(
     controls.end_id = controls.next_id + spare
     spares = [spare_spelling(number) for number in range(controls.next_id, controls.end_id)]
     reserved = [*specials, *controls.by_spelling, *spares]
-    return Lesson(options, controls, reserved, sample, count_words(sample), [])
+    if clash := set(whole_words).intersection(reserved):
+        raise StorytokError(f"The listed word {min(clash)!r} spells a control. Take it out.")
+    matched = list(filter(is_matched, whole_words))
+    sample = [one._replace(texts=without_matches(one.texts, matched)) for one in sample]
+    words = count_words(sample)
+    if segment is not None:
+        words = segmented(words, segment)
+    return Lesson(options, controls, reserved, sample, words, whole_words)
 
 
 def spare_spelling(id: int) -> str:

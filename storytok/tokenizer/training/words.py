@@ -1,19 +1,20 @@
 """Cutting a sample into words, and counting them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from storytok.jit import kernel
-from storytok.tokenizer.training.boundaries import Role, role_of, word_joins
+from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_word, role_of
 from storytok.tokenizer.training.sample import Passages
 
 CUT = "\0"  # marks a place in a passage that no piece may span
 LONGEST_WORD = 256
 CODE_POINTS = 0x110000
-_SPACE, _UNLEARNED = int(Role.SPACE), int(Role.UNLEARNED)
+_UNLEARNED = int(Role.UNLEARNED)
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 _MIX = 0x2545F4914F6CDD1D
 
 
@@ -26,9 +27,34 @@ class Words(NamedTuple):
     def texts(self) -> list[str]:
         return str(self.codes.data, "utf-32-le").split(CUT)[:-1]
 
+    def lengths(self) -> NDArray[np.int64]:
+        """Each word's, with its NUL."""
+        return np.diff(np.flatnonzero(self.codes == 0), prepend=-1)
+
+    def recut(self, codes: NDArray[np.uint32], lengths: ArrayLike) -> "Words":
+        """Count again, after NULs were put into the words and gave them new `lengths`."""
+        cuts_so_far = np.cumsum(codes == 0, dtype=np.int32)[np.cumsum(lengths, dtype=np.int64) - 1]
+        parts = np.diff(cuts_so_far, prepend=0)
+        return distinct(codes, np.repeat(self.counts.astype(np.float64), parts))
+
+    def thinned(self, most: int) -> "Words":
+        """Return about `most` code points of words, by dropping some of the rarest.
+
+        A word counted c times stays with the chance c / floor and then counts as `floor`, which
+        leaves every pair's expected count as it was.
+        """
+        lengths, floor = self.lengths(), 1.0
+        while (lengths * np.minimum(self.counts / floor, 1)).sum() > most:
+            floor *= 1.1
+        if floor == 1:
+            return self
+        lots = np.arange(len(lengths)) * _GOLDEN_RATIO % 1  # evenly spread, and always the same
+        kept = lots * floor < self.counts
+        counts = np.maximum(self.counts, np.floor(floor + lots * 1000 % 1).astype(np.int64))
+        return Words(self.codes[np.repeat(kept, lengths)], counts[kept])
+
     def character_counts(self) -> NDArray[np.float64]:
-        lengths = np.diff(np.flatnonzero(self.codes == 0), prepend=-1)
-        counts = np.bincount(self.codes, np.repeat(self.counts, lengths), CODE_POINTS)
+        counts = np.bincount(self.codes, np.repeat(self.counts, self.lengths()), CODE_POINTS)
         counts[0] = 0
         return counts.astype(np.float64)
 
@@ -38,23 +64,27 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 
 def count_words(sample: Sequence[Passages]) -> Words:
-    """Return the sample's words under the boundary rule, each counted by its language's weight."""
-    codes, counts = [], []
-    for _, texts, weight in sample:
-        words = distinct(split_words(code_points(CUT.join(texts) + CUT)))
-        codes.append(words.codes)
-        counts.append(words.counts * weight)
-    return distinct(np.concatenate(codes), np.concatenate(counts))
+    """Return the sample's words under the boundary rule."""
+    return count_runs(sample, _split_words)
 
 
-def split_words(codes: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """Return a text that ends in NUL with a NUL after each word."""
+def count_runs(
+    sample: Sequence[Passages], split: Callable[[Sequence[str]], NDArray[np.uint32]]
+) -> Words:
+    """Count the NUL-ended runs that `split` makes of each language's texts, by its weight."""
+    counted = [distinct(split(passages.texts)) for passages in sample]
+    weights = [runs.counts * one.weight for runs, one in zip(counted, sample, strict=True)]
+    return distinct(np.concatenate([runs.codes for runs in counted]), np.concatenate(weights))
+
+
+def _split_words(texts: Sequence[str]) -> NDArray[np.uint32]:
+    codes = code_points(CUT.join([*texts, CUT]))
     roles = np.zeros(CODE_POINTS, np.uint8)
     _mark_present(codes, roles)
     present = np.flatnonzero(roles)
     roles[present] = [role_of(chr(code)) for code in present.tolist()]
     words = np.empty(2 * len(codes), np.uint32)
-    return words[: _split(codes, roles, word_joins(), words)]
+    return words[: _split(codes, roles, as_table(joins_in_word), words)]
 
 
 def distinct(codes: NDArray[np.uint32], weights: NDArray[np.float64] | None = None) -> Words:
@@ -82,13 +112,11 @@ def _split(
     words: NDArray[np.uint32],
 ) -> int:
     size = length = 0
-    for at in range(len(codes) - 1):
-        left, right = roles[codes[at]], roles[codes[at + 1]]
+    for at in range(len(codes) - 2):
+        left = roles[codes[at]]
         if left == _UNLEARNED:
             continue
-        joined = joins[left, right] and length < LONGEST_WORD - 1
-        if left == _SPACE and right == _SPACE:
-            joined = joined and roles[codes[at + 2]] == _SPACE
+        joined = joins[left, roles[codes[at + 1]], roles[codes[at + 2]]] & (length < LONGEST_WORD)
         words[size], words[size + 1] = codes[at], 0
         size += 2 - joined
         length = (length + 1) * joined

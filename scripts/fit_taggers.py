@@ -49,7 +49,7 @@ def main(labelled: Path, corpus: Path, chosen: list[str]) -> None:
             penalty=recipe["penalty"],
         )
         model = learned.model
-        # A value with no threshold did not prove precise enough in this language: it is never given.
+        # A value with no threshold is never given: it is not precise enough in this language.
         thresholds = tuple(recipe["thresholds"].get(value, 1.0) for value in model.values)
         msgspec.structs.replace(model, thresholds=thresholds).save(WEIGHTS / f"{name}.tagger")
         print(f"{name}: {learned.examples} examples, held-out macro-F1 {learned.macro_f1:.2f}")

@@ -15,8 +15,9 @@ from storytok.paths import as_path, redacted
 from storytok.story import Story, control_name
 
 if TYPE_CHECKING:
-    from storytok.tagging.fitting import Example, Scope
+    from storytok.tagging.fitting import Example
     from storytok.tagging.learning import Learned
+    from storytok.tagging.model import Scope
 
 
 def _option(help: str, *names: str) -> typer.models.OptionInfo:

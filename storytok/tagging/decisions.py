@@ -20,7 +20,7 @@ UNSURE = -1
 
 _NEIGHBOUR_WEIGHT = 0.12  # how much of a passage's evidence comes from each side
 _SWITCH_COST = 0.1  # in log odds
-_BRIDGE = 3.0  # what a value gains in a passage between two that have it
+_BRIDGE = 1.5  # what a value gains in a passage between two that have it
 _FULL_SIZE = 20  # a passage with fewer features has less say, and so goes along with its neighbours
 _CERTAINTY = 0.999
 

@@ -9,7 +9,8 @@ import xxhash
 
 from storytok.errors import StorytokError
 from storytok.story import Story, control_name
-from storytok.tagging.fitting import Example, Scope
+from storytok.tagging.fitting import Example
+from storytok.tagging.model import Scope
 from storytok.tagging.passages import Passages
 from storytok.tagging.teachers import Labeller
 from storytok.text.language import base_code, identify

@@ -1,22 +1,21 @@
 """Fits the fast classifier to labelled passages and cue words."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from storytok.jit import kernel
 from storytok.tagging.features import Keys, phrase_features
-from storytok.tagging.model import Floats, Model, feature_values
+from storytok.tagging.model import Floats, Model, Scope, feature_values
 from storytok.tagging.passages import Passages
 from storytok.tagging.regression import fit_softmax
 from storytok.text.sentences import Indexes
 
-Scope = Literal["story", "passage"]
 # By value: words or pairs of words that signal it, each with a strength; 1 is a clear signal.
 Cues = Mapping[str, Mapping[str, float]]
 
-DEFAULT_PENALTY = 0.02
+DEFAULT_PENALTY = 0.03
 _CUE_PRIOR = 20.0  # before any example is seen, one cue raises a passage's log odds by about 2
 _CUE_PENALTY = 0.01
 _BIAS_FEATURE, _BIAS_PENALTY = 0.1, 1e-4  # as large as other features, which speeds the search
@@ -68,7 +67,7 @@ def fit(
     freedom = np.append(rarity / rarity.max(initial=1), 0)[:, None]
 
     owners = passages.owners if scope == "story" else np.arange(len(passages))
-    scales = feature_values(passages) * (passages.shares if scope == "story" else 1)
+    scales = feature_values(passages, scope)
     targets = np.array([[example.labels.get(value, 0) for value in values] for example in examples])
     targets = (targets if scope == "story" else targets[passages.owners]).astype(float)
     cue_totals = np.zeros(targets.shape)
@@ -86,7 +85,9 @@ def fit(
 
     prior = np.zeros((len(freedom) + len(values) + 1, len(values)))
     prior[cue_rows] = np.eye(len(values)) * _CUE_PRIOR
-    penalties = np.full(len(prior), penalty)
+    # The penalty is in units of an example's squared length, so that one suits all kinds of text.
+    squares = np.repeat(scales, passages.sizes) ** 2 @ freedom[free_rows[: len(keys)], 0] ** 2
+    penalties = np.full(len(prior), penalty * squares / len(targets))
     penalties[cue_rows], penalties[-1] = _CUE_PENALTY, _BIAS_PENALTY
     weights = fit_softmax(forward, backward, targets, prior, penalties)
 

@@ -12,8 +12,8 @@ from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, redacted
 from storytok.story import control_name
 from storytok.tagging.decisions import UNSURE, Choice
-from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, Scope, fit
-from storytok.tagging.model import Model
+from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, fit
+from storytok.tagging.model import Model, Scope
 from storytok.tagging.passages import Passages
 from storytok.tagging.scores import Score, macro_f1, score_values
 from storytok.text.language import UNKNOWN

@@ -20,23 +20,26 @@ FORMAT_VERSION = 1
 LANES = 4  # values whose weights lie side by side, and are summed in one pass
 _SLOTS_A_KEY = 6  # at least; a sparse table seldom needs a second look
 _EMPTY = 0xFFFFFFFF
-_SIZE_CUSHION = 60  # keeps one word of a tiny passage from deciding with certainty
+# Features imagined beside the real ones, so that one word of a tiny text cannot decide alone.
+_PASSAGE_CUSHION, _STORY_CUSHION = 60, 150
+_DENSITY_SCALE = 16  # gives both scopes weights of about one size
 
 Floats = NDArray[np.float64]
+Scope = Literal["story", "passage"]
 
 
 class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     """A classifier for one kind. Its file is this record in MessagePack.
 
     Scores are relative to the first value, which therefore needs no weights. `keys` lists the
-    features that have weights (little-endian uint32, ascending); `weights` has a row of int8 for each, with
-    a column for every value but the first, in units of `step`.
+    features that have weights (little-endian uint32, ascending); `weights` has a row of int8 for
+    each, with a column for every value but the first, in units of `step`.
     """
 
     format: str = FORMAT
     version: int = FORMAT_VERSION
     kind: str
-    scope: Literal["story", "passage"]
+    scope: Scope
     values: tuple[str, ...]
     langs: tuple[str, ...]  # empty for any
     # A value is given only where its probability passes its threshold.
@@ -85,11 +88,12 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         slots, weights, shift = self._table
         sums = np.empty((len(passages), len(weights) * LANES))
         _sum_weights(*passages.features, slots, weights, shift, sums)
-        evidence = sums[:, : len(self.bias)] * (self.step * feature_values(passages))[:, None]
+        scales = self.step * feature_values(passages, self.scope)
+        evidence = sums[:, : len(self.bias)] * scales[:, None]
         if self.scope == "story":
-            columns = evidence.T * passages.shares
+            owners, count = passages.owners, len(passages.texts)
             evidence = np.column_stack(
-                [np.bincount(passages.owners, column, len(passages.texts)) for column in columns]
+                [np.bincount(owners, column, count) for column in evidence.T]
             )
         scores = np.zeros((len(evidence), len(self.values)), order="F")
         scores[:, 1:] = evidence + self.bias
@@ -119,9 +123,15 @@ class _Header(msgspec.Struct):
     version: int
 
 
-def feature_values(passages: Passages) -> Floats:
-    """Return what one feature counts for in each passage."""
-    return 1 / np.sqrt(passages.sizes + _SIZE_CUSHION)
+def feature_values(passages: Passages, scope: Scope) -> Floats:
+    """Return what one feature counts for in each passage.
+
+    A passage's evidence adds up. A story's is a density, so that its length makes no difference.
+    """
+    if scope == "passage":
+        return 1 / np.sqrt(passages.sizes + _PASSAGE_CUSHION)
+    totals = np.bincount(passages.owners, passages.sizes)
+    return _DENSITY_SCALE / (totals[passages.owners] + _STORY_CUSHION)
 
 
 def softmax(scores: Floats) -> Floats:

@@ -45,12 +45,6 @@ class Passages:
         return np.diff(self.features[1])
 
     @cached_property
-    def shares(self) -> NDArray[np.float64]:
-        """Each passage's share of its text."""
-        totals = np.bincount(self.owners, self.sizes, len(self.texts))
-        return self.sizes / totals[self.owners]
-
-    @cached_property
     def places(self) -> Indexes:
         """Where each passage starts in its own text."""
         return self.starts - self.sentences.text_starts[self.owners]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,11 @@ from storytok.errors import StorytokError, suggestion
 from storytok.paths import as_path
 from storytok.story import Story, Tag, control_name
 from storytok.tagging import speakers
-from storytok.tagging.builtin import MEANINGS, builtin_files, builtin_model
+from storytok.tagging.builtin import MEANINGS, builtin_model
 from storytok.tagging.decisions import RESTING_VALUES, Choice, Found, passage_tags, story_tags
 from storytok.tagging.model import Floats, Model
 from storytok.tagging.passages import Passages
+from storytok.tagging.speakers.roles import CONTROLS
 from storytok.tagging.structure import SECTIONS, structure_tags
 from storytok.text.language import UNKNOWN, base_code, identify
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 BUILT_IN_KINDS = ("style", "structure", "emotion", "character")
 _BLOCK_CHARACTERS = 250_000  # keeps a block's arrays in the processor's cache
+_DATA_SUFFIXES = (".tagger", ".toml", ".npz")
 _START = attrgetter("start")
 
 
@@ -61,9 +64,8 @@ class Tagger:
         """Return, by kind, every value that the models and the cast file can give."""
         members = [member for cast in self._casts.values() for member in cast]
         named = [control_name(member["control"]) for member in members if member.get("control")]
-        roles = ["narrator", "protagonist", "antagonist", *(f"speaker_{n}" for n in range(1, 9))]
         values = {kind: list(meanings) for kind, meanings in MEANINGS.items()}
-        values |= {"structure": list(SECTIONS), "character": [*roles, "speaker", *named]}
+        values |= {"structure": list(SECTIONS), "character": [*CONTROLS, *named]}
         for kind, classifiers in self._own.items():
             values[kind] = [
                 value
@@ -79,7 +81,8 @@ class Tagger:
         options = self._options
         digest = xxhash.xxh3_64(repr(self._kinds).encode())
         if self._kinds:
-            files = [path for kind in MEANINGS for path in builtin_files(kind).values()]
+            shipped = Path(__file__).parent.rglob("*")
+            files = sorted(file for file in shipped if file.suffix in _DATA_SUFFIXES)
             for file in (*files, *options.taggers):
                 digest.update(as_path(file).read_bytes())
             taught = [c for own in self._own.values() for c in own if not isinstance(c, Model)]

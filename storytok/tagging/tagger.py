@@ -65,7 +65,7 @@ class Tagger:
         members = [member for cast in self._casts.values() for member in cast]
         named = [control_name(member["control"]) for member in members if member.get("control")]
         values = {kind: list(meanings) for kind, meanings in MEANINGS.items()}
-        values |= {"structure": list(SECTIONS), "character": [*CONTROLS, *named]}
+        values |= {"structure": list(SECTIONS), "character": ["narrator", *CONTROLS, *named]}
         for kind, classifiers in self._own.items():
             values[kind] = [
                 value

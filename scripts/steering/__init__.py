@@ -1,0 +1,1 @@
+"""Experiments on the example model. `runs` trains it; `losses` and `samples` measure it."""

@@ -24,6 +24,7 @@ from storytok.paths import StorageError, redacted
 _REQUESTS_AT_ONCE = 16
 _S3 = ("s3", "s3a")
 _S3_KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+_LOST_RACE = re.compile("PreconditionFailed|ConditionalRequestConflict")
 # A forked child must not collect its parent's clients: that would close the parent's connections.
 _clients: dict[int, Any] = {}
 
@@ -66,7 +67,7 @@ class RemotePath(ProxyUPath):
         return f"RemotePath({redacted(self)!r})"
 
     def stat(self, **options: Any) -> Any:
-        with self._request():
+        with self.request():
             return super().stat(**options)
 
     def exists(self, **options: Any) -> bool:
@@ -79,26 +80,30 @@ class RemotePath(ProxyUPath):
         return self._is(stat.S_ISDIR, super().is_dir)
 
     def iterdir(self) -> Iterator[Self]:
-        with self._request():
+        with self.request():
             return iter(list(super().iterdir()))
 
     def glob(self, pattern: Any, **options: Any) -> Iterator[Self]:
-        with self._request():
+        with self.request():
             return iter(list(super().glob(pattern, **options)))
 
     def sizes(self) -> dict[str, int]:
         """Return the size of each file under this folder by its path there, from one listing."""
-        with self._request():
+        with self.request():
             found = self.fs.find(self.path, detail=True)
         folder = self.path.rstrip("/") + "/"
-        return {name.removeprefix(folder): info["size"] for name, info in found.items()}
+        return {
+            name.removeprefix(folder): info["size"]
+            for name, info in found.items()
+            if info["type"] == "file" and name.startswith(folder) and not name.endswith("/")
+        }
 
     def open(self, mode: str = "r", *arguments: Any, **options: Any) -> Any:
-        with self._request(writing="r" not in mode):
+        with self.request(writing="r" not in mode):
             return _RemoteFile(super().open(mode, *arguments, **options), self, "r" not in mode)
 
     def read_bytes(self) -> bytes:
-        with self._request():
+        with self.request():
             return bytes(self.fs.cat_file(self.path))
 
     def write_bytes(self, data: Any) -> int:
@@ -107,20 +112,20 @@ class RemotePath(ProxyUPath):
 
     def mkdir(self, *arguments: Any, **options: Any) -> None:
         if not self.is_object:  # an object store has no folders, and would make a bucket
-            with self._request():
+            with self.request():
                 super().mkdir(*arguments, **options)
 
     def unlink(self, missing_ok: bool = False) -> None:
-        with suppress(FileNotFoundError if missing_ok else ()), self._request():  # type: ignore[arg-type]
+        with suppress(FileNotFoundError if missing_ok else ()), self.request():  # type: ignore[arg-type]
             self.fs.rm_file(self.path)  # `rm` and `copy` would read a name as a glob
 
     def rename(self, target: Any, **options: Any) -> Self:
-        with self._request():
+        with self.request():
             return super().rename(getattr(target, "__wrapped__", target), **options)
 
     def duplicate(self, target: "RemotePath") -> None:
         """Copy a file on the server."""
-        with self._request():
+        with self.request():
             self.fs.cp_file(self.path, target.path)
 
     def remove_files(self) -> None:
@@ -134,7 +139,7 @@ class RemotePath(ProxyUPath):
 
     def _is(self, kind: Callable[[int], bool], otherwise: Callable[[], bool]) -> bool:
         if not self.is_object:
-            with self._request():
+            with self.request():
                 return otherwise()
         try:  # fsspec's own answer is False for a refused key or a dead server too
             return kind(self.stat().st_mode)
@@ -142,14 +147,13 @@ class RemotePath(ProxyUPath):
             return False
 
     @contextmanager
-    def _request(self, writing: bool = False) -> Iterator[None]:
+    def request(self, writing: bool = False) -> Iterator[None]:
+        """Explain the failures of calls to `self.fs`."""
         try:
             _clients[id(self.fs)] = self.fs
             yield
         except (StorytokError, StopIteration):
             raise
-        except FileExistsError:
-            raise FileExistsError(errno.EEXIST, "File exists", redacted(self)) from None
         except FileNotFoundError as error:
             if writing and self.is_object:
                 raise self._failure(error, "Create the bucket first, or check its name.") from None
@@ -157,12 +161,17 @@ class RemotePath(ProxyUPath):
         except NotADirectoryError:
             raise NotADirectoryError(errno.ENOTDIR, "Not a folder", redacted(self)) from None
         except Exception as error:  # each client library has error classes of its own
+            # S3 servers word their refusal of mode "x" in ways that s3fs does not all know.
+            if isinstance(error, FileExistsError) or (
+                writing and _LOST_RACE.search(str(error.__cause__))
+            ):
+                raise FileExistsError(errno.EEXIST, "File exists", redacted(self)) from None
             raise self._failure(error, self._advice(error)) from None
 
     def _advice(self, error: Exception) -> str:
         s3 = self.protocol in _S3
         if isinstance(error, PermissionError) or "credentials" in str(error).lower():
-            return f"Check your keys{f' ({_S3_KEYS})' * s3} and what they may read and write."
+            return f"Check your keys{f' ({_S3_KEYS})' * s3}, their rights, and the address."
         return f"Check the address{' (and AWS_ENDPOINT_URL)' * s3} and the network, and try again."
 
     def _failure(self, error: Exception, advice: str) -> StorageError:
@@ -179,7 +188,7 @@ class _RemoteFile:
         attribute = getattr(self._file, name)
 
         def guarded(*arguments: Any, **options: Any) -> Any:
-            with self._path._request(self._writing):
+            with self._path.request(self._writing):
                 return attribute(*arguments, **options)
 
         return guarded if callable(attribute) else attribute
@@ -203,5 +212,6 @@ class _RemoteFile:
 def _reason(error: Exception) -> str:
     """A library's message may quote a signed URL, or a header that holds a key."""
     reason = re.sub(r"\w+://[^\s'\"]+", lambda url: redacted(url[0]), str(error))
+    reason = re.sub(r"^\[Errno \d+\] ", "", reason)
     reason = re.sub(r"(Credential|Signature)=.*", "", reason, flags=re.DOTALL)
     return reason.strip().rstrip(".") or type(error).__name__

@@ -1,5 +1,6 @@
 """`storytok export`"""
 
+import shlex
 from typing import Annotated, Any
 
 import typer
@@ -7,6 +8,8 @@ import typer
 from storytok.cli.common import AsJson, print_json, print_table, printable
 from storytok.paths import redacted
 from storytok.story import Story
+
+_AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 
 
 def export(
@@ -24,6 +27,9 @@ def export(
         print_json({"format": to, "out": redacted(out), "files": sizes})
         return
     print_table([printable(redacted(out)), "bytes"], sorted(sizes.items()))
+    if to == "jsonl" and not out.endswith(".jsonl"):
+        again = ["storytok", "build", redacted(out), "-o", "NEW", "--tokenizer", redacted(dataset)]
+        print(printable(f"\nFor the same ids again: {shlex.join(again)} {_AS_THEY_ARE}"))
 
 
 def _record(story: Story) -> dict[str, Any]:

@@ -3,20 +3,23 @@
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from storytok.errors import StorytokError
-from storytok.paths import is_url, redacted
+from storytok.paths import StorageError, is_url, redacted
 
 _ORPHAN_SECONDS = 2.0  # a killed build's workers hold its lock for a moment longer
 HEARTBEAT_SECONDS = 5.0
 _MISSED_BEATS = 4
 
 
-def locked(folder: Path) -> AbstractContextManager[None]:
-    """Hold the lock on a work folder, or raise if a live build does."""
+def locked(folder: Path) -> AbstractContextManager[Callable[[], None]]:
+    """Hold the lock on a work folder, or raise if a live build does.
+
+    Gives a function that raises if the lock has been lost since.
+    """
     use_lease = is_url(folder) or os.name != "posix"
     return (_lease if use_lease else _file_lock)(folder / "lock")
 
@@ -29,7 +32,7 @@ def _taken(path: Path) -> StorytokError:
 
 
 @contextmanager
-def _file_lock(path: Path) -> Iterator[None]:
+def _file_lock(path: Path) -> Iterator[Callable[[], None]]:
     import fcntl
 
     deadline = time.monotonic() + _ORPHAN_SECONDS
@@ -42,13 +45,13 @@ def _file_lock(path: Path) -> Iterator[None]:
                 time.sleep(0.05)
                 continue
             if os.fstat(file.fileno()).st_nlink:  # else its last holder has just removed it
-                yield
+                yield lambda: None
                 return
     raise _taken(path)
 
 
 @contextmanager
-def _lease(path: Path) -> Iterator[None]:
+def _lease(path: Path) -> Iterator[Callable[[], None]]:
     """Object stores have no locks: the holder keeps rewriting a file, and others watch it.
 
     A lease that has gone still is taken over by creating the next one, which only one build can.
@@ -63,16 +66,29 @@ def _lease(path: Path) -> Iterator[None]:
             if _content(leases[-2]) != seen:
                 raise _taken(path)
         break
-    done = threading.Event()
+    own, successor = leases[-1], path.with_name(f"lock-{len(leases)}")
+    holder, done = os.urandom(8), threading.Event()
 
     def beat(mode: str) -> None:
-        with leases[-1].open(mode) as file:
-            file.write(os.urandom(8))
+        with own.open(mode) as file:
+            file.write(holder + os.urandom(8))
+
+    def is_held() -> bool:
+        # A build that took over has left its lease, or has finished and removed this one.
+        return not _content(successor) and (_content(own) or b"").startswith(holder)
 
     def keep_beating() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             with suppress(OSError):
-                beat("wb")
+                if is_held():
+                    beat("wb")
+
+    def check() -> None:
+        if not is_held():
+            raise StorageError(
+                f"Another build took over {redacted(path.parent.parent)} while this one was "
+                "stalled or cut off. Let it finish, then run `storytok verify` on the folder."
+            )
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -82,12 +98,14 @@ def _lease(path: Path) -> Iterator[None]:
     heart = threading.Thread(target=keep_beating, daemon=True)
     heart.start()
     try:
-        yield
+        yield check
     finally:
         done.set()
         heart.join()
-        for lease in reversed(leases):
-            lease.unlink(missing_ok=True)
+        with suppress(OSError):  # a lease that stays behind goes still
+            if is_held():
+                for lease in reversed(leases):
+                    lease.unlink(missing_ok=True)
 
 
 def _content(path: Path) -> bytes | None:

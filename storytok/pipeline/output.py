@@ -8,12 +8,12 @@ the old files give way to the new.
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from storytok.errors import StorytokError
-from storytok.paths import is_url, redacted
+from storytok.paths import StorageError, is_url, redacted
 from storytok.pipeline.executors import WorkerDied
 from storytok.pipeline.lock import locked
 from storytok.pipeline.work import Work
@@ -25,8 +25,8 @@ _SKIPPED_FILE = re.compile(r"skipped(-\d+)?\.jsonl")
 
 
 class Output:
-    def __init__(self, folder: Path, overwrite: bool) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, overwrite: bool, check_lock: Callable[[], None]) -> None:
+        self.folder, self.check_lock = folder, check_lock
         self.work = Work(folder / WORK)
         if (folder / STAGED / MANIFEST).exists():
             self._swap_in()
@@ -40,6 +40,7 @@ class Output:
         if self.target != self.folder or self.earlier:
             # An earlier dataset is at stake, so guard against a power cut too.
             _flush([self.target / name for name in manifest.files])
+        self.check_lock()
         manifest.save(self.target)
         if self.target != self.folder:
             self._swap_in()
@@ -81,17 +82,21 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[Output]:
     """Lock a folder for one build. Work is kept for the next run only if it can be of use."""
     _check_is_ours(folder)
     existed, had_work = folder.exists(), (folder / WORK).exists()
-    with locked(folder / WORK):
+    with locked(folder / WORK) as check_lock:
         output = None
         try:
-            output = Output(folder, overwrite)
+            output = Output(folder, overwrite, check_lock)
             yield output
-        except StorytokError as error:
+        except (WorkerDied, StorageError):
+            raise
+        except StorytokError:
             # A mistake in the input or settings: mending it leaves other sources' parts valid.
             parts = sum(name.endswith(".receipt") for name in _entries(folder / WORK))
-            if not (had_work or parts > 1 or isinstance(error, WorkerDied)):
+            # Without a manifest, only the work folder marks written files as a build's own.
+            entries = _entries(folder)
+            if not (had_work or parts > 1 or (TOKENIZER in entries and MANIFEST not in entries)):
                 _remove_folder(folder / WORK)
-                if not existed:
+                if not existed and not is_url(folder):
                     with suppress(OSError):
                         folder.rmdir()
             raise
@@ -116,7 +121,7 @@ def _entries(folder: Path) -> list[str]:
 def _duplicate(source: Path, destination: Path) -> None:
     destination.parent.mkdir(exist_ok=True)
     if is_url(source):
-        source.fs.copy(source.path, destination.path)  # type: ignore[attr-defined]
+        source.duplicate(destination)  # type: ignore[attr-defined]
         return
     try:
         destination.hardlink_to(source)
@@ -126,7 +131,7 @@ def _duplicate(source: Path, destination: Path) -> None:
 
 def _remove_folder(folder: Path) -> None:
     if is_url(folder):
-        folder.fs.rm(folder.path, recursive=True)  # type: ignore[attr-defined]
+        folder.remove_files()  # type: ignore[attr-defined]
     else:
         shutil.rmtree(folder, ignore_errors=True)
 

@@ -1,5 +1,6 @@
 """Formats with a record for each story."""
 
+import logging
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -63,6 +64,11 @@ def jsonl(
 
     if one_file:
         out.write(one_file, *map(lines, splits))
+        if len(splits) > 1:
+            logging.getLogger("storytok").warning(
+                f"{one_file} holds {' and '.join(split.name for split in splits)} together, and a "
+                "build would split it anew. To keep the splits, name a folder for -o."
+            )
     else:
         for split in splits:
             out.write(f"{split.name}.jsonl", lines(split))

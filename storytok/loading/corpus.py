@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import xxhash
@@ -17,7 +17,7 @@ from storytok.shards.manifest import TRAIN
 
 SHARDS_AT_A_TIME = 4  # of a remote dataset, whose local cache holds only a few
 HELD_BYTES = 256 * 2**20  # a corpus up to this size is read once and kept in memory
-_OPEN_FILES = 128
+_OPEN_FILES = 256
 
 
 class Corpus:
@@ -39,12 +39,16 @@ class Corpus:
         self.first_token = np.cumsum([0, *(entry.tokens for entry in entries)])
         self.first_story = np.cumsum([0, *(entry.stories for entry in entries)])
         self.dtype = self.datasets[0].dtype
+        self.vocab_size = self.datasets[0].manifest.vocab_size
         self.is_train = self.datasets[0].split == TRAIN
         self.languages = sorted({lang for dataset in self.datasets for lang in dataset.languages})
         self.remote = any(is_url(dataset.folder) for dataset in self.datasets)
         self.by_shard = self.remote and len(self.shards) > SHARDS_AT_A_TIME
         self.held: NDArray[Any] | None = None
-        self._files: dict[int, _File] = {}
+        self._files: dict[int, _Descriptor] = {}  # by shard, oldest first
+        # An open copy of a remote shard keeps its room on the disk.
+        most_files = 2 * SHARDS_AT_A_TIME if self.remote else _OPEN_FILES
+        self._most_files = min(most_files, os.sysconf("SC_OPEN_MAX") // 4)
 
     @staticmethod
     def open(datasets: Datasets, split: str) -> "Corpus":
@@ -54,7 +58,7 @@ class Corpus:
         return Corpus([Shards(folder, split) for folder in folders])
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reopen, (self.datasets, self.fingerprint)
+        return Corpus, (self.datasets,)
 
     @property
     def name(self) -> str:
@@ -84,7 +88,7 @@ class Corpus:
 
         One more entry stands for every id past the vocabulary, which a damaged shard may hold.
         """
-        kind_of = np.zeros(self.datasets[0].manifest.vocab_size + 1, np.uint16)
+        kind_of = np.zeros(self.vocab_size + 1, np.uint16)
         for kind, values in enumerate(self.controls.values(), start=1):
             kind_of[list(values.values())] = kind
         return kind_of
@@ -93,30 +97,33 @@ class Corpus:
         if self.remote or self.first_token[-1] * self.dtype.itemsize > HELD_BYTES:
             return
         held = np.empty(self.first_token[-1], self.dtype)
-        for shard in range(len(self.shards)):
-            room = held[self.first_token[shard] : self.first_token[shard + 1]]
-            with open(self._path(shard), "rb") as file:  # noqa: PTH123
-                self._check_read(file.readinto(room.data), room.nbytes)
+        for shard, (position, number) in enumerate(self.shards):
+            tokens = held[self.first_token[shard] : self.first_token[shard + 1]]
+            with self.datasets[position].open_tokens(number) as file:
+                self._check_size(cast(Any, file).readinto(tokens.data), len(tokens))
+            self.datasets[position].check_ids(tokens, number)
         self.held = held
 
     def read(self, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[Any]:
         """Return some stretches of tokens end to end. Each lies within one shard."""
         shards = self.first_token.searchsorted(starts, side="right") - 1
-        starts = starts - self.first_token[shards]
-        if self.remote or not hasattr(os, "pread"):
-            stretches = zip(shards.tolist(), starts.tolist(), lengths.tolist(), strict=True)
-            # Copied one by one, so that no more shards are mapped than `Shards` keeps.
-            parts = [self.tokens(n)[start : start + size].tobytes() for n, start, size in stretches]
-        else:
-            width, files = self.dtype.itemsize, self._files
-            offsets, sizes = (starts * width).tolist(), (lengths * width).tolist()
-            parts = [
-                os.pread((files.get(shard) or self._open(shard)).descriptor, size, offset)
-                for shard, size, offset in zip(shards.tolist(), sizes, offsets, strict=True)
-            ]
+        offsets = (starts - self.first_token[shards]) * self.dtype.itemsize
+        sizes = lengths * self.dtype.itemsize
+        files = self._files
+        parts = [
+            os.pread(files.get(shard) or self._open(shard), size, offset)
+            for shard, size, offset in zip(
+                shards.tolist(), sizes.tolist(), offsets.tolist(), strict=True
+            )
+        ]
         data = bytearray().join(parts)
-        self._check_read(len(data), int(lengths.sum()) * self.dtype.itemsize)
-        return np.frombuffer(data, self.dtype)
+        self._check_size(len(data), lengths.sum())
+        tokens = np.frombuffer(data, self.dtype)
+        if tokens.max(initial=0) >= self.vocab_size:
+            for shard, part in zip(shards, parts, strict=True):
+                position, number = self.shards[shard]
+                self.datasets[position].check_ids(np.frombuffer(part, self.dtype), number)
+        return tokens
 
     def tokens(self, shard: int) -> NDArray[Any]:
         position, number = self.shards[shard]
@@ -146,24 +153,17 @@ class Corpus:
         dataset.tokens.cache_clear()
         dataset.shard_index.cache_clear()
 
-    def _path(self, shard: int) -> str:
+    def _open(self, shard: int) -> "_Descriptor":
+        if len(self._files) >= self._most_files:
+            self._files.pop(next(iter(self._files)), None)
         position, number = self.shards[shard]
-        dataset = self.datasets[position]
-        return f"{dataset.folder}/{dataset.entries[number].name}.bin"
+        with self.datasets[position].open_tokens(number) as file:
+            descriptor = self._files[shard] = _Descriptor(os.dup(file.fileno()))
+        return descriptor
 
-    def _open(self, shard: int) -> "_File":
-        # Visits are random, so which file makes way does not matter.
-        if len(self._files) >= _OPEN_FILES:
-            self._files.popitem()
-        file = _File(os.open(self._path(shard), os.O_RDONLY))
-        tokens = int(self.first_token[shard + 1] - self.first_token[shard])
-        self._check_read(os.fstat(file.descriptor).st_size, tokens * self.dtype.itemsize)
-        self._files[shard] = file
-        return file
-
-    def _check_read(self, size: int, expected: int) -> None:
-        if size != expected:
-            raise StorytokError(f"A shard of {self.name} changed while in use. Open it again.")
+    def _check_size(self, read_bytes: int, tokens: int) -> None:
+        if read_bytes != tokens * self.dtype.itemsize:
+            raise StorytokError(f"A shard of {self.name} was cut short while in use. Restore it.")
 
     def _check_datasets(self) -> None:
         first = self.datasets[0]
@@ -181,19 +181,8 @@ class Corpus:
                 )
 
 
-class _File:
-    """A descriptor that closes with its last reference."""
+class _Descriptor(int):
+    """Closes with its last reference, so never while another thread reads from it."""
 
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = descriptor
-        self._close = os.close  # `os` may be gone when the interpreter exits
-
-    def __del__(self) -> None:
-        self._close(self.descriptor)
-
-
-def _reopen(datasets: list[Shards], fingerprint: str) -> Corpus:
-    corpus = Corpus(datasets)
-    if corpus.fingerprint != fingerprint:
-        raise StorytokError(f"The stories in {corpus.name} changed while in use. Open it again.")
-    return corpus
+    def __del__(self, close: Any = os.close) -> None:  # `os` may be gone at exit
+        close(self)

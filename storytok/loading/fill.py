@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import inline, kernel
+from storytok.jit import kernel
 from storytok.loading.plan import MID_STORY, NEXT_STORY
 from storytok.loading.shuffle import scramble
 
@@ -55,11 +55,6 @@ def list_spans(
     return spans[:count]
 
 
-@inline
-def _kind(token: Any, kind_of: NDArray[np.uint16]) -> Any:
-    return kind_of[min(np.uint64(token), np.uint64(len(kind_of) - 1))]
-
-
 @kernel
 def _trim_lead_in(
     tokens: NDArray[Any], spans: Numbers, kind_of: NDArray[np.uint16], thresholds: Numbers
@@ -75,11 +70,11 @@ def _trim_lead_in(
         if not spans[span, LEAD_IN]:
             if spans[0, LENGTH] > 1 or spans[1, LEAD_IN]:  # else there is nothing to trim
                 for token in tokens[start:end]:
-                    wanted += draw < thresholds[_kind(token, kind_of)]
+                    wanted += draw < thresholds[kind_of[token]]
             continue
         while position > start and shown < wanted:
             position -= 1
-            shown += draw >= thresholds[_kind(tokens[position], kind_of)]
+            shown += draw >= thresholds[kind_of[tokens[position]]]
         spans[span, START], spans[span, LENGTH] = position, end - position
     return shown
 
@@ -133,7 +128,7 @@ def fill_rows(
             stored = tokens[spans[span, START] : spans[span, START] + spans[span, LENGTH]]
             if draw < highest_threshold:
                 for token in stored:
-                    if draw >= thresholds[_kind(token, kind_of)]:
+                    if draw >= thresholds[kind_of[token]]:
                         ids[np.uint64(column)] = token
                         column += 1
             else:
@@ -151,7 +146,7 @@ def fill_rows(
             labels[place] = IGNORE
         if not control_loss:
             for place in range(column):
-                if _kind(ids[place], kind_of):
+                if kind_of[ids[place]]:
                     labels[place] = IGNORE
         for place in range(column, len(ids)):  # padding is a segment of its own
             ids[np.uint64(place)] = pad_id

@@ -164,6 +164,10 @@ class StoryLoader(DataLoader[Batch]):
         self._accelerated = True
         return True
 
+    @_is_accelerate_prepared.setter
+    def _is_accelerate_prepared(self, prepared: bool) -> None:
+        self._accelerated = prepared
+
     def _accelerate_device(self) -> Any:
         accelerate = sys.modules.get("accelerate")
         if self._accelerated and accelerate and accelerate.state.is_initialized():

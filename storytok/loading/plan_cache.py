@@ -18,6 +18,7 @@ from storytok.loading import bins, cuts, plan, planning
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import RowOptions
 from storytok.loading.plan import BLOCK, SEGMENT, Plan
+from storytok.paths import cache_folder
 from storytok.text import marks
 
 _HEADER = np.dtype([("digest", "S16"), ("lengths", "<i8", (len(Plan._fields),))])
@@ -28,7 +29,7 @@ def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
     """Return the plan and a hash of its content. It is made now unless the cache has it."""
     kinds, made = len(corpus.controls), None
     try:
-        path = _folder() / f"{_key(corpus, options)}.plan"
+        path = cache_folder("plans") / f"{_key(corpus, options)}.plan"
         if found := _read(path, kinds):
             return found
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,11 +47,6 @@ def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
             "Set XDG_CACHE_HOME to a folder that can be written."
         )
         return made, _digest(made)
-
-
-def _folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
-    return Path(home) / "storytok" / "plans"
 
 
 def _key(corpus: Corpus, options: RowOptions) -> str:

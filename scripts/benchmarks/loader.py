@@ -1,0 +1,122 @@
+"""The loader: speed against litdata and datatrove, padding, cuts and the first batch's wait."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import time
+from itertools import islice, pairwise
+from pathlib import Path
+from unittest import mock
+
+import msgspec
+import numpy as np
+
+import storytok
+from benchmarks.harness import Bench, python, row
+from storytok import Shards, StoryDataset, StoryLoader
+from storytok.shards.manifest import TOKENIZER, TRAIN
+
+BATCH_SIZE, SEQ_LEN = 32, 1024
+EPOCHS = 3  # as for the peers
+INPUTS = {"all": "long stories", "1kb": "1 KB stories"}
+# A judge of cuts that shares nothing with the loader: a line's end, or a stop and any closers.
+SENTENCE_END = re.compile(r"""(\n|[.!?…。！？।॥؟۔][ "'”’“‘»«›」』)\]）_*]*)\s*$""")
+FIRST_BATCH = """
+import sys, time
+from storytok import StoryLoader
+start = time.perf_counter()
+next(iter(StoryLoader(sys.argv[1], batch_size=32, seq_len=1024)))
+print(time.perf_counter() - start)
+"""
+
+
+def run(bench: Bench) -> None:
+    datasets = {name: _dataset(bench, name) for name in INPUTS}
+    with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, XDG_CACHE_HOME=cache):
+        for name, folder in datasets.items():
+            _race(bench, INPUTS[name], folder)
+        for name, folder in datasets.items():
+            row(f"Padding, {INPUTS[name]}", f"{padding(folder):.2%}")
+        row("Cuts in mid-sentence (Thai, which has no stops, aside)", _cuts(datasets["all"]))
+        for stories in (1_000_000, 10_000_000):
+            folder = repeated(datasets["1kb"], stories)
+            cold, cached = (float(python("-c", FIRST_BATCH, folder)) for _ in range(2))
+            what = f"First batch of {len(Shards(folder)):,} stories, after imports"
+            row(what, f"{cold:.2f} s; {cached:.2f} s with the plan cached")
+        speed = _speed(StoryLoader(folder, batch_size=BATCH_SIZE, seq_len=SEQ_LEN), steps=1000)
+        row("Loading those stories, too many to hold in memory", f"{speed / 1e6:.0f} M tokens/s")
+
+
+def _dataset(bench: Bench, name: str) -> Path:
+    """Tagged as by default, so that the loader has controls to hide and to restate."""
+    folder = bench.scratch / f"loader-{name}"
+    if not (folder / "manifest.json").exists():
+        storytok.build(bench.file(name), folder, tokenizer=str(bench.tokenizer), val=0)
+    return folder
+
+
+def _race(bench: Bench, what: str, folder: Path) -> None:
+    tokens = folder.with_suffix(".ds")  # the same ids, as datatrove keeps them
+    shards = Shards(folder)
+    np.concatenate([shards.tokens(n) for n in range(len(shards.entries))]).tofile(tokens)
+    script = Path(__file__).with_name("loader_peers.py")
+    ours, peers = 0.0, {}
+    for _ in range(bench.repeats):
+        ours = max(ours, _speed(StoryLoader(folder, batch_size=BATCH_SIZE, seq_len=SEQ_LEN)))
+        printed = python(script, tokens, BATCH_SIZE, SEQ_LEN, interpreter=bench.peer_python)
+        for peer, speed in json.loads(printed.splitlines()[-1]).items():
+            peers[peer] = max(speed, peers.get(peer, 0))
+    for peer, speed in peers.items():
+        figures = f"{ours / 1e6:.0f} M tokens/s", f"{peer} {speed / 1e6:.0f} M tokens/s"
+        row(f"Loading {what}", *figures, ours / speed)
+
+
+def _speed(loader: StoryLoader, steps: int | None = None) -> float:
+    """Tokens a second in the best epoch."""
+    best = 0.0
+    for _ in range(EPOCHS):
+        start = time.perf_counter()
+        count = sum(batch["input_ids"].numel() for batch in islice(loader, steps))
+        best = max(best, count / (time.perf_counter() - start))
+    return best
+
+
+def padding(folder: Path) -> float:
+    loader = StoryLoader(folder, seq_len=SEQ_LEN, control_dropout=0)
+    return sum(int((b["input_ids"] == loader.tokenizer.pad_id).sum()) for b in loader) / (
+        len(loader.dataset) * SEQ_LEN
+    )
+
+
+def _cuts(folder: Path) -> str:
+    languages = [lang for lang in Shards(folder).languages if lang != "th"]
+    parts = StoryDataset(folder, seq_len=SEQ_LEN, packing="padded", languages=languages)
+    tok = parts.tokenizer
+    cuts = [
+        tok.decode(before["input_ids"])[-20:]
+        + "\n" * tok.decode(after["input_ids"][:9]).startswith("\n")
+        for before, after in pairwise(parts)
+        if after["input_ids"][0] == tok.cont_id
+    ]
+    return f"{sum(not SENTENCE_END.search(text) for text in cuts) / len(cuts):.2%} of {len(cuts):,}"
+
+
+def repeated(source: Path, stories: int) -> Path:
+    """Return a dataset of at least so many stories, made of hard links to `source`'s shards."""
+    folder = source.with_name(f"{source.name}-{stories}")
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(source / TOKENIZER, folder / TOKENIZER)
+    (folder / TRAIN).mkdir()
+    shards = Shards(source)
+    manifest, entries = shards.manifest, []
+    files = {name: file for name, file in manifest.files.items() if name.startswith(TOKENIZER)}
+    for entry in shards.entries * -(-stories // len(shards)):
+        name = f"{TRAIN}/{len(entries):05}"
+        entries.append(msgspec.structs.replace(entry, name=name))
+        for suffix in (".bin", ".npy", ".json"):
+            (folder / (name + suffix)).hardlink_to(source / (entry.name + suffix))
+            files[name + suffix] = manifest.files[entry.name + suffix]
+    msgspec.structs.replace(manifest, splits={TRAIN: entries}, files=files).save(folder)
+    return folder

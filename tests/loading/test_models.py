@@ -1,0 +1,133 @@
+"""Batches in real models."""
+
+import pickle
+
+import pytest
+import torch
+import torch.nn.functional as F
+import transformers
+
+from storytok import StoryDataset, StoryLoader
+from tests.loading.helpers import PACKINGS, numbered_stories, on_all_ranks, segments_of
+
+
+def tiny_model(tok, family="llama", attention="sdpa"):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    ids = {"vocab_size": tok.vocab_size, "bos_token_id": tok.bos_id, "eos_token_id": tok.eos_id}
+    config = transformers.AutoConfig.for_model(
+        family, intermediate_size=16, initializer_range=0.5, **sizes, **ids
+    )
+    return transformers.AutoModelForCausalLM.from_config(
+        config, attn_implementation=attention
+    ).eval()
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+@pytest.mark.parametrize("family", ["llama", "gpt2"])
+@torch.no_grad()
+def test_the_loss_is_that_of_each_story_alone(tok, write, family, attention, packing):
+    model = tiny_model(tok, family, attention)
+    texts = ["Hi.", "The river rose.", "猫说：“走吧。”", "Rain fell. " * 12, "Oh."]
+    folder = write([tok.encode(text, bos=True, eos=True, emotion="sad") for text in texts])
+    (batch,) = StoryLoader(folder, seq_len=32, packing=packing)
+    total = 0
+    for ids, labels in segments_of([batch]):
+        logits = model(torch.tensor([ids])).logits[0]
+        total += F.cross_entropy(logits[:-1], torch.tensor(labels)[1:], reduction="sum").item()
+    moved = {key: value.to("cpu") for key, value in pickle.loads(pickle.dumps(batch)).items()}
+    for arguments in (batch, moved):
+        assert model(**arguments).loss.item() == pytest.approx(total / batch.num_targets, rel=1e-5)
+
+
+@torch.no_grad()
+def test_changing_one_story_leaves_the_next_in_its_row_unchanged(tok, write):
+    model = tiny_model(tok)
+    (batch,) = StoryLoader(write(numbered_stories(tok, 2, 6)), seq_len=12)
+    before = model(**batch).logits
+    batch["input_ids"][0, 1:5] = 900
+    after = model(**batch).logits
+    assert torch.equal(before[0, 6:], after[0, 6:])
+    assert not torch.equal(before[0, :6], after[0, :6])
+
+
+def test_labels_are_unshifted(write):
+    (batch,) = StoryLoader(write([[1, 8, 9, 2]]), seq_len=6, control_dropout=0)
+    assert batch["input_ids"].tolist() == [[1, 8, 9, 2, 0, 0]]
+    assert batch["labels"].tolist() == [[-100, 8, 9, 2, -100, -100]]
+    assert batch["position_ids"].tolist() == [[0, 1, 2, 3, 0, 1]]
+    assert {batch[key].dtype for key in ("input_ids", "labels", "position_ids")} == {torch.int64}
+    x, y = batch.shifted(ignore_index=-1)
+    assert (x.tolist(), y.tolist()) == ([[1, 8, 9, 2, 0, 0]], [[8, 9, 2, -1, -1, -1]])
+    assert batch.num_targets == 3
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+@pytest.mark.parametrize("family", ["llama", "gpt2"])
+def test_a_rank_without_a_row_has_no_loss_and_no_gradient(tok, write, family, packing):
+    model = tiny_model(tok, family)
+    loaders = on_all_ranks(write([[1, 8, 9, 2]]), 4, seq_len=8, packing=packing)
+    (_,), *others = loaders
+    for (batch,) in others:
+        loss = model(**batch).loss
+        loss.backward()
+        assert (loss.item(), batch.num_targets) == (0, 0)
+    assert all(not parameter.grad.any() for parameter in model.parameters())
+
+
+def test_the_mask_and_the_flash_lengths_keep_stories_apart(dataset):
+    batch = next(iter(StoryLoader(dataset, seq_len=48, batch_size=16, packing="stories")))
+    states = torch.randn(16, 1, 48, 4)
+    masked = F.scaled_dot_product_attention(states, states, states, batch.causal_mask())
+    flash = batch.flash_lengths()
+    lengths = flash["cu_seq_lens_q"].diff().tolist()
+    assert (flash["cu_seq_lens_k"].dtype, flash["max_length_k"]) == (torch.int32, max(lengths))
+    assert [n for length in lengths for n in range(length)] == batch[
+        "position_ids"
+    ].flatten().tolist()
+    alone = [
+        F.scaled_dot_product_attention(story, story, story, is_causal=True)
+        for story in states.view(1, -1, 4).split(lengths, dim=1)
+    ]
+    torch.testing.assert_close(masked.view(1, -1, 4), torch.cat(alone, dim=1))
+
+
+def test_a_batch_moves_whole(dataset):
+    batch = next(iter(StoryLoader(dataset, seq_len=48)))
+    moved = batch.to("meta")
+    assert moved.keys() == batch.keys()
+    assert moved["labels"].is_meta
+    assert moved.num_targets == batch.num_targets > 0
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="pinning needs an accelerator")
+def test_batches_can_be_pinned(dataset):
+    batch = next(iter(StoryLoader(dataset, seq_len=48, pin_memory=True)))
+    assert batch["input_ids"].is_pinned()
+    assert batch.to("cuda", non_blocking=True).num_targets == batch.num_targets
+
+
+def test_the_trainer_learns_from_a_dataset_and_keeps_stories_apart(dataset, tok, tmp_path):
+    model = tiny_model(tok)
+    arguments = transformers.TrainingArguments(
+        tmp_path,
+        max_steps=4,
+        learning_rate=0.03,
+        per_device_eval_batch_size=1000,
+        save_strategy="no",
+        report_to=[],
+        use_cpu=True,
+        disable_tqdm=True,
+    )
+    trainer = transformers.Trainer(
+        model,
+        arguments,
+        train_dataset=StoryDataset(dataset, seq_len=64, control_dropout=0.1),
+        eval_dataset=StoryDataset(dataset, "val", seq_len=64),
+    )
+    (batch,) = StoryLoader(dataset, "val", seq_len=64, batch_size=1000)
+    before = trainer.evaluate()["eval_loss"]
+    assert before == pytest.approx(model(**batch).loss.item(), rel=1e-5)
+    trainer.train()
+    assert trainer.evaluate()["eval_loss"] < before

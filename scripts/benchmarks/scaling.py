@@ -6,6 +6,7 @@ from collections.abc import Callable
 import storytok
 from benchmarks.build import ours
 from benchmarks.harness import Bench, row, seconds, write_jsonl
+from storytok.pipeline.ray_executor import kept_to_this_machine
 
 
 def run(bench: Bench) -> None:
@@ -26,7 +27,6 @@ def run(bench: Bench) -> None:
 
 
 def _ray_against_local(bench: Bench) -> None:
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     import ray
 
     def build(engine: str) -> Callable[[], float]:
@@ -35,7 +35,8 @@ def _ray_against_local(bench: Bench) -> None:
         return lambda: seconds(lambda: storytok.build(stories, out, **flags))
 
     cores = len(os.sched_getaffinity(0))
-    ray.init("local", num_cpus=cores, include_dashboard=False, _node_ip_address="127.0.0.1")
+    with kept_to_this_machine():
+        ray.init("local", num_cpus=cores, include_dashboard=False)
     build("ray")()  # workers start and load their code
     on_ray, local = bench.race(build("ray"), build("local"))
     ray.shutdown()

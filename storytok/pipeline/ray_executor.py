@@ -6,33 +6,51 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
+from unittest.mock import patch
 
-from storytok.errors import import_extra
+from storytok.errors import StorytokError, import_extra
 from storytok.pipeline.executors import TASKS_AHEAD, Executor, Item, Result, WorkerDied, in_order
 
 _RETRIES = 5  # of a task whose worker or node died
+_QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 
 @contextmanager
 def ray_executor(workers: int | None) -> Iterator[Executor]:
     """Use the cluster that this process or `RAY_ADDRESS` knows, or else start a private one."""
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     ray = import_extra("ray", extra="ray", purpose="--engine ray")
     ours = not ray.is_initialized()
     if ours:
-        quiet = {"logging_level": "ERROR", "log_to_driver": False}
+        address = os.environ.get("RAY_ADDRESS") or "auto"
         try:
-            ray.init(os.environ.get("RAY_ADDRESS") or "auto", **quiet)
-        except ConnectionError:
-            if os.environ.get("RAY_ADDRESS"):
-                raise
-            private = {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
-            ray.init("local", num_cpus=workers, **private, **quiet)
+            ray.init(address, **_QUIET)
+        except ConnectionError as error:
+            if address != "auto":
+                raise StorytokError(f"No Ray cluster answers at {address}: {error}") from None
+            with kept_to_this_machine():
+                ray.init("local", num_cpus=workers, include_dashboard=False, **_QUIET)
     try:
         yield _RayExecutor(ray, workers)
     finally:
         if ours:
             ray.shutdown()
+
+
+@contextmanager
+def kept_to_this_machine() -> Iterator[None]:
+    """Ray nodes started in this block use loopback and contact no one.
+
+    Ray has no public setting for either: on Linux it swaps 127.0.0.1 for the machine's network
+    address, and its API server asks cloud metadata addresses who hosts it even when the
+    dashboard and usage statistics are off.
+    """
+    settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with (
+        patch.dict(os.environ, settings),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+        patch("ray._private.node.Node.start_api_server"),
+    ):
+        yield
 
 
 class _RayExecutor:

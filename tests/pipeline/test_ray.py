@@ -8,20 +8,21 @@ import ray
 from ray.cluster_utils import Cluster
 
 from storytok import StorytokError, build
+from storytok.pipeline.ray_executor import kept_to_this_machine
 
 NODE = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    with kept_to_this_machine():
         quick = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
         head = {**NODE, "include_dashboard": False, "_system_config": quick}
         nodes = Cluster(initialize_head=True, head_node_args=head)
         try:
             second = nodes.add_node(**NODE)
-            ray.init(nodes.address, _node_ip_address="127.0.0.1", log_to_driver=False)
+            ray.init(nodes.address, log_to_driver=False)
+            assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"] * 2
             yield nodes, second
         finally:
             ray.shutdown()

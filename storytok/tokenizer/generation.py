@@ -27,7 +27,7 @@ class StreamDecoder:
     def add(self, ids: ArrayLike) -> str:
         """Take one id or several, and return the text that they complete."""
         parts = []
-        for part in _runs(self._tokenizer, ids):
+        for part in _runs(self._tokenizer, ids, markup=self._markup):
             if isinstance(part, bytes):
                 parts.append(self._text(part))
             elif self._markup:
@@ -54,7 +54,7 @@ def stories_of(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[Story]:
     texts: list[str] = []
     tags: list[Tag] = []
     length = 0
-    for part in (*_runs(tokenizer, ids), tokenizer.eos_id):
+    for part in (*_runs(tokenizer, ids, markup=False), tokenizer.eos_id):
         if isinstance(part, bytes):
             texts.append(stream._text(part))
             length += len(texts[-1])
@@ -65,9 +65,10 @@ def stories_of(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[Story]:
             texts, tags, length = [], [], 0
 
 
-def _runs(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[bytes | int]:
+def _runs(tokenizer: "Tokenizer", ids: ArrayLike, *, markup: bool) -> Iterator[bytes | int]:
     """Yield the bytes of each run of text ids, and each id that is not text."""
-    table, size = tokenizer.vocabulary.piece_bytes, tokenizer.vocabulary.size
+    vocabulary, size = tokenizer.vocabulary, tokenizer.vocabulary.size
+    table = vocabulary.piece_bytes if markup else vocabulary.decoded_bytes
     numbers = checked_ids(ids, tokenizer.vocab_size).tolist()
     pieces = [table[number] if number < size else b"" for number in numbers]
     pieces.append(b"")

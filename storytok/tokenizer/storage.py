@@ -1,24 +1,31 @@
-"""A tokenizer's folder: `storytok.json` beside the vocabulary's own files."""
+"""A tokenizer's folder: `storytok.json`, the vocabulary's own files and the Hugging Face ones."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
 
 from storytok.controls import Controls
 from storytok.errors import StorytokError
-from storytok.paths import Location, as_path, redacted
+from storytok.paths import Location, as_path, is_url, redacted, write_whole
 from storytok.tokenizer.bpe import BpeVocabulary
+from storytok.tokenizer.specials import ROLES, Specials, completed_specials
 from storytok.tokenizer.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 SETTINGS = "storytok.json"
-MODEL = "tokenizer.model"
-ROLES = ("pad", "bos", "eos", "unk", "cont")
+MODEL, BASE, BASE_CONFIG = "tokenizer.model", "base_tokenizer.json", "base_config.json"
+EXPORTS = ("tokenizer.json", "tokenizer_config.json")
+_BYTE_LEVEL_EXPORTS = ("vocab.json", "merges.txt")
+FILES = (MODEL, BASE, BASE_CONFIG, *EXPORTS, *_BYTE_LEVEL_EXPORTS, SETTINGS)
+_FILES_OF_KIND = {  # the vocabulary's file comes first
+    "bpe": (MODEL, *EXPORTS),
+    "sentencepiece": (MODEL, *EXPORTS),
+    "tokenizers": (BASE, BASE_CONFIG, *EXPORTS, *_BYTE_LEVEL_EXPORTS),
+}
 
-
-class Special(msgspec.Struct, frozen=True):
-    id: int
-    spelling: str
+Files = dict[str, bytes]
 
 
 class Settings(msgspec.Struct, kw_only=True):
@@ -27,7 +34,7 @@ class Settings(msgspec.Struct, kw_only=True):
     format_version: int = FORMAT_VERSION
     vocabulary: str
     vocabulary_digest: str
-    specials: dict[str, Special]  # by role
+    specials: Specials  # those past the vocabulary count once there is a control
     first_control_id: int
     end_control_id: int | None  # None: controls are appended to the vocabulary
     controls: list[tuple[str, str, str]]  # kind, value and spelling, in the order of their ids
@@ -37,12 +44,14 @@ class _Header(msgspec.Struct):
     format_version: int
 
 
-Parts = tuple[Vocabulary, dict[str, Special], Controls]
+class Parts(NamedTuple):
+    vocabulary: Vocabulary
+    specials: Specials
+    controls: Controls
+    files: Files | None = None  # all that `save` would write, if a folder had it
 
 
-def settings_bytes(
-    vocabulary: Vocabulary, specials: dict[str, Special], controls: Controls
-) -> bytes:
+def settings_bytes(vocabulary: Vocabulary, specials: Specials, controls: Controls) -> bytes:
     settings = Settings(
         vocabulary=vocabulary.kind,
         vocabulary_digest=vocabulary.digest,
@@ -54,21 +63,76 @@ def settings_bytes(
     return msgspec.json.format(msgspec.json.encode(settings), indent=1) + b"\n"
 
 
-def load(where: Location) -> Parts:
-    path = as_path(where)
-    for folder in (path, path / "tokenizer", path.parent if path.name == MODEL else path):
+def write(folder: Path, files: Files) -> None:
+    """Write the settings last, and leave nothing of an earlier tokenizer."""
+    folder.mkdir(parents=True, exist_ok=True)
+    replacing = (folder / SETTINGS).is_file()
+    for name in FILES:
+        if name in files:
+            write_whole(folder / name, files[name])
+        elif replacing:
+            (folder / name).unlink(missing_ok=True)
+
+
+def load(where: Any) -> Parts:
+    if hasattr(where, "encode_ordinary") or str(where).startswith("tiktoken:"):
+        from storytok.tokenizer.bringing.tiktoken_encoding import read_encoding
+
+        return _brought(read_encoding(where))
+    path = _find(where)
+    for folder in (path.parent,) if path.name in FILES else (path, path / "tokenizer"):
         if (folder / SETTINGS).is_file():
             return _load_saved(folder)
-    if not path.is_file():
+    from storytok.tokenizer.bringing import read_brought
+
+    return _brought(read_brought(path))
+
+
+def _find(where: Location) -> Path:
+    path = as_path(where)
+    # A web server may know a folder's files, but not the folder.
+    candidates = (path / SETTINGS, path / "tokenizer" / SETTINGS, path)
+    if str(where) and any(candidate.exists() for candidate in candidates):
+        return path
+    from storytok.tokenizer.bringing import download, files, hub_name
+
+    name = hub_name(where) if isinstance(where, str) and not is_url(where) else None
+    if name is None:
         raise StorytokError(
             f"There is no tokenizer at {redacted(where)}. Name a folder that `storytok train` or "
-            "`storytok build` wrote, or a SentencePiece .model file."
+            "`storytok build` wrote, a .model file, a tokenizer.json, a Hub repository as "
+            "hf:OWNER/NAME, or tiktoken:NAME."
         )
-    return _brought(_read_model(path))
+    wanted = [*FILES, *files.VOCABULARY_FILES, *files.CONFIG_FILES, files.TEMPLATE_FILE]
+    return download(name, wanted)
 
 
 def _load_saved(folder: Path) -> Parts:
-    where, data = redacted(folder / SETTINGS), (folder / SETTINGS).read_bytes()
+    data = (folder / SETTINGS).read_bytes()
+    settings = _read_settings(data, redacted(folder / SETTINGS))
+    names, files = _FILES_OF_KIND[settings.vocabulary], {SETTINGS: data}
+    for name in names:
+        with suppress(FileNotFoundError):
+            files[name] = (folder / name).read_bytes()
+    try:
+        vocabulary = _open_vocabulary(settings.vocabulary, files)
+    except KeyError:
+        raise StorytokError(f"{redacted(folder)} lacks its {names[0]}. Restore it.") from None
+    except StorytokError as error:
+        raise StorytokError(f"Cannot load {redacted(folder / names[0])}: {error}") from None
+    if vocabulary.digest != settings.vocabulary_digest:
+        raise StorytokError(
+            f"{redacted(folder / SETTINGS)} was saved with another {names[0]}. Restore it or "
+            "train again."
+        )
+    controls = Controls({}, first_id=settings.first_control_id, end_id=settings.end_control_id)
+    for kind, value, spelling in settings.controls:
+        controls.restore(kind, value, spelling)
+    complete = all(name in files for name in EXPORTS)
+    return Parts(vocabulary, settings.specials, controls, files if complete else None)
+
+
+def _read_settings(data: bytes, where: str) -> Settings:
     try:
         version = msgspec.json.decode(data, type=_Header).format_version
         if version > FORMAT_VERSION:
@@ -77,26 +141,28 @@ def _load_saved(folder: Path) -> Parts:
                 f"{FORMAT_VERSION}. Upgrade storytok."
             )
         settings = msgspec.json.decode(data, type=Settings)
+        if settings.vocabulary not in _FILES_OF_KIND or settings.specials.keys() != set(ROLES):
+            raise msgspec.DecodeError("unknown vocabulary or specials")
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise StorytokError(f"{where} is damaged ({error}). Restore it or train again.") from None
-    vocabulary = _read_model(folder / MODEL)
-    if vocabulary.digest != settings.vocabulary_digest:
-        raise StorytokError(f"{where} was saved with another {MODEL}. Restore it or train again.")
-    controls = Controls({}, first_id=settings.first_control_id, end_id=settings.end_control_id)
-    for kind, value, spelling in settings.controls:
-        controls.restore(kind, value, spelling)
-    return vocabulary, settings.specials, controls
+    return settings
 
 
-def _read_model(path: Path) -> Vocabulary:
+def _open_vocabulary(kind: str, files: Files) -> Vocabulary:
+    if kind == BpeVocabulary.kind:
+        return BpeVocabulary(files[MODEL])
+    from storytok.tokenizer.libraries import SentencePieceVocabulary, json_vocabulary
+
+    if kind == SentencePieceVocabulary.kind:
+        return SentencePieceVocabulary(files[MODEL])
     try:
-        return BpeVocabulary(path.read_bytes())
-    except (OSError, StorytokError) as error:
-        raise StorytokError(f"Cannot load {redacted(path)}: {error}") from None
+        config = msgspec.json.decode(files.get(BASE_CONFIG, b"{}"), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise StorytokError(f"its {BASE_CONFIG} is damaged ({error}). Restore it.") from None
+    return json_vocabulary(files[BASE], config)
 
 
 def _brought(vocabulary: Vocabulary) -> Parts:
-    own = vocabulary.special_ids
-    ids = {role: own.get(role, own.get("eos", own["unk"])) for role in ROLES}
-    specials = {role: Special(number, vocabulary.pieces[number]) for role, number in ids.items()}
-    return vocabulary, specials, Controls({}, first_id=vocabulary.size)
+    specials = completed_specials(vocabulary)
+    first_id = max(vocabulary.size, *(special.id + 1 for special in specials.values()))
+    return Parts(vocabulary, specials, Controls({}, first_id=first_id))

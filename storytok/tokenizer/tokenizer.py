@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, cast
 
 import numpy as np
 import xxhash
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from storytok.config import Options, TrainOptions
 from storytok.controls import Controls
 from storytok.errors import StorytokError
-from storytok.paths import Location, as_path, write_whole
+from storytok.paths import Location, as_path
 from storytok.story import Story, Tag
 from storytok.tokenizer import storage
 from storytok.tokenizer.blocks import blocks, on_all_cores
@@ -19,8 +19,11 @@ from storytok.tokenizer.generation import StreamDecoder, stories_of
 from storytok.tokenizer.id_arrays import checked_ids, refuse_id
 from storytok.tokenizer.markup import read_markup
 from storytok.tokenizer.placement import NO_ID, Encoded, encode_tagged
-from storytok.tokenizer.storage import Special
+from storytok.tokenizer.specials import ROLES, Special, Specials, stock_specials
 from storytok.tokenizer.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import tiktoken
 
 
 class Piece(NamedTuple):
@@ -36,14 +39,16 @@ class Tokenizer:
     """Turns stories into ids and back. Make one with `train` or `load`."""
 
     def __init__(
-        self, vocabulary: Vocabulary, specials: dict[str, Special], controls: Controls
+        self,
+        vocabulary: Vocabulary,
+        specials: Specials,
+        controls: Controls,
+        files: storage.Files | None = None,
     ) -> None:
-        self.vocabulary, self.specials, self.controls = vocabulary, specials, controls
+        self.vocabulary, self.controls, self._files = vocabulary, controls, files
+        self._all_specials, self._stock_specials = specials, stock_specials(specials, vocabulary)
+        self._stock_size = max(vocabulary.size, *(s.id + 1 for s in self._stock_specials.values()))
         controls.taken = vocabulary.has_piece
-        self.pad_id, self.bos_id, self.eos_id, self.unk_id, self.cont_id = (
-            specials[role].id for role in storage.ROLES
-        )
-        self._special_ids = {special.spelling: special.id for special in specials.values()}
 
     @classmethod
     def train(
@@ -55,31 +60,65 @@ class Tokenizer:
         **flags: Any,
     ) -> "Tokenizer":
         """Learn a vocabulary (by default 50,000 ids of BPE), and register every tag's value."""
-        from storytok.tokenizer.bpe import BpeVocabulary
-        from storytok.tokenizer.training import learn_model, prepare
+        from storytok.tokenizer.training import prepare
+        from storytok.tokenizer.training.algorithms import learn_vocabulary
 
         given = {"vocab_size": vocab_size, "algorithm": algorithm}
         flags |= {key: value for key, value in given.items() if value is not None}
-        segment = flags.pop("segmenter") if callable(flags.get("segmenter")) else None
-        lesson = prepare(texts, TrainOptions.load(config, **flags), segment)
-        specials = {role: Special(n, lesson.reserved[n]) for n, role in enumerate(storage.ROLES)}
-        return cls(BpeVocabulary(learn_model(lesson)), specials, lesson.controls)
+        lesson = prepare(texts, TrainOptions.load(config, **flags))
+        specials = {role: Special(n, lesson.reserved[n]) for n, role in enumerate(ROLES)}
+        return cls(learn_vocabulary(lesson), specials, lesson.controls)
 
     @classmethod
-    def load(cls, where: Location) -> "Tokenizer":
-        """Open a saved folder, a dataset folder or a SentencePiece `.model` file."""
+    def load(cls, where: "Location | tiktoken.Encoding") -> "Tokenizer":
+        """Open a saved folder or a dataset, or bring another's tokenizer.
+
+        That is a `.model`, a `tokenizer.json`, a folder with one, a Hub name, or a tiktoken
+        encoding (the object, or "tiktoken:NAME"). It has no controls until some are added.
+        """
         return cls(*storage.load(where))
 
     def save(self, folder: Location) -> None:
-        path = as_path(folder)
-        path.mkdir(parents=True, exist_ok=True)
-        files = self.vocabulary.files(self._names()) | {storage.SETTINGS: self._settings()}
-        for name, content in files.items():
-            write_whole(path / name, content)
+        """Write a folder that `load` opens, and `AutoTokenizer.from_pretrained` too."""
+        settings = self._settings()
+        if self._files is None or self._files[storage.SETTINGS] != settings:
+            from storytok.tokenizer.export import hugging_face_files
+
+            names = self._names()
+            files = self.vocabulary.files(names) | hugging_face_files(self, names)
+            self._files = files | {storage.SETTINGS: settings}
+        storage.write(as_path(folder), self._files)
+
+    @property
+    def specials(self) -> Specials:
+        """Those that a brought vocabulary lacks are its EOS, until a control is appended."""
+        return self._all_specials if self.controls.by_id else self._stock_specials
+
+    @property
+    def pad_id(self) -> int:
+        return self.specials["pad"].id
+
+    @property
+    def bos_id(self) -> int:
+        return self.specials["bos"].id
+
+    @property
+    def eos_id(self) -> int:
+        return self.specials["eos"].id
+
+    @property
+    def unk_id(self) -> int:
+        return self.specials["unk"].id
+
+    @property
+    def cont_id(self) -> int:
+        return self.specials["cont"].id
 
     @property
     def vocab_size(self) -> int:
-        return max(self.vocabulary.size, self.controls.next_id)
+        if self.controls.end_id is None and self.controls.by_id:
+            return self.controls.next_id
+        return self._stock_size
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -98,7 +137,7 @@ class Tokenizer:
     def piece_to_id(self, piece: str) -> int:
         if control := self.controls.by_spelling.get(piece):
             return control.id
-        found = self._special_ids.get(piece, self.vocabulary.piece_ids.get(piece))
+        found = self._special_ids().get(piece, self.vocabulary.piece_ids.get(piece))
         if found is None:
             found = self.vocabulary.piece_ids.get(piece.replace(" ", "▁"))
         if found is None:
@@ -151,18 +190,22 @@ class Tokenizer:
         """Return an array of ids for each text or story, working on all cores."""
         if isinstance(texts, str | Story):
             raise StorytokError("encode_batch takes a list of texts. For one text, call encode.")
-        dtype = self.dtype
+        texts, dtype = list(texts), self.dtype
+        plain = not (bos or eos) and set(map(type, texts)) == {str}
 
-        def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
-            if bos or eos or set(map(type, block)) != {str}:
-                ids, offsets, _ = self._encode_block(list(map(_as_story, block)), bos, eos)
-            else:
-                ids, offsets = self.vocabulary.encode_all(block)
+        def rows(ids: NDArray[Any], offsets: NDArray[np.int64], *_: object) -> list[NDArray[Any]]:
             narrow = ids.astype(dtype)
             return [narrow[start:end] for start, end in pairwise(offsets.tolist())]
 
+        def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
+            if plain:
+                return rows(*self.vocabulary.encode_all(block))
+            return rows(*self._encode_block(list(map(_as_story, block)), bos, eos))
+
+        if plain and (tokens := self.vocabulary.encode_pooled(cast(list[str], texts))):
+            return rows(*tokens)
         try:
-            return [ids for done in on_all_cores(encode_block, blocks(list(texts))) for ids in done]
+            return [ids for done in on_all_cores(encode_block, blocks(texts)) for ids in done]
         except UnicodeEncodeError as error:
             _refuse_surrogate(error)
 
@@ -188,7 +231,7 @@ class Tokenizer:
             stream = self.stream(markup=True)
             return stream.add(ids) + stream.finish()
         array = checked_ids(ids, self.vocab_size)
-        if self.controls.next_id > self.vocabulary.size:
+        if self.controls.end_id is None:
             array = array[array < self.vocabulary.size]
         return self.vocabulary.decode(array)
 
@@ -223,6 +266,22 @@ class Tokenizer:
             pieces.append(Piece(id, self.id_to_piece(id), start, end))
         return pieces
 
+    def sample(self, text: str, *, alpha: float = 0.1, seed: int | None = None) -> list[int]:
+        """Return the ids of a random segmentation, the same for the same seed.
+
+        For BPE, `alpha` is the chance that a merge is dropped. For Unigram, segmentations are
+        drawn by their probability to the power of `alpha`.
+        """
+        from storytok.tokenizer.sampling import sample
+
+        return sample(self.vocabulary, _checked_text(text), alpha, seed)
+
+    def nbest(self, text: str, n: int) -> list[list[int]]:
+        """Return the ids of up to `n` segmentations under a Unigram vocabulary, best first."""
+        from storytok.tokenizer.sampling import best_segmentations
+
+        return best_segmentations(self.vocabulary, _checked_text(text), n)
+
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocabulary.kind}, {self.vocab_size:,} ids>"
 
@@ -241,7 +300,11 @@ class Tokenizer:
         story = _as_story(text)
         if markup and story.tags:
             raise StorytokError("A story with tags cannot be read as markup too. Drop `markup`.")
-        parts = [*read_markup(story.text, self.controls, self._special_ids)] if markup else [story]
+        parts: list[Story | int] = [story]
+        if markup:
+            marks = self.vocabulary.marks
+            others = {marks[id]: id for id in marks.keys() - self.controls.by_id.keys()}
+            parts = [*read_markup(story.text, self.controls, others | self._special_ids())]
         given = [Tag(kind, value) for kind, value in keywords.items() if value is not None]
         if given:
             at = int(parts[:1] == [self.bos_id])
@@ -261,12 +324,15 @@ class Tokenizer:
             ids += encoded.ids.tolist()
         return ids
 
+    def _special_ids(self) -> dict[str, int]:
+        return {special.spelling: special.id for special in self.specials.values()}
+
     def _names(self) -> dict[int, str]:
         names = {special.id: special.spelling for special in self.specials.values()}
         return names | {number: one.spelling for number, one in self.controls.by_id.items()}
 
     def _settings(self) -> bytes:
-        return storage.settings_bytes(self.vocabulary, self.specials, self.controls)
+        return storage.settings_bytes(self.vocabulary, self._all_specials, self.controls)
 
 
 def _as_story(text: object) -> Story:
@@ -275,6 +341,16 @@ def _as_story(text: object) -> Story:
     if isinstance(text, str):
         return Story(text)
     raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
+
+
+def _checked_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise StorytokError(f"The text must be a str, not {type(text).__name__}.")
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        _refuse_surrogate(error)
+    return text
 
 
 def _refuse_surrogate(error: UnicodeEncodeError) -> NoReturn:

@@ -38,6 +38,11 @@ class Vocabulary(ABC):
     def piece_bytes(self) -> Sequence[bytes]:
         """Each id's text; empty for an id that is not text."""
 
+    @property
+    def decoded_bytes(self) -> Sequence[bytes]:
+        """What `decode` writes for each id: its text, and a sign for UNK if a text can need it."""
+        return self.piece_bytes
+
     @abstractmethod
     def encode(self, text: str) -> list[int]: ...
 
@@ -60,6 +65,10 @@ class Vocabulary(ABC):
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
         """Return its files by name, with the spare ids among `names` spelled as given."""
 
+    def encode_pooled(self, texts: Sequence[str]) -> Tokens | None:
+        """Encode on a library's own threads, or return None if ours would be as fast."""
+        return None
+
     def losses(self, texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
         """Count what `tokens` do not keep of `texts`, by what was lost."""
         return {}
@@ -68,5 +77,13 @@ class Vocabulary(ABC):
     def piece_ids(self) -> Mapping[str, int]:
         return {piece: number for number, piece in enumerate(self.pieces)}
 
+    @cached_property
+    def marks(self) -> Mapping[int, str]:
+        """The spellings of the ids that are not text."""
+        return {id: self.pieces[id] for id, text in enumerate(self.piece_bytes) if not text}
+
     def has_piece(self, piece: str) -> bool:
         return piece in self.piece_ids
+
+    def __deepcopy__(self, memo: object) -> "Vocabulary":
+        return self  # it never changes

@@ -1,0 +1,40 @@
+"""The five specials, and how a brought vocabulary gets those that it lacks."""
+
+import msgspec
+
+from storytok.config.training import SpecialSpellings
+from storytok.tokenizer.vocabulary import Vocabulary
+
+ROLES = ("pad", "bos", "eos", "unk", "cont")
+
+
+class Special(msgspec.Struct, frozen=True):
+    id: int
+    spelling: str
+
+
+Specials = dict[str, Special]  # by role
+
+
+def completed_specials(vocabulary: Vocabulary) -> Specials:
+    """Return its own specials, and the next free ids for roles that it lacks or leaves to EOS."""
+    own, next_id = vocabulary.special_ids, vocabulary.size
+    specials = {}
+    for role in ROLES:
+        if role in own and (role == "eos" or own[role] != own.get("eos")):
+            specials[role] = Special(own[role], vocabulary.pieces[own[role]])
+            continue
+        spelling = getattr(SpecialSpellings(), role)
+        while vocabulary.has_piece(spelling):
+            spelling = f"<SPECIAL:{spelling[1:]}"
+        specials[role] = Special(next_id, spelling)
+        next_id += 1
+    return specials
+
+
+def stock_specials(specials: Specials, vocabulary: Vocabulary) -> Specials:
+    """Return the specials while no control is appended: EOS stands in for the new ones."""
+    eos = specials["eos"]
+    if eos.id >= vocabulary.size:  # with no EOS of its own, it cannot stay as it is
+        return specials
+    return {role: one if one.id < vocabulary.size else eos for role, one in specials.items()}

@@ -1,5 +1,6 @@
 """Settings for learning a tokenizer."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,7 @@ from storytok.config.options import Options, flag
 from storytok.errors import StorytokError
 
 MAX_VOCAB_SIZE = 900_000  # the encoder packs an id into 20 bits
+_SPECIAL = re.compile(r"(?!<0x..>|<SPARE_)[^\s\0▁]{2,}")  # not like a byte or a spare id
 
 
 class SpecialSpellings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,9 +35,9 @@ class TrainOptions(Options):
     min_frequency: Annotated[int, Meta(ge=1)] = flag(1, "Learn no piece seen fewer times.")
     span_words: bool = flag(False, 'Learn pieces that span words ("Once upon a time").')
     temperature: Annotated[float, Meta(ge=1)] = flag(
-        1.5, "Above 1, small languages get more than their share of the pieces."
+        1.25, "Above 1, small languages get more than their share of the pieces."
     )
-    segmenter: str | None = flag(
+    segmenter: Any = flag(
         None, "Learn Chinese and Japanese pieces inside words: jieba, or module:function."
     )
     word_list: str | None = flag(None, "File of words to keep whole, one a line.")
@@ -48,13 +50,17 @@ class TrainOptions(Options):
 
     def check(self) -> None:
         super().check()
-        spellings: tuple[Any, ...] = msgspec.structs.astuple(self.specials)
+        spellings: tuple[str, ...] = msgspec.structs.astuple(self.specials)
         if len(set(spellings)) < len(spellings) or any(
-            len(spelling) < 2 or any(map(str.isspace, spelling)) for spelling in spellings
+            not _SPECIAL.fullmatch(spelling) for spelling in spellings
         ):
             raise StorytokError(
                 f"`specials` are spelled {', '.join(map(repr, spellings))}. Give each a spelling "
                 "of its own, of two characters or more and without spaces."
+            )
+        if not (isinstance(self.segmenter, str | None) or callable(self.segmenter)):
+            raise StorytokError(
+                f"Wrong value {self.segmenter!r} for `segmenter`. Give jieba or module:function."
             )
         if self.span_words and self.algorithm != "bpe":
             raise StorytokError(

@@ -1,6 +1,8 @@
 """Putting controls among a text's ids, for every kind of vocabulary."""
 
+from array import array
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,27 +69,33 @@ def _tag_table(stories: Sequence[Story], controls: Controls) -> NDArray[np.int64
     if not tags:
         return table
     known = {kind: values.ids for kind, values in controls.items()}
+    table[:, STORY] = np.repeat(np.arange(len(stories)), [len(story.tags) for story in stories])
+    lengths = np.array([len(story.text) for story in stories])
     try:
-        table[:, CONTROL] = [known[tag.kind][tag.value] for tag in tags]
-    except KeyError:  # spelled loosely, or unknown
-        table[:, CONTROL] = [_id_of(tag, one, controls) for one in stories for tag in one.tags]
+        table[:, CONTROL] = array("Q", [known[tag.kind][tag.value] for tag in tags])
+        starts = np.frombuffer(array("Q", [tag.start for tag in tags]), np.uint64)
+        plain = (starts <= lengths[table[:, STORY]]).all()
+    except (KeyError, AttributeError, TypeError, OverflowError):
+        plain = False
+    if not plain:  # a tag is spelled loosely, or wrong
+        table[:, CONTROL] = [_checked_id(tag, one, controls) for one in stories for tag in one.tags]
+        starts = np.array([tag.start for tag in tags], np.uint64)
+    table[:, START] = table[:, PLACED] = starts
     place = {kind: number for number, kind in enumerate(controls)}
     kinds = np.array([place[control.kind] for control in controls.by_id.values()])
     table[:, KIND] = kinds[table[:, CONTROL] - controls.first_id]
-    table[:, STORY] = np.repeat(np.arange(len(stories)), [len(story.tags) for story in stories])
-    table[:, START] = table[:, PLACED] = starts = np.array([tag.start for tag in tags])
-    lengths = np.array([len(story.text) for story in stories])
-    for row in np.flatnonzero((starts < 0) | (starts > lengths[table[:, STORY]]))[:1]:
-        story, tag = stories[table[row, STORY]], tags[row]
-        raise StorytokError(
-            f"{_name(story)}: the tag {tag.kind}={tag.value} starts at {tag.start}, outside its "
-            f"{len(story.text)} characters. `start` is an index into the text."
-        )
-    order = table[:, STORY] << 32 | starts
+    order = table[:, STORY] << 32 | table[:, START]
     return table if (order[1:] >= order[:-1]).all() else table[np.argsort(order, kind="stable")]
 
 
-def _id_of(tag: Tag, story: Story, controls: Controls) -> int:
+def _checked_id(tag: object, story: Story, controls: Controls) -> int:
+    if not isinstance(tag, Tag):
+        raise StorytokError(f"{_name(story)}: {tag!r} must be a Tag(kind, value, start).")
+    if not isinstance(tag.start, Integral) or not 0 <= tag.start <= len(story.text):
+        raise StorytokError(
+            f"{_name(story)}: the tag {tag.kind}={tag.value} starts at {tag.start!r}, outside its "
+            f"{len(story.text)} characters. `start` is an index into the text."
+        )
     try:
         return controls[tag.kind][tag.value]
     except UnknownControlError as error:

@@ -41,6 +41,7 @@ class Role(IntEnum):
     WIDE_COMMA = 20
     HYPHEN = 21
     UNCASED = 22  # any other letter
+    NO_BREAK = 23  # a no-break space
 
 
 # Later entries win.
@@ -59,6 +60,7 @@ _MARKS = {
     Role.COLON: ":：",
     Role.HYPHEN: "-",
     Role.SPACE: " ",
+    Role.NO_BREAK: "\xa0\u202f",
     Role.NEWLINE: "\n\r\v\f\x85\u2028\u2029",
     Role.UNLEARNED: "\0▁",  # a SentencePiece model can hold neither as text
 }
@@ -76,6 +78,8 @@ UNSPACED_RANGES = (
 )
 SPACED_LETTERS = (Role.CASED, Role.UNCASED, Role.ACCENT)
 _LETTERS = (*SPACED_LETTERS, Role.UNSPACED)
+_OTHER_SPACES = (Role.NEWLINE, Role.BLANK, Role.NO_BREAK)
+_AFTER_NO_BREAK = (Role.EXCLAIM, Role.COLON, Role.COMMA, Role.CLOSE)
 _ENDS = (Role.DOT, Role.ELLIPSIS, Role.EXCLAIM, Role.WIDE_END)
 
 
@@ -99,7 +103,7 @@ def joins_in_word(left: Role, right: Role, after: Role) -> bool:
     if Role.UNLEARNED in (left, right):
         return False
     if left == Role.SPACE:  # a run of spaces leaves its last to the next word
-        return after == left if right == left else right not in (Role.NEWLINE, Role.BLANK)
+        return after == left if right == left else right not in _OTHER_SPACES
     if left == right:
         return left not in (Role.OPEN, Role.CLOSE, Role.STRAIGHT, Role.APOSTROPHE, Role.COLON)
     if right == Role.ACCENT:
@@ -119,10 +123,15 @@ def joins_in_phrase(left: Role, right: Role, after: Role) -> bool:
         return left in (*SPACED_LETTERS, Role.DIGIT, Role.COMMA) and after in SPACED_LETTERS
     if joins_in_word(left, right, after):
         return True
+    if right == Role.NO_BREAK:  # as French sets them: « Oui ! »
+        return left == Role.CASED and after in _AFTER_NO_BREAK
+    if left == Role.NO_BREAK:
+        return right in _AFTER_NO_BREAK or right == Role.CASED
     if right in _LETTERS:
-        opens = left == Role.OPEN or (left, right) == (Role.STRAIGHT, Role.CASED)
-        return opens or left in (*_LETTERS, Role.WIDE_COMMA, Role.HYPHEN)
-    if right == Role.APOSTROPHE:
+        # These may close too, but then no cased letter follows at once.
+        opens = left in (Role.STRAIGHT, Role.DASH, Role.SYMBOL) and right == Role.CASED
+        return opens or left in (*_LETTERS, Role.OPEN, Role.WIDE_COMMA, Role.HYPHEN)
+    if right in (Role.APOSTROPHE, Role.SYMBOL):
         return left == Role.CASED
     closing = (*_ENDS, Role.COMMA, Role.WIDE_COMMA, Role.COLON, Role.HYPHEN, Role.CLOSE)
     return left in _LETTERS and right in closing

@@ -20,9 +20,10 @@ from storytok.tokenizer.training.words import CODE_POINTS, Words
 
 ALWAYS = ("\n\n", "\n", " ")
 LONGEST_PIECE = 16
-COVERAGE = 0.99995  # of the sample's characters get a piece; the rest are spelled in bytes
+MOST_CHARACTERS = 3_000_000  # of distinct words; the trainer's time and memory grow with them
+COVERAGE = 0.9998  # of the sample's characters get a piece; the rest are spelled in bytes
 ALPHABET_SHARE = 0.75  # of the pieces, at most, are single characters
-PHRASE_SHARE = 0.4  # of the pieces that are not single characters may span words
+PHRASE_SHARE = 0.55  # of the pieces that are not single characters may span words
 
 Scores = Mapping[str, float]  # pieces, best first; BPE needs only their order
 
@@ -34,6 +35,7 @@ def learn_model(lesson: Lesson) -> bytes:
     _check_room(lesson, room - len(ALWAYS))
     words, alphabet = within_alphabet(lesson.words, int((room - len(ALWAYS)) * ALPHABET_SHARE))
     for_words = room - int((room - len(ALWAYS) - alphabet) * PHRASE_SHARE * options.span_words)
+    words = words.thinned(MOST_CHARACTERS)
     learned = run_trainer(words, options.algorithm, for_words, longest=LONGEST_PIECE)
     taken = {*lesson.reserved, *matched}
     learned = {piece: _rounded(score) for piece, score in learned.items() if piece not in taken}

@@ -12,7 +12,7 @@ from storytok.controls import Controls
 from storytok.errors import StorytokError
 from storytok.story import Story, control_name
 from storytok.tokenizer.training.sample import Passages, draw_sample
-from storytok.tokenizer.training.segmenting import Segmenter, load_segmenter, segmented
+from storytok.tokenizer.training.segmenting import load_segmenter, segmented
 from storytok.tokenizer.training.word_list import is_matched, read_words, without_matches
 from storytok.tokenizer.training.words import Words, count_words
 
@@ -45,14 +45,13 @@ class Lesson:
             )
 
 
-def prepare(
-    texts: Iterable[str | Story], options: TrainOptions, segment: Segmenter | None = None
-) -> Lesson:
+def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
     """Read the texts once: sample them, and register the controls that any of them names."""
     specials: list[str] = list(msgspec.structs.astuple(options.specials))
     whole_words = read_words(options)
-    if segment is None and options.segmenter is not None:
-        segment = load_segmenter(options.segmenter)
+    segment = options.segmenter
+    if isinstance(segment, str):
+        segment = load_segmenter(segment)
     controls = Controls(taken=_Reserved(specials))
     controls.update(options.controls)
     found: defaultdict[str, set[str]] = defaultdict(set)

@@ -14,6 +14,7 @@ from storytok.tokenizer.training.words import CUT, Words, count_runs
 
 # To the trainer, piece i is the character FIRST_CODE + i. None of these is special to it.
 FIRST_CODE = 0x10000
+MOST_PIECES = 7_000_000  # of distinct runs; the trainer needs about 150 bytes for each
 LONGEST_PHRASE = 6  # in pieces
 _SURPLUS = 1.05  # some phrases spell a piece that is there already
 
@@ -23,7 +24,7 @@ def learn_phrases(
 ) -> list[str]:
     """Return up to `count` new pieces, best first, each made of pieces of `vocabulary`."""
     alphabet = PhraseAlphabet(vocabulary)
-    runs = alphabet.count_phrases(sample)
+    runs = alphabet.count_phrases(sample).thinned(MOST_PIECES)
     size = np.count_nonzero(runs.character_counts()) + int(count * _SURPLUS) + 16
     learned = run_trainer(runs, "bpe", int(size), longest=LONGEST_PHRASE)
     phrases = dict.fromkeys(alphabet.spell_out(phrase) for phrase in learned if len(phrase) > 1)

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import compress, count
 
 import sentencepiece
 
@@ -51,7 +52,8 @@ def read_words(options: TrainOptions) -> list[str]:
 
 def is_matched(word: str) -> bool:
     """Whether a word can be found by longest match, without splitting a longer word."""
-    return not {role_of(word[0]), role_of(word[-1])} & {*SPACED_LETTERS, Role.DIGIT}
+    roles = list(map(role_of, word))
+    return Role.UNSPACED in roles or not {roles[0], roles[-1]} & {*SPACED_LETTERS, Role.DIGIT}
 
 
 def without_matches(texts: Sequence[str], words: Sequence[str]) -> list[str]:
@@ -62,13 +64,11 @@ def without_matches(texts: Sequence[str], words: Sequence[str]) -> list[str]:
     lengths: defaultdict[str, set[int]] = defaultdict(set)
     for word in words:
         lengths[word[0]].add(len(word))
-    initials = re.compile(f"[{re.escape(''.join(lengths))}]")
 
     def cut(text: str) -> str:
         parts, start = [], 0
-        for initial in initials.finditer(text):
-            at = initial.start()
-            found = known.intersection(text[at : at + size] for size in lengths[initial[0]])
+        for at in compress(count(), map(lengths.__contains__, text)):
+            found = known.intersection(text[at : at + size] for size in lengths[text[at]])
             if found and at >= start:
                 parts.append(text[start:at])
                 start = at + max(map(len, found))
@@ -90,7 +90,9 @@ def missing_pieces(
         for opening in _OPENINGS:
             if opening.strip() and opening.strip() not in scores:
                 continue  # spelled in bytes, so it joins nothing
-            pieces = [one.replace(SPACE_MARK, " ") for one in encoder.encode(opening + word, str)]
+            pieces = [
+                one.replace(SPACE_MARK, " ") for one in encoder.encode(opening + word, out_type=str)
+            ]
             covering = [pieces.pop()]
             while len("".join(covering)) < len(word) + (opening == " "):
                 covering.insert(0, pieces.pop())

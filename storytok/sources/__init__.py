@@ -13,11 +13,12 @@ from storytok.errors import StorytokError
 from storytok.sources.chunks import cut, read_chunk
 from storytok.sources.fields import to_record
 from storytok.sources.inputs import locations
-from storytok.sources.listing import find
+from storytok.sources.listing import NEVER_STORIES, find
 from storytok.sources.records import Skip, Source
 from storytok.story import Story
 
 __all__ = ["cut", "describe_bad_record", "find", "locations", "read", "read_chunk", "to_record"]
+_log = logging.getLogger("storytok")
 
 
 def read(inputs: Any, config: Any = None, **flags: Any) -> Iterator[Story]:
@@ -30,8 +31,10 @@ def read(inputs: Any, config: Any = None, **flags: Any) -> Iterator[Story]:
     ['Once.']
     """
     options = ReadOptions.load(config, **flags)
-    sources = find(inputs, options).sources
-    return (story for source in sources for story in _stories(source, options))
+    listing = find(inputs, options)
+    if unread := [name for name, why in listing.passed_over.items() if why not in NEVER_STORIES]:
+        _log.warning("Files passed over: %d. The first is %s.", len(unread), unread[0])
+    return (story for source in listing.sources for story in _stories(source, options))
 
 
 def describe_bad_record(source_name: str, line: int, skip: Skip) -> str:
@@ -60,6 +63,4 @@ def _stories(source: Source, options: ReadOptions) -> Iterator[Story]:
         yield from reading.stories
         lines_before += reading.line_count
     if bad_records:
-        logging.getLogger("storytok").warning(
-            "Bad records skipped: %d. The first is %s", bad_records, first_bad
-        )
+        _log.warning("Bad records skipped: %d. The first is %s", bad_records, first_bad)

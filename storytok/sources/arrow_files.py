@@ -11,12 +11,13 @@ from msgspec.structs import replace
 from storytok.config import ReadOptions
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
-from storytok.sources.fields import Fields
+from storytok.sources.fields import TEXT_NAMES, Fields
 from storytok.sources.files import Content, open_file
 from storytok.sources.records import BadInput, Chunk
+from storytok.story import control_name
 
 _LARGEST_GROUP_BYTES = 32 << 20  # a larger row group is streamed, and dealt out in pieces
-_BATCH_ROWS = 64
+_MOST_BATCH_ROWS = 512
 _READ_BYTES = 1 << 20
 
 
@@ -29,40 +30,44 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
 
             file = stack.enter_context(tempfile.TemporaryFile())
             file.writelines(content.blocks)
-            file.seek(0)
         stack.enter_context(_damage_explained(model.format))
         if model.format == "parquet":
             yield from _cut_parquet(file, content.in_place, model, options)
-        elif content.head.startswith(b"ARROW1"):
+            return
+        size = file.seek(0, 2)
+        file.seek(0)
+        if content.head.startswith(b"ARROW1"):
             reader = pa.ipc.open_file(file)
             batches = map(reader.get_batch, range(reader.num_record_batches))
-            yield from _cut_batches(batches, model, options)
         else:
-            yield from _cut_batches(pa.ipc.open_stream(file), model, options)
+            batches = pa.ipc.open_stream(file)
+        yield from _cut_batches(_within_limits(batches, size), model, options)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     collector.unit = "row"
-    with contextlib.ExitStack() as stack:
-        file = stack.enter_context(open_file(chunk.location)) if not data else None
-        stack.enter_context(_damage_explained(chunk.format))
-        if file is None:
-            table = pa.ipc.open_stream(data).read_all()
-        else:
+    if chunk.format == "arrow":
+        rows = _rows(pa.ipc.open_stream(data), chunk)
+    else:
+        with open_file(chunk.location) as file:
             groups = range(chunk.start, chunk.end)
-            table = _parquet(file).read_row_groups(groups, use_threads=False)
-        labels = class_labels(table.schema)
-        columns = [
-            _values(column, labels.get(name))
-            for name, column in zip(table.schema.names, table.columns, strict=True)
-        ]
-    names = table.schema.names
-    for number, row in enumerate(zip(*columns, strict=True), 1):
-        collector.add(dict(zip(names, row, strict=True)), number)
-    return int(table.num_rows)
+            rows = _rows(_batches(file, groups, chunk.size), chunk)
+    for number, row in enumerate(rows, 1):
+        collector.add(row, number)
+    return len(rows)
 
 
-def class_labels(schema: Any) -> dict[str, list[str]]:
+def _rows(batches: Iterable[Any], chunk: Chunk) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    with _damage_explained(chunk.format):
+        for batch in batches:
+            names, labels = batch.schema.names, _class_labels(batch.schema)
+            columns = map(_values, names, batch.columns, map(labels.get, names))
+            rows += [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+    return rows
+
+
+def _class_labels(schema: Any) -> dict[str, list[str]]:
     """Return the names behind the columns that `datasets` stores as class numbers."""
     about = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = about.get("info", {}).get("features", {})
@@ -73,11 +78,11 @@ def class_labels(schema: Any) -> dict[str, list[str]]:
     }
 
 
-def _values(column: Any, labels: list[str] | None) -> list[Any]:
+def _values(name: str, column: Any, labels: list[str] | None) -> list[Any]:
+    if column.type == pa.binary() and control_name(name) in TEXT_NAMES:
+        column = column.cast(pa.string())  # older writers do not mark their strings
     values: list[Any] = column.to_pylist()
-    if labels:
-        return list(map(dict(enumerate(labels)).get, values))
-    return values
+    return list(map(dict(enumerate(labels)).get, values)) if labels else values
 
 
 def _parquet(file: Any) -> Any:
@@ -86,16 +91,31 @@ def _parquet(file: Any) -> Any:
     return ParquetFile(file, buffer_size=_READ_BYTES, pre_buffer=False)
 
 
+def _batches(file: Any, groups: range, size: int) -> Iterator[Any]:
+    """Yield the row groups, which come to `size` bytes, in batches of about `_READ_BYTES`."""
+    parquet = _parquet(file)
+    rows = sum(parquet.metadata.row_group(group).num_rows for group in groups)
+    batch_rows = min(_MOST_BATCH_ROWS, rows * _READ_BYTES // (size + 1) + 1)
+    return _within_limits(parquet.iter_batches(batch_rows, groups, use_threads=False), size)
+
+
+def _within_limits(batches: Iterable[Any], stored_bytes: int) -> Iterator[Any]:
+    """A dictionary stores a repeated value once, so only the rows show their true size."""
+    size = 0
+    for batch in batches:
+        size += batch.nbytes
+        limits.check_expansion(stored_bytes, size)
+        yield batch
+
+
 def _cut_parquet(file: Any, in_place: bool, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     parquet = _parquet(file)
-    Fields(parquet.schema_arrow.names, options).check_columns()
+    Fields(options, parquet.schema_arrow.names).check_columns()
     groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
     sizes = [group.total_byte_size for group in groups]
     limits.check_expansion(file.seek(0, 2), sum(sizes))
     if not in_place or max(sizes, default=0) > _LARGEST_GROUP_BYTES:
-        yield from _cut_batches(
-            parquet.iter_batches(_BATCH_ROWS, use_threads=False), model, options
-        )
+        yield from _cut_batches(_batches(file, range(len(sizes)), sum(sizes)), model, options)
         return
     start = size = 0
     for end, group_size in enumerate(sizes, 1):
@@ -110,7 +130,7 @@ def _cut_batches(batches: Iterable[Any], model: Chunk, options: ReadOptions) -> 
     size = 0
     for number, batch in enumerate(batches):
         if number == 0:
-            Fields(batch.schema.names, options).check_columns()
+            Fields(options, batch.schema.names).check_columns()
         row_bytes = batch.nbytes // max(1, batch.num_rows) + 1
         if row_bytes > limits.RECORD_BYTES:
             raise limits.too_large()

@@ -17,7 +17,7 @@ from storytok.config import ReadOptions
 from storytok.sources import limits
 from storytok.sources.collector import Collector
 from storytok.sources.files import Content, open_file, read_bytes
-from storytok.sources.formats import format_of
+from storytok.sources.formats import ONE_STORY_FORMATS, format_of
 from storytok.sources.records import BadInput, Chunk, Reading, Skip, Source
 
 _MODULES = {
@@ -76,7 +76,8 @@ def _cut(source: Source, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
         content = Content(source, file)
         format = format_of(source.name, source.format, content.head)
         if not content.head:
-            yield replace(model, fault=Skip(1, "empty", unit=""))
+            if format in ONE_STORY_FORMATS:
+                yield replace(model, fault=Skip(1, "empty", unit=""))
             return
         model = replace(model, format=format, location=source.location)
         yield from _module(format).cut(content, model, options)

@@ -18,9 +18,11 @@ _BLOCK_TAGS = "p|div|h[1-6]|blockquote|li|ul|ol|tr|table|pre|center|hr|section|a
 _INLINE_TAGS = "a|b|i|u|s|em|strong|span|font|small|big|sub|sup|img|td|th|cite|code|del|ins|q|wbr"
 # Only names that HTML has, and attributes with values: "<sad>" and "a <b or c> d" are text.
 _ATTRIBUTES = r"""(?:\s+[\w:-]+=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*\s*/?>"""
+_COMMENT = r"<!--(?:(?!<!--).)*?-->"
 _HTML = (
-    r"(?is)<!--(?:(?!<!--).)*?-->|<(?P<code>script|style)\b[^<>]*>(?:(?!<(?P=code)).)*?</(?P=code)>"
-    rf"|(?P<block>(?:</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}\s*)+)|(?P<br><br{_ATTRIBUTES}\n?)"
+    rf"(?is){_COMMENT}|<(?P<code>script|style)\b[^<>]*>(?:(?!<(?P=code)).)*?</(?P=code)>"
+    rf"|(?P<block>(?:</?(?:{_BLOCK_TAGS}){_ATTRIBUTES}(?:\s|{_COMMENT})*)+)"
+    rf"|(?P<br><br{_ATTRIBUTES}\n?)"
     rf"|</?(?:{_INLINE_TAGS}){_ATTRIBUTES}|(?P<entity>&#?\w{{1,32}};)"
 )
 

@@ -1,5 +1,6 @@
 """Where every format's records end up: as cleaned stories, or as skips."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +26,7 @@ class Collector:
         self.lines: list[int] = []
         self.skips: list[Skip] = []
         self._cleaned = Cleaner(options).cleaned
-        self._fields_by_keys: dict[tuple[Any, ...], Fields] = {}
+        self._fields = functools.lru_cache(1024)(functools.partial(Fields, options))
 
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
@@ -35,11 +36,7 @@ class Collector:
             if type(record) is not dict:
                 found = "null" if record is None else f"a {type(record).__name__}"
                 raise BadInput("no text", f'the record is {found}. Write {{"text": "..."}}.')
-            keys = tuple(record)
-            fields = self._fields_by_keys.get(keys)
-            if fields is None:
-                fields = self._fields_by_keys[keys] = Fields(keys, self.options)
-            story = fields.story(record)
+            story = self._fields(tuple(record), False).story(record)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)
@@ -47,7 +44,7 @@ class Collector:
     def add_text(self, text: str, about: dict[str, Any], line: int) -> None:
         """Take a text whose other fields were found apart from it, as in a header."""
         try:
-            story = Fields(tuple(about), self.options, text_apart=True).story(about, text)
+            story = self._fields(tuple(about), True).story(about, text)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)

@@ -20,6 +20,7 @@ from storytok.sources.records import BadInput, Chunk, Table
 from storytok.story import control_name
 
 _ROWS_ABOVE_HEADER = 30
+_NO_DELIMITER = "\x1f"
 _PADDING = " \t\xa0"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTING = 'Put a cell with delimiters, line breaks or quotes in "quotes", and double those inside.'
@@ -31,13 +32,14 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
     table = _layout(lines, "\t,;|" if model.format == "tsv" else ",;\t|", options)
     if table is None:
         return iter(())
-    Fields(table.columns, options).check_columns()
+    Fields(options, table.columns).check_columns()
     model = replace(model, table=table)
     if not table.quoted:
         return content.chunks(lambda data: last_end(data, b"\n"), model)
     # A line break ends a row only outside quotes, and a quote counts only at a cell's start.
-    cell = r' *+(?:(?:"[^"]*+")++(?!")|(?!"))[^{0}\n]*+'.format(re.escape(table.delimiter))
-    rows = re.compile(rf"(?:{cell}(?:{re.escape(table.delimiter)}{cell})*+\n)*+".encode())
+    delimiter = re.escape(table.delimiter)
+    cell = rf' *+(?:(?:"[^"]*+")++(?!")|(?!"))[^{delimiter}\n]*+'
+    rows = re.compile(rf"(?:{cell}(?:{delimiter}{cell})*+\n)*+".encode())
     return content.chunks(lambda data: rows.match(data).end(), model)  # type: ignore[union-attr]
 
 
@@ -77,8 +79,7 @@ def _add_row(cells: list[str], columns: list[str], line: int, collector: Collect
             "broken row",
             f"the row has {len(cells)} cells and the header {len(columns)}. {_QUOTING}",
         )
-    else:
-        cells += [""] * (len(columns) - len(cells))
+    else:  # some programs leave out a row's last cells when they are empty
         record = dict(zip(columns, cells, strict=False))
         record.pop("", None)
         collector.add(record, line)
@@ -115,7 +116,10 @@ def _layout(lines: list[str], delimiters: str, options: ReadOptions) -> Table | 
     named = [control_name(column) for column in best.columns if column]
     if twice := {name for name in named if name in names and named.count(name) > 1}:
         raise BadInput("no text", f"two columns are called {twice.pop()!r}. Rename one.")
-    return replace(best, quoted=best.delimiter != "\t" or _quotes_are_marks(lines))
+    quoted = best.delimiter != "\t" or _quotes_are_marks(lines)
+    # With one column nothing shows which delimiter the writer had, so every mark is text.
+    delimiter = best.delimiter if len(best.columns) > 1 else _NO_DELIMITER
+    return replace(best, delimiter=delimiter, quoted=quoted)
 
 
 def _is_title(header: Table | None) -> bool:

@@ -14,7 +14,7 @@ def encoding_of(sample: bytes) -> str:
         return "utf-8"
     import chardet
 
-    encoding = chardet.detect(sample, prefer_superset=True, max_bytes=len(sample))["encoding"]
+    encoding = chardet.detect(sample, prefer_superset=True)["encoding"]
     if encoding is None:
         raise BadInput(
             "binary file", "this is a binary file, not text. If it is text, name its --encoding."

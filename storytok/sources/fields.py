@@ -1,6 +1,8 @@
 """Records <-> stories: which field means what."""
 
+import contextlib
 import math
+import reprlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,7 +21,7 @@ TEXT_NAMES = frozenset(
 )
 _KINDS = ("style", "structure", "emotion", "character")
 # Holds those keys of `Story.meta` that would be taken for something else on a record's top level.
-_SHIELDED = "_meta"
+SHIELDED = "_meta"
 _CLAIMED = {"id", "lang", "language", "work", "part", "tags", "cast", *_KINDS, *TEXT_NAMES}
 _ABSENT = object()  # a key that no record has
 
@@ -46,8 +48,8 @@ def to_record(story: Story) -> dict[str, Any]:
     known = {"id": story.id, "lang": story.lang, "work": story.work, "part": story.part}
     record: dict[str, Any] = {key: value for key, value in known.items() if value is not None}
     for key, value in story.meta.items():
-        if key == _SHIELDED or control_name(str(key)) in _CLAIMED:
-            record.setdefault(_SHIELDED, {})[key] = value
+        if key == SHIELDED or control_name(str(key)) in _CLAIMED:
+            record.setdefault(SHIELDED, {})[key] = value
         else:
             record[key] = value
     record["text"] = story.text
@@ -61,7 +63,7 @@ def to_record(story: Story) -> dict[str, Any]:
 class Fields:
     """What each key means in the records that have exactly these `keys`."""
 
-    def __init__(self, keys: Sequence[Any], options: ReadOptions, text_apart: bool = False) -> None:
+    def __init__(self, options: ReadOptions, keys: Sequence[Any], text_apart: bool = False) -> None:
         self._keys, self._options = keys, options
         ignored = {control_name(name) for name in listed(options.ignore_field)}
         spelled = {control_name(str(key)): key for key in reversed(keys)}
@@ -93,7 +95,7 @@ class Fields:
             free.get(name, _ABSENT) for name in ("id", "work", "part", "tags", "cast")
         )
         self._lang = free.get("lang", free.get("language", _ABSENT))
-        self._annotated = bool(self._kinds or {"tags", "cast"} & free.keys() or _SHIELDED in keys)
+        self._annotated = bool(self._kinds or {"tags", "cast"} & free.keys() or SHIELDED in keys)
 
     def story(self, record: dict[Any, Any], text: str | None = None) -> Story:
         """Return the record's story. What is left of `record` becomes its `meta`."""
@@ -182,8 +184,8 @@ class Fields:
                     tags.append(Tag(kind, value))
         tags.sort(key=lambda tag: tag.start)
         cast = _cast(record.pop(self._cast, None))
-        if type(record.get(_SHIELDED)) is dict:
-            record.update(record.pop(_SHIELDED))
+        if type(record.get(SHIELDED)) is dict:
+            record.update(record.pop(SHIELDED))
         return story.replace(tags=tuple(tags), cast=cast)
 
     def _value(self, given: Any, key: Any, kind: str) -> str:
@@ -213,10 +215,12 @@ def _word(value: Any, key: Any) -> str | None:
 
 def _part(value: Any) -> int | None:
     word = _word(value, "part")
-    digits = (word or "0").removesuffix(".0")
-    if not digits.isdecimal() or len(digits) > 9:
-        raise _bad_field("part", f"holds {_shown(value)}, not a chapter's number")
-    return int(digits) if word else None
+    if word is None:
+        return None
+    with contextlib.suppress(ValueError):
+        if (number := float(word)).is_integer() and 0 <= number < 1 << 31:
+            return int(number)
+    raise _bad_field("part", f"holds {_shown(value)}, not a chapter's number")
 
 
 def _tags(record: dict[Any, Any], key: Any, text: str) -> list[Tag]:
@@ -276,6 +280,4 @@ def _bad_field(key: Any, cause: str) -> BadInput:
 
 
 def _shown(value: Any) -> str:
-    import reprlib
-
     return "null" if value is None else reprlib.repr(value)

@@ -12,9 +12,9 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from storytok.errors import StorytokError
-from storytok.paths import as_path, is_url, redacted
+from storytok.paths import as_path, is_url
 from storytok.sources import limits, records
-from storytok.sources.filesystems import cause
+from storytok.sources.filesystems import cannot_read
 from storytok.sources.records import BadInput, Chunk, Source
 
 HEAD_BYTES = 64 << 10
@@ -32,15 +32,28 @@ codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))  # t
 
 @contextlib.contextmanager
 def open_file(location: str | None) -> Iterator[IO[bytes]]:
+    """Failures here are not bad records: skipping would turn a passing one into lost stories."""
     assert location is not None
+    remote = is_url(location)
     try:
-        with as_path(location).open("rb") if is_url(location) else open(location, "rb") as file:  # noqa: PTH123
+        if remote:
+            path: Any = as_path(location)
+            file = path.open("rb", block_size=0 if _is_web(location) else _BLOCK_BYTES)
+        else:
+            file = open(location, "rb")  # noqa: PTH123, SIM115
+        with file:
             yield file
-    except OSError as error:
-        # Not a bad record: skipping would turn a passing failure into lost stories.
-        raise StorytokError(
-            f"Cannot read {redacted(location)}: {cause(error, location)}."
-        ) from None
+    except Exception as error:  # each storage's library has classes of its own
+        if isinstance(error, BadInput | StorytokError) or not (
+            remote or isinstance(error, OSError)
+        ):
+            raise
+        raise StorytokError(cannot_read(location, error)) from None
+
+
+def _is_web(location: str | None) -> bool:
+    """Not every web server serves ranges, so its files are read from start to end."""
+    return (location or "").startswith(("http://", "https://"))
 
 
 class Content:
@@ -49,8 +62,8 @@ class Content:
     def __init__(self, source: Source, file: IO[bytes]) -> None:
         self.source = source
         # While this holds, a range of the content is that range of the file.
-        self.in_place = source.stream is None
-        head = file.read(HEAD_BYTES)
+        self.in_place = source.stream is None and not _is_web(source.location)
+        head = _read(file, HEAD_BYTES)
         if head.startswith(_MAGIC):
             self._switch_to(_unpacked(_Rewound(head, file)))
         else:
@@ -64,8 +77,8 @@ class Content:
 
     def to_utf8(self, encoding: str, *, unify_line_ends: bool = False) -> None:
         """From here on give UTF-8 whose lines end in a line feed."""
-        only_carriage_returns = b"\r" in self.head and b"\n" not in self.head
-        if unify_line_ends or only_carriage_returns or not is_utf8(encoding):
+        first_line = self.head.partition(b"\n")[0].rstrip(b"\r")
+        if unify_line_ends or b"\r" in first_line or not is_utf8(encoding):
             self._switch_to(_transcoded(self.blocks, encoding))
 
     def chunks_ending_with(self, terminator: bytes, model: Chunk) -> Iterator[Chunk]:
@@ -158,8 +171,16 @@ def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
+def _read(file: IO[bytes], size: int) -> bytes:
+    """A socket or a raw pipe may give less than is asked for before its end."""
+    data = file.read(size)
+    while 0 < len(data) < size and (more := file.read(size - len(data))):
+        data += more
+    return data
+
+
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
-    while block := file.read(_BLOCK_BYTES):
+    while block := _read(file, _BLOCK_BYTES):
         yield block
 
 
@@ -180,9 +201,12 @@ class _Rewound(io.RawIOBase):
     def __init__(self, head: bytes, file: IO[bytes]) -> None:
         self.head, self._unread, self._file = head, io.BytesIO(head), file
         self.bytes_read = 0
+        self.failed = False  # tells a broken connection from a broken archive
 
     def readinto(self, buffer: Any) -> int:
+        self.failed = True
         data = self._unread.read(len(buffer)) or self._file.read(len(buffer))
+        self.failed = False
         buffer[: len(data)] = data
         self.bytes_read += len(data)
         return len(data)
@@ -195,7 +219,7 @@ def _unpacked(packed: _Rewound) -> Iterator[bytes]:
         try:
             block = file.read(_BLOCK_BYTES)
         except Exception as error:  # each library has classes of its own
-            if isinstance(error, OSError) and error.errno:
+            if packed.failed:
                 raise
             what = "cut off" if isinstance(error, EOFError) else f"damaged ({error})"
             raise BadInput(

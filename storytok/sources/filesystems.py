@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import stat
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -83,7 +84,16 @@ class _Remote:
         url = url or self._url_of(path)
         if info["type"] == "directory":
             return Entry(redacted(url), url, path, "folder")
-        marks = ("ETag", "etag", "md5Hash", "blob_id", "mtime", "LastModified", "created")
+        marks = (
+            "ETag",
+            "etag",
+            "md5Hash",
+            "blob_id",
+            "mtime",
+            "LastModified",
+            "Last-Modified",
+            "created",
+        )
         mark = next((info[key] for key in marks if info.get(key)), None)
         size = info.get("size")
         return Entry(redacted(url), url, url, "file", size, mark and f"{size}:{mark}")
@@ -92,7 +102,8 @@ class _Remote:
         """Spell a listed path as the user's URL is spelled, with its host and credentials."""
         if is_url(path):
             return path
-        shared = os.path.commonprefix([self._path.strip("/"), path.strip("/")])
+        # The typed path up to its first wildcard is what all that it lists have in common.
+        shared = re.split(r"[*?[]", self._path.strip("/"))[0]
         base, mark, query = self._url.partition("?")
         root = base.rstrip("/").removesuffix(self._path.strip("/")[len(shared) :])
         return root + path.strip("/")[len(shared) :] + mark + query
@@ -115,18 +126,18 @@ def files_for(where: str) -> Iterator[Files]:
     except StorytokError:
         raise
     except Exception as error:  # each storage's library has classes of its own
-        raise StorytokError(f"Cannot read {redacted(where)}: {cause(error, where)}.") from None
+        raise StorytokError(cannot_read(where, error)) from None
 
 
-def cause(error: Exception, location: str) -> str:
-    """Return what went wrong, without the credentials that libraries quote along with a URL."""
+def cannot_read(location: str, error: Exception) -> str:
+    """Say what went wrong, without the credentials that libraries quote along with a URL."""
     text = getattr(error, "strerror", None) or str(error) or type(error).__name__
     if is_url(location):
         url = urlsplit(location)
         values = [pair.partition("=")[2] for pair in url.query.split("&")]
         for secret in (url.query, url.password, url.username, *values):
             text = text.replace(secret, "...") if secret and len(secret) > 3 else text
-    return text.rstrip(".")
+    return f"Cannot read {redacted(location)}: {text.rstrip('.')}."
 
 
 def _printable(name: str) -> str:

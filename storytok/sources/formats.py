@@ -13,6 +13,7 @@ _BY_SUFFIX = {
     **dict.fromkeys(("html", "htm", "xhtml"), "html"),
     **{name: name for name in ("json", "csv", "tsv", "epub")},
 }
+ONE_STORY_FORMATS = ("text", "markdown", "html", "epub")
 _PACKED = ("gz", "gzip", "zst", "zstd", "xz", "bz2")
 # Formats that people do keep stories in, with the way to make them readable.
 _ADVICE = {
@@ -30,7 +31,8 @@ _SIGNATURES = re.compile(
     re.DOTALL,
 )
 _TEXT_STARTS = re.compile(
-    r'\W*?(?:(?P<json>(?:\[\s*)?\{\s*")|(?P<html><!doctype html|<html|<\?xml[^>]*>\s*<(!doc|html)))',
+    r'\W*?(?:(?P<json>(?:\[\s*)?\{\s*")|'
+    r"(?P<html><!doctype html|<html|<\?xml[^>]*>\s*<(!doc|html)))",
     re.IGNORECASE,
 )
 

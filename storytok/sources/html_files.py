@@ -20,8 +20,11 @@ _BLOCKS = {
     *"ul ol dl table figure figcaption caption address hgroup aside footer".split(),
     *_HEADINGS,
 }
-_NOT_TEXT = set("head script style template noscript nav svg button select iframe rt rp".split())
+_NOT_TEXT = set(
+    "head title script style template noscript nav svg button select iframe rt rp".split()
+)
 _NOT_TEXT_ROLES = {"noteref", "pagebreak", "pagenum", "pageno", "pg-boilerplate", "footnote"}
+_END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _BREAK = "\0"  # stands for <br> until white space is settled; the parser lets none through
 _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
@@ -46,7 +49,8 @@ def parse(text: str) -> Any:
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
-    page = etree.fromstring(text.encode(), parser)
+    # Browsers show what follows these end tags; the parser would drop it.
+    page = etree.fromstring(_END_TAGS.sub("", text).encode(), parser)
     for error in parser.error_log.filter_from_fatals():  # the parser drops all that follows
         raise BadInput("broken HTML", f"broken HTML on line {error.line}: {error.message.strip()}.")
     return page
@@ -103,8 +107,8 @@ def _paragraph(text: str, preformatted: bool) -> str:
 
     def gap(match: re.Match[str]) -> str:
         start, end = match.span()
-        around = text[max(0, start - 2) : start] + text[end : end + 2]
-        return "" if "\n" in match[0] and wraps.UNSPACED.search(around) else " "
+        before, after = text[max(0, start - 2) : start], text[end : end + 2]
+        return "" if "\n" in match[0] and wraps.breaks_without_space(before, after) else " "
 
     text = _WHITE_SPACE.sub(gap, text)
     return "\n".join(line.strip(" ") for line in text.split(_BREAK)).strip("\n")

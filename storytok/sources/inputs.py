@@ -22,7 +22,7 @@ class _Location(str):
 
 
 def locations(arguments: Iterable[Any]) -> list[Any]:
-    """Mark a command's arguments as locations, so that a mistyped one is never taken for a story."""
+    """Mark a command's arguments as locations, so that a typo is never taken for a story."""
     return [_Location(item) if type(item) is str else item for item in arguments]
 
 

@@ -20,9 +20,10 @@ from storytok.sources.files import Content
 from storytok.sources.records import BadInput, Chunk
 from storytok.story import control_name
 
-_NOT_LINES = re.compile(rb'\s*(\[\s*[\]{"]|\{\s*\n)')  # a list, or an indented object
+_NOT_LINES = re.compile(rb"\s*(\[\s*[\]{]|[{[]\s*\n)")  # a list, or an indented object
 _LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 _NOT_SPACE = re.compile(r"\S")
+_BLANK = object()  # a line that is no record
 
 
 def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
@@ -35,10 +36,12 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
+    if data.isspace():
+        return data.count(b"\n")
     decode, add, number = msgspec.json.Decoder().decode, collector.add, 0
     for number, line in enumerate(io.BytesIO(data), 1):
         try:
-            record = decode(line) if len(line) > 2 else _decode_leniently(line, collector)
+            record = _BLANK if line.isspace() else decode(line)
         except (ValueError, RecursionError):
             record = _decode_leniently(line, collector)
         if type(record) is BadInput:
@@ -48,13 +51,8 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     return number
 
 
-_BLANK = object()
-
-
 def _decode_leniently(line: bytes, collector: Collector) -> Any:
-    """Read a line that is blank, has Python's NaN or a byte order mark, or say what is wrong."""
-    if line.isspace():
-        return _BLANK
+    """Read a line with Python's NaN, a raw tab or a byte order mark, or say what is wrong."""
     try:
         text = line.decode("utf-8-sig")
         if not text.strip():

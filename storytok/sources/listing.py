@@ -13,17 +13,22 @@ from storytok.errors import StorytokError, suggestion
 from storytok.paths import as_path, is_url, redacted
 from storytok.sources.datasets import HUB_PREFIX, dataset_sources, hub_sources, is_dataset
 from storytok.sources.filesystems import Entry, Files, files_for
-from storytok.sources.formats import format_by_name, stem_and_suffix, why_unread
+from storytok.sources.formats import ONE_STORY_FORMATS, format_by_name, stem_and_suffix, why_unread
 from storytok.sources.inputs import STDIN, is_location, sorted_out
 from storytok.sources.records import Listing, Source
 from storytok.sources.splits import named_splits, with_splits_by_name
 
+# Reasons to pass a file over that nobody need be warned of.
+NEVER_STORIES = (_HIDDEN, _ABOUT, _OURS) = ("hidden", "about the folder", "a dataset or tokenizer")
 _ABOUT_THE_FOLDER = re.compile(
     r"(readme|licen[cs]e|copying|changelog)([-_.](\w{2,3}|zh.\w+|mit|apache|cc.*))?"
-    r"|dataset_infos?|requirements|robots|sha\d*sums?|md5sums?",
+    r"|dataset_infos?|requirements|sha\d*sums?|md5sums?",
     re.IGNORECASE,
 )
-_ONE_STORY_FORMATS = ("text", "markdown", "html", "epub")
+_OF_A_TOKENIZER = re.compile(
+    r"(tokenizer(_config)?|special_tokens_map|added_tokens|storytok|vocab)\.json|merges\.txt"
+)
+_MANIFEST = "manifest.json"
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -35,6 +40,13 @@ def find(inputs: Any, options: ReadOptions) -> Listing:
     finder = _Finder(options)
     for item in items:
         finder.add(item)
+    if not finder.sources:
+        passed = [f"{name} ({why})" for name, why in finder.passed_over.items()]
+        found = f"all was passed over: {', '.join(passed[:5])}" if passed else "it has no files"
+        raise StorytokError(
+            f"The input holds no stories: {found}{', ...' * (len(passed) > 5)}. "
+            "To read files whatever their names, pass --input-format."
+        )
     sources = with_splits_by_name(finder.sources)
     return Listing(_as_chapters(sources) if options.folder_as_work else sources, finder.passed_over)
 
@@ -45,6 +57,7 @@ class _Finder:
         self.passed_over: dict[str, str] = {}
         self._format = None if options.input_format == "auto" else options.input_format
         self._seen: set[str] = set()
+        self._is_built: dict[str, bool] = {}  # by folder
         self._closed: tuple[str, ...] = ()  # folders whose other files are not stories
 
     def add(self, item: Any) -> None:
@@ -78,19 +91,31 @@ class _Finder:
         if not matches:
             raise StorytokError(_missing(where))
         for entry in sorted(matches, key=_natural_order):
-            # "**" matches folders along with all that is in them, built datasets included.
-            if not entry.name.startswith(self._closed):
+            if not entry.name.startswith(self._closed) and not self._in_dataset(entry):
                 self._add_found(files, entry)
+
+    def _in_dataset(self, entry: Entry) -> bool:
+        """A pattern such as "**/*.json" reaches into built datasets, whose files are 1 or 2 deep."""
+        if entry.name.endswith((".json", "/skipped.jsonl")):
+            for folder in map(str, list(as_path(entry.location).parents)[:2]):
+                if folder not in self._is_built:
+                    self._is_built[folder] = _is_manifest(f"{folder}/{_MANIFEST}")
+                if self._is_built[folder]:
+                    self.passed_over[entry.name] = _OURS
+                    return True
+        return False
 
     def _add_found(self, files: Files, entry: Entry) -> None:
         """Take what the user did not name, if it looks like stories."""
         name = entry.name.rstrip("/").rpartition("/")[2]
         if name.startswith((".", "~$", "__MACOSX", "__pycache__")):
-            self.passed_over[entry.name] = "hidden"
+            self.passed_over[entry.name] = _HIDDEN
         elif entry.kind == "folder":
             self._add_folder(files, entry)
         elif _ABOUT_THE_FOLDER.fullmatch(stem_and_suffix(name)[0]):
-            self.passed_over[entry.name] = "about the folder"
+            self.passed_over[entry.name] = _ABOUT
+        elif _OF_A_TOKENIZER.fullmatch(name):
+            self.passed_over[entry.name] = _OURS
         elif entry.kind != "file":
             self.passed_over[entry.name] = "not a regular file"
         elif self._format or format_by_name(name):
@@ -104,15 +129,14 @@ class _Finder:
         self._seen.add(folder.identity)
         entries = sorted(files.children(folder), key=_natural_order)
         by_name = {entry.name.rpartition("/")[2]: entry for entry in entries}
-        if _json(by_name.get("manifest.json")).get("format") == "storytok":
+        if _MANIFEST in by_name and _is_manifest(by_name[_MANIFEST].location):
             if named:
                 raise StorytokError(
                     f"{folder.name} is a built dataset. Give the stories that it was built from, "
                     "or get them back with `storytok export --to jsonl`."
                 )
-            self._close(folder, "a built dataset")
-        elif "tokenizer.model" in by_name or "tokenizer_config.json" in by_name:
-            self._close(folder, "a tokenizer")
+            self.passed_over[folder.name] = _OURS
+            self._closed += (f"{folder.name}/",)
         elif names := _json(by_name.get("dataset_dict.json")).get("splits"):
             for name, split in zip(names, named_splits(names), strict=True):
                 before = len(self.sources)
@@ -126,10 +150,6 @@ class _Finder:
         else:
             for entry in entries:
                 self._add_found(files, entry)
-
-    def _close(self, folder: Entry, reason: str) -> None:
-        self.passed_over[folder.name] = reason
-        self._closed += (f"{folder.name}/",)
 
     def _add_file(self, entry: Entry) -> None:
         if entry.identity in self._seen:
@@ -168,7 +188,7 @@ def _as_chapters(sources: list[Source]) -> list[Source]:
     parts: dict[str, int] = {}
     chapters = []
     for source in sources:
-        if source.location and source.format in _ONE_STORY_FORMATS:
+        if source.location and source.format in ONE_STORY_FORMATS:
             folder = redacted(source.location).replace(os.sep, "/").rpartition("/")[0]
             parts[folder] = parts.get(folder, 0) + 1
             source = replace(source, work=folder.rpartition("/")[2], part=parts[folder])
@@ -184,6 +204,14 @@ def _json(entry: Entry | None) -> dict[str, Any]:
         return msgspec.json.decode(as_path(entry.location).read_bytes(), type=dict[str, Any])
     except (ValueError, RecursionError):
         return {}
+
+
+def _is_manifest(location: str) -> bool:
+    try:
+        with as_path(location).open("rb") as file:
+            return re.match(rb'\s*\{\s*"format": *"storytok"', file.read(100)) is not None
+    except OSError:
+        return False
 
 
 def _listed(by_name: dict[str, Entry], name: str, folder: Entry) -> Entry:

@@ -87,7 +87,7 @@ def _front_matter(text: str) -> dict[str, Any]:
 
 
 def _without_credits(lines: list[str], about: dict[str, Any]) -> list[str]:
-    """Move a closing list of `* License: ...` and `* Text: ...`, as picture books have, to `about`."""
+    """Move a picture book's closing list (`* License: ...`, `* Text: ...`) to `about`."""
     credits: dict[str, str] = {}
     end = len(lines)
     while end and (credit := _CREDIT.fullmatch(lines[end - 1].rstrip())):

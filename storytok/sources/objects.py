@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import undecodable
+from storytok.sources.fields import SHIELDED
 from storytok.sources.records import BadInput, Chunk
 from storytok.story import Story
 
@@ -24,7 +25,9 @@ def cut_iterable(items: Iterable[Any], model: Chunk) -> Iterator[Chunk]:
     try:
         for item in items:
             try:
-                packed = encode((_STORY, asdict(item)) if type(item) is Story else (_RECORD, item))
+                packed = encode(
+                    (_STORY, asdict(item)) if isinstance(item, Story) else (_RECORD, item)
+                )
                 if len(packed) > limits.RECORD_BYTES:
                     raise limits.too_large()
             except (BadInput, UnicodeEncodeError, RecursionError, OverflowError) as error:
@@ -57,7 +60,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         elif form == _BAD:
             collector.reject(number, BadInput(*content))
         elif type(text := content.pop("text")) is str:
-            content["_meta"] = content.pop("meta")
+            content[SHIELDED] = content.pop("meta")
             collector.add_text(text, content, number)
         else:
             collector.add({"text": text}, number)

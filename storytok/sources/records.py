@@ -63,7 +63,7 @@ class Chunk(msgspec.Struct, frozen=True, omit_defaults=True):
     location: str | None = None  # may hold credentials: keep it out of messages and manifests
     start: int = 0  # in bytes; in row groups for Parquet
     end: int = 0
-    # What ends a record. A range that has one was cut blind, and holds the records that start in it.
+    # What ends a record. A range with one was cut blind, and holds the records that start in it.
     terminator: bytes = b""
     table: Table | None = None
     work: str | None = None

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from storytok.config import ReadOptions
 from storytok.config.reading import unescaped
 from storytok.sources import books
@@ -49,17 +47,14 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
 
 def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
     pieces = data.split(separator)
-    if not pieces[-1].strip():
-        tail = pieces.pop().count(b"\n")  # nothing follows the last separator
-    else:
-        tail = -separator.count(b"\n")
+    # After the last separator there is a story, or only the end of its line.
+    tail = b"" if pieces[-1].strip() else pieces.pop()
     line, separator_lines = 1, separator.count(b"\n")
     for piece in pieces:
-        body = piece.lstrip()
-        story_line = line + piece.count(b"\n", 0, len(piece) - len(body))
+        story_line = line + piece.count(b"\n", 0, len(piece) - len(piece.lstrip()))
         line += piece.count(b"\n") + separator_lines
         try:
-            text = piece.strip(b" \r\n").decode()
+            text = piece.strip(b" ").strip(b"\r\n").decode()
         except UnicodeDecodeError:
             collector.reject(story_line, undecodable("the story", collector.options.encoding))
             continue
@@ -69,7 +64,7 @@ def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
             _add_with_header(text, story_line, collector)
         else:
             collector.add_story(Story(text), story_line)
-    return line - 1 + tail
+    return line - 1 + tail.count(b"\n")
 
 
 def _add_with_header(text: str, line: int, collector: Collector) -> None:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from storytok.text.marks import DIALOGUE_DASHES, QUOTES, SENTENCE_ENDS
 
-UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe6f\uff00-\uffef\U00020000-\U0003ffff]")
+_UNSPACED = re.compile(
+    "[\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe6f\uff00-\uffef\U00020000-\U0003ffff]"
+)
 _HANGUL = re.compile("[\uac00-\ud7a3]")
 _MARGINS = range(50, 135)  # in columns; most East Asian characters take two
 _SAMPLE_LINES = 2000
@@ -36,7 +38,7 @@ def find_margin(lines: list[str], *, expected: bool = False) -> Margin | None:
     if not _MARGINS.start // 2 <= width < _MARGINS.stop:
         return None
     text = "".join(line for line, _ in breaks[:20])
-    unspaced = len(UNSPACED.findall(text)) > len(text) / 3
+    unspaced = len(_UNSPACED.findall(text)) > len(text) / 3
     wide = unspaced or len(_HANGUL.findall(text)) > len(text) / 3
     margin = Margin(width, unspaced, blank_lines=sample.count("") > len(sample) / 50)
     full = [(line, after) for line, after in breaks if _reach(line, after, margin) > _FULL]
@@ -57,17 +59,23 @@ def unwrap(lines: list[str], margin: Margin) -> str:
         for index, line in enumerate(block):
             before = block[index - 1]
             if index and prose and _is_wrap(before, line, margin):
-                pieces += [_gap(before, line.lstrip()), line.lstrip()]
+                pieces += [_gap(before, line.lstrip(), margin), line.lstrip()]
             else:
                 pieces += ["\n", line]
     return "".join(pieces[1:])
 
 
-def _gap(before: str, after: str) -> str:
-    """Return what a line break between two pieces of running text stands for."""
-    unspaced = UNSPACED.search(before[-2:]) or UNSPACED.search(after[:2])
+def breaks_without_space(before: str, after: str) -> bool:
+    """Whether a line break between these stands inside Chinese or Japanese text."""
+    around = before[-2:] + after[:2]
+    return not (before[-1:].isascii() or after[:1].isascii()) and bool(_UNSPACED.search(around))
+
+
+def _gap(before: str, after: str, margin: Margin) -> str:
+    if margin.unspaced and not (before[-1].isascii() and after[0].isascii()):
+        return ""
     hyphenated = before.endswith(("-", "—")) and not before.rstrip("-—").endswith(" ")
-    return "" if unspaced or hyphenated else " "
+    return "" if hyphenated or breaks_without_space(before, after) else " "
 
 
 def _is_prose(block: list[str], margin: Margin) -> bool:

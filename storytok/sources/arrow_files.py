@@ -9,6 +9,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from storytok.config import ReadOptions
+from storytok.paths import StorageError
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
 from storytok.sources.fields import TEXT_NAMES, Fields
@@ -159,7 +160,7 @@ def _damage_explained(format: str) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if isinstance(error, OSError) and error.errno:
+        if isinstance(error, StorageError) or (isinstance(error, OSError) and error.errno):
             raise
         raise BadInput(
             "damaged file",

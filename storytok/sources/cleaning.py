@@ -46,6 +46,8 @@ class Cleaner:
             self._languages = set(map(base_code, listed(options.languages)))
             for lang, own in options.cleaning_by_language.items():
                 self._by_language[base_code(lang)] = _rules(options, asdict(own))
+        filters = self._languages or self._by_language
+        self.is_default = not filters and self._for_all == _Rules([], 0, None)
 
     def cleaned(self, story: Story) -> Story | str:
         """Return the clean story, or the reason to leave it out."""

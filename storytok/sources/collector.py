@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +14,8 @@ from storytok.sources.records import BadInput, Skip
 from storytok.story import Story
 
 _MARKS = re.compile(r"(</?s>)")
+_Readers = Callable[..., Callable[..., Story]]  # a record's keys -> what reads such records
+_last_prepared: tuple[ReadOptions, tuple[Cleaner, _Readers, _Readers]] | None = None
 
 
 class Collector:
@@ -25,18 +27,18 @@ class Collector:
         self.stories: list[Story] = []
         self.lines: list[int] = []
         self.skips: list[Skip] = []
-        self._cleaned = Cleaner(options).cleaned
-        self._fields = functools.lru_cache(1024)(functools.partial(Fields, options))
+        self._cleaner, self._fields, self._fields_beside_text = _prepared(options)
 
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
-        if type(record) is str:
-            return self.add_story(Story(record), line)
         try:
-            if type(record) is not dict:
+            if type(record) is dict:
+                story = self._fields(*record)(record)
+            elif type(record) is str:
+                story = Story(record)
+            else:
                 found = "null" if record is None else f"a {type(record).__name__}"
                 raise BadInput("no text", f'the record is {found}. Write {{"text": "..."}}.')
-            story = self._fields(tuple(record), False).story(record)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)
@@ -44,14 +46,21 @@ class Collector:
     def add_text(self, text: str, about: dict[str, Any], line: int) -> None:
         """Take a text whose other fields were found apart from it, as in a header."""
         try:
-            story = self._fields(tuple(about), True).story(about, text)
+            story = self._fields_beside_text(*about)(about, text)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)
 
     def add_story(self, story: Story, line: int) -> None:
-        for one in _unwrapped(story) if "<s>" in story.text[:16] else (story,):
-            cleaned = self._cleaned(one)
+        text = story.text
+        # Most stories need nothing done, and this is the whole cost of finding that out.
+        trimmed = text and text.strip() is text and text[0] != "<"
+        if trimmed and self._cleaner.is_default and "\r" not in text:
+            self.stories.append(story)
+            self.lines.append(line)
+            return
+        for one in _unwrapped(story) if "<s>" in text[:16] else (story,):
+            cleaned = self._cleaner.cleaned(one)
             if isinstance(cleaned, str):
                 self.leave_out(line, cleaned)
             else:
@@ -63,6 +72,20 @@ class Collector:
 
     def reject(self, line: int, bad: BadInput) -> None:
         self.skips.append(Skip(line, bad.reason, bad.error, self.unit))
+
+
+def _prepared(options: ReadOptions) -> tuple[Cleaner, _Readers, _Readers]:
+    """Work the settings out once for many small files. They cannot be hashed, so go by identity."""
+    global _last_prepared
+    last = _last_prepared
+    if last is None or last[0] is not options:
+        prepared = Cleaner(options), _readers(options, False), _readers(options, True)
+        last = _last_prepared = options, prepared
+    return last[1]
+
+
+def _readers(options: ReadOptions, text_apart: bool) -> _Readers:
+    return functools.lru_cache(1024)(lambda *keys: Fields(options, keys, text_apart).story)
 
 
 def _unwrapped(story: Story) -> Iterator[Story]:

@@ -72,9 +72,9 @@ def _add_row(cells: list[str], columns: list[str], line: int, collector: Collect
     if not any(cells):
         if len(cells) > 1:  # a blank line is no record
             collector.leave_out(line, "empty")
-    elif cells[: len(columns)] == columns:
+    elif cells == columns:
         collector.leave_out(line, "repeated header")
-    elif any(cells[len(columns) :]):
+    elif len(cells) > len(columns) and any(cells[len(columns) :]):
         raise BadInput(
             "broken row",
             f"the row has {len(cells)} cells and the header {len(columns)}. {_QUOTING}",

@@ -106,6 +106,8 @@ class Fields:
                 del record[self._text]
             else:
                 text = self._find_text(record)
+        if not record:
+            return Story(text)
         id, lang, work = pop(self._id, None), pop(self._lang, None), pop(self._work, None)
         part = pop(self._part, None)
         for value in record.values():

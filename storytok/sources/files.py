@@ -12,9 +12,8 @@ from typing import IO, Any
 from msgspec.structs import replace
 
 from storytok.errors import StorytokError
-from storytok.paths import as_path, is_url
+from storytok.paths import as_path, is_url, redacted
 from storytok.sources import limits, records
-from storytok.sources.filesystems import cannot_read
 from storytok.sources.records import BadInput, Chunk, Source
 
 HEAD_BYTES = 64 << 10
@@ -34,21 +33,18 @@ codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))  # t
 def open_file(location: str | None) -> Iterator[IO[bytes]]:
     """Failures here are not bad records: skipping would turn a passing one into lost stories."""
     assert location is not None
-    remote = is_url(location)
     try:
-        if remote:
+        if is_url(location):
             path: Any = as_path(location)
             file = path.open("rb", block_size=0 if _is_web(location) else _BLOCK_BYTES)
         else:
             file = open(location, "rb")  # noqa: PTH123, SIM115
         with file:
             yield file
-    except Exception as error:  # each storage's library has classes of its own
-        if isinstance(error, BadInput | StorytokError) or not (
-            remote or isinstance(error, OSError)
-        ):
-            raise
-        raise StorytokError(cannot_read(location, error)) from None
+    except StorytokError:
+        raise
+    except OSError as error:
+        raise StorytokError(f"Cannot read {redacted(location)}: {error.strerror}.") from None
 
 
 def _is_web(location: str | None) -> bool:
@@ -68,7 +64,8 @@ class Content:
             self._switch_to(_unpacked(_Rewound(head, file)))
         else:
             self.head = head
-            self.blocks: Iterator[bytes] = itertools.chain([head], _blocks(file))
+            rest = _blocks(file) if len(head) == HEAD_BYTES else ()
+            self.blocks: Iterator[bytes] = itertools.chain([head], rest)
 
     def _switch_to(self, blocks: Iterator[bytes]) -> None:
         first = next(blocks, b"")

@@ -6,7 +6,6 @@ import re
 import stat
 from collections.abc import Iterator
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
@@ -61,10 +60,8 @@ class _Local:
 class _Remote:
     """One request lists a folder with its sizes and versions."""
 
-    def __init__(self, url: str) -> None:
-        self._url, path = url, as_path(url)
-        self._system: Any = path.fs  # type: ignore[attr-defined]
-        self._path: str = path.path  # type: ignore[attr-defined]
+    def __init__(self, url: str, path: Any) -> None:
+        self._url, self._system, self._path = url, path.fs, path.path
 
     def entry(self, where: str) -> Entry | None:
         try:
@@ -115,29 +112,15 @@ Files = _Local | _Remote
 @contextlib.contextmanager
 def files_for(where: str) -> Iterator[Files]:
     """Give the means to list `where`, and explain their failures."""
-    if not is_url(where):
-        try:
-            yield _Local()
-        except OSError as error:
-            raise StorytokError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    path: Any = as_path(where)
+    if is_url(path):
+        with path.request():
+            yield _Remote(where, path)
         return
     try:
-        yield _Remote(where)
-    except StorytokError:
-        raise
-    except Exception as error:  # each storage's library has classes of its own
-        raise StorytokError(cannot_read(where, error)) from None
-
-
-def cannot_read(location: str, error: Exception) -> str:
-    """Say what went wrong, without the credentials that libraries quote along with a URL."""
-    text = getattr(error, "strerror", None) or str(error) or type(error).__name__
-    if is_url(location):
-        url = urlsplit(location)
-        values = [pair.partition("=")[2] for pair in url.query.split("&")]
-        for secret in (url.query, url.password, url.username, *values):
-            text = text.replace(secret, "...") if secret and len(secret) > 3 else text
-    return f"Cannot read {redacted(location)}: {text.rstrip('.')}."
+        yield _Local()
+    except OSError as error:
+        raise StorytokError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
 
 def _printable(name: str) -> str:

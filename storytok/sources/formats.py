@@ -39,7 +39,7 @@ _TEXT_STARTS = re.compile(
 
 def stem_and_suffix(name: str) -> tuple[str, str]:
     """Return a file's name in two, any compression aside: "a/Fox.TXT.gz" -> ("Fox", "txt")."""
-    stem = re.split(r"[/\\]", name)[-1]
+    stem = name.rpartition("/")[2]
     while "." in stem:
         stem, _, suffix = stem.rpartition(".")
         if suffix.lower() not in _PACKED:

@@ -95,7 +95,7 @@ class _Finder:
                 self._add_found(files, entry)
 
     def _in_dataset(self, entry: Entry) -> bool:
-        """A pattern such as "**/*.json" reaches into built datasets, whose files are 1 or 2 deep."""
+        """A pattern such as "**/*.json" reaches into built datasets, one or two deep."""
         if entry.name.endswith((".json", "/skipped.jsonl")):
             for folder in map(str, list(as_path(entry.location).parents)[:2]):
                 if folder not in self._is_built:

@@ -23,7 +23,7 @@ EVERYTHING = {
         ({"remove_characters": "^-]\\"}, "a^b-c]d\\", "abcd"),
         (
             {"strip_html": True},
-            '<p class="x">A &amp; <i>b</i><br/>c</p>\n<!-- x --><p>1 < 2 <sad></p><style>p{}</style>',
+            '<p class="x">A &amp; <i>b</i><br/>c</p>\n<!-- x --><p>1 < 2 <sad></p><style>p</style>',
             "A & b\nc\n\n1 < 2 <sad>",
         ),
     ],

@@ -17,12 +17,12 @@ def test_records_of_any_shape_are_read_together(save):
     save("1.jsonl", '{"id": 1, "text": "a", "tags": []}')
     path = save(
         "2.jsonl",
-        '{"ID": "x", "Text": "bc", "tags": [{"kind": "Emotion", "value": "Very sad", "start": 1}]}\n'
+        '{"ID": "x", "Text": "bc", "tags": [{"kind": "Emotion", "value": "So sad", "start": 1}]}\n'
         '{"正文": "d", "language": "zh", "work": 3, "part": "4", "extra": {"a": [1]}}',
     )
     assert list(read(path.parent)) == [
         Story("a", id="1"),
-        Story("bc", id="x", tags=(Tag("emotion", "very_sad", 1),)),
+        Story("bc", id="x", tags=(Tag("emotion", "so_sad", 1),)),
         Story("d", lang="zh", work="3", part=4, meta={"extra": {"a": [1]}}),
     ]
 

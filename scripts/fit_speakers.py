@@ -8,6 +8,7 @@ of CORPUS/LANG.jsonl, where it hides the names of some speech tags and has to fi
 
 import json
 import lzma
+import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -64,7 +65,11 @@ class Lesson:
 def read(stories, code):
     reading = read_stories(stories, load_language(code))
     found = find_people(
-        reading.words, reading.mentions, reading.mention_starts, reading.narrators, reading.habits
+        reading.words,
+        reading.mentions,
+        reading.mention_starts,
+        reading.narrators,
+        reading.language.habits,
     )
     return reading, *found
 
@@ -87,6 +92,7 @@ def hidden_names_lesson(stories, code, random):
     turns, mentions = reading.turns, reading.mentions
     tags = mentions[turns["tag"]]
     named = (turns["is_close"] > 0) & (tags["person"] > 0) & (tags["kind"] & kinds.VAGUE == 0)
+    named &= np.bincount(turns["tag"], minlength=1)[turns["tag"]] == 1
     hidden = np.flatnonzero(named & (random.random(len(turns)) < HIDDEN_SHARE))
     rows, spots = tags["person"][hidden], turns["tag"][hidden]
     genders = people["kind"][rows] & kinds.GENDER
@@ -192,13 +198,22 @@ def corpus_blocks(labelled, corpus, random):
         with (corpus / f"{code}.jsonl").open(encoding="utf-8") as lines:
             records = [json.loads(line) for line in lines if random.random() < share]
         stories = [
-            Story(record["text"])
+            Story(one_sentence_a_line(record["text"]) if random.random() < 0.15 else record["text"])
             for record in records
             if not any(title in squeezed(record["title"] + record["work"]) for title in held_out)
         ]
         random.shuffle(stories)
         for start in range(0, len(stories), STORIES_A_STEP):
             yield stories[start : start + STORIES_A_STEP], code
+
+
+def one_sentence_a_line(text):
+    """Lay a story out as some corpora do. Speech stays with its tag."""
+    parts = re.split('(“[^”]*”|"[^"]*")', text)
+    for index in range(0, len(parts), 2):
+        narration = re.sub(r"(?<!Mr)(?<!Mrs)(?<!Dr)([.!?。！？]) *", "\\1\n\n", parts[index])
+        parts[index] = re.sub("^ (?=[A-Z])", "\n\n", narration) if index else narration
+    return "".join(parts)
 
 
 def squeezed(title):

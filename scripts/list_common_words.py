@@ -19,22 +19,33 @@ from pathlib import Path
 
 from storytok.tagging.speakers.language import FOLDER
 
-CASED = {"en": 6000, "fr": 2500, "es": 2500, "pt": 2000, "ru": 3000}
+# How many words are listed, and how adverbs and participles end.
+CASED = {
+    "en": (6000, "[^f]ly|[^lh]ing|[^k]ling|[^t]hing"),
+    "fr": (2500, "[eéim]ment"),
+    "es": (2500, "mente|ndo|ndose"),
+    "pt": (2000, "mente|ndo"),
+    "ru": (3000, "[ая]сь|вши|[нвлк]о"),
+}
 CHINESE_WORDS = 14000
+CHINESE_NOUNS = 5000
+CHINESE_VERBS = 900  # of one character
 # The list that each of jieba's parts of speech goes to.
 CHINESE_LISTS = {"c": "links", "t": "links"} | dict.fromkeys(["d", "ad", "z", "o"], "adverbs")
 CHINESE_LISTS |= dict.fromkeys(["v", "vd", "vn", "a", "an", "i", "l", "f", "s", "m"], "common")
 HEADER = "# Written by scripts/list_common_words.py. Do not edit.\n"
 
 
-def lower_case_words(corpus: Path, code: str) -> list[str]:
+def lower_case_words(corpus: Path, code: str) -> dict[str, list[str]]:
     counts = Counter()
     with (corpus / f"{code}.jsonl").open(encoding="utf-8") as lines:
         for line in lines:  # each story counts once, and a sentence's first word not at all
             counts.update(set(re.findall(r"(?<=[\w,] )[^\W\d_]{2,}", json.loads(line)["text"])))
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
     common = [w for w in ranked if w.islower() and counts[w] > 2 * counts[w.capitalize()]]
-    return common[: CASED[code]]
+    size, endings = CASED[code]
+    manner = {word for word in common[: 3 * size] if re.search(f".{{3}}({endings})$", word)}
+    return {"common": [w for w in common[:size] if w not in manner], "manner": list(manner)}
 
 
 def chinese_words(listed: dict[str, str]) -> dict[str, list[str]]:
@@ -52,6 +63,10 @@ def chinese_words(listed: dict[str, str]) -> dict[str, list[str]]:
     lists = {key: [] for key in CHINESE_LISTS.values()}
     for word, key in usable[:CHINESE_WORDS]:
         lists[key].append(word)
+    nouns = [word for word, _, part in rows if part == "n" and len(word) == 2]
+    verbs = [word for word, _, part in rows if part in ("v", "d", "p") and len(word) == 1]
+    things = nouns[:CHINESE_NOUNS] + verbs[:CHINESE_VERBS]
+    lists["things"] = [word for word in things if word not in known and not hides.search(word)]
     return lists
 
 
@@ -69,7 +84,7 @@ def main(corpus: Path) -> None:
     folder = FOLDER / "common"
     folder.mkdir(exist_ok=True)
     for code in CASED:
-        body = entry("common", lower_case_words(corpus, code), 100)
+        body = "".join(entry(*item, 100) for item in lower_case_words(corpus, code).items())
         (folder / f"{code}.toml").write_text(f"{HEADER}[words]\n{body}", "utf-8")
     listed = tomllib.loads((FOLDER / "zh.toml").read_text("utf-8"))["words"]
     lists = chinese_words(listed)

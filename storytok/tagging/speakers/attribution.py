@@ -7,6 +7,7 @@ import numpy as np
 from storytok.story import control_name
 from storytok.tagging.speakers.candidates import describe_turns
 from storytok.tagging.speakers.conversation import load_weights, score_turns, speaker_probabilities
+from storytok.tagging.speakers.kinds import SELF
 from storytok.tagging.speakers.people import find_people
 from storytok.tagging.speakers.reading import Reading
 from storytok.tagging.speakers.roles import CONTROLS, GIVEN, give_roles
@@ -33,10 +34,13 @@ class Attribution:
             strict=True,
         )
         text = self.reading.text
-        return [" ".join(text[start:end].split()) for start, end in spans]
+        wordings = [" ".join(text[start:end].split()) for start, end in spans]
+        for index in np.flatnonzero(chosen["kind"] & SELF).tolist():
+            wordings[index] = self.reading.language.self_name
+        return wordings
 
     def names_and_controls(self, rows: Array) -> tuple[list[str], list[str]]:
-        names = self.wordings(self.people["name"][rows])
+        names = self.wordings(self.people["mention"][self.people["name"][rows]])
         codes = self.roles["control"][rows].tolist()
         controls = [CONTROLS[code] for code in codes]
         for index in np.flatnonzero(self.people["member"][rows]).tolist():
@@ -51,7 +55,9 @@ class Attribution:
 def attribute(reading: Reading) -> Attribution:
     words, mentions, turns = reading.words, reading.mentions, reading.turns
     starts, bounds = reading.mention_starts, reading.turn_starts
-    people, firsts = find_people(words, mentions, starts, reading.narrators, reading.habits)
+    people, firsts = find_people(
+        words, mentions, starts, reading.narrators, reading.language.habits
+    )
     candidates, features, context = describe_turns(mentions, starts, people, firsts, turns, bounds)
     chain = score_turns(candidates, features, context, load_weights())
     by_place = speaker_probabilities(chain, candidates, bounds)

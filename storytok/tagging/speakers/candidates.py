@@ -34,7 +34,8 @@ SINCE_MENTION, UNTIL_MENTION, SINCE_TAG, UNTIL_TAG, SINCE_CALL, UNTIL_CALL, DISC
 CANDIDATE_FEATURES = 20
 # Features of a turn.
 GAP, NEXT_GAP, TAG_SORT, VERB_SORT, ASKS, WAS_ASKED, LENGTH, SAYS_YOU, ACTION, HIDDEN = range(10)
-TURN_FEATURES = 10
+LAYOUT = 10  # whether the story has a line for each sentence
+TURN_FEATURES = 11
 
 # How a mention bears on a candidate.
 ABSENT, IS, IS_OTHER, AGREES, MAY_AGREE, DISAGREES, NOUN_IS, NOUN_AGREES, NOUN_MAY_AGREE = range(9)
@@ -94,7 +95,7 @@ def _describe(
                 named += 0 if person.kind & PERSON else person.tags
                 leader = row if person.tags > people[leader].tags else leader
         # Where most speakers have names, "the girl" is likely to be one of them.
-        nouns_are_vague = named >= max(4, 2 * by_noun)
+        nouns_are_vague = named >= max(8, 2 * by_noun)
         for number in range(bounds[story], bounds[story + 1]):
             turn, chosen, rows = turns[number], candidates[number], features[number]
             start, stop = _window(mentions, starts[story], starts[story + 1], turn)
@@ -189,7 +190,7 @@ def _relation(mention: Array, people: Array, row: int, nouns_are_vague: bool) ->
     if mention.person and not is_noun:
         return IS_OTHER
     if mention.kind & CROWD or not mention.kind & (PRONOUN | OBLIQUE | VAGUE):
-        return AGREES if row == 0 else IS_OTHER
+        return IS if row == 0 else IS_OTHER
     if (kind | mention.kind) & GENDER == GENDER or (kind & SELF and not mention.kind & SPOKEN):
         return DISAGREES
     if kind & mention.kind & GENDER:
@@ -214,6 +215,8 @@ def _relate(
             break
         for feature in range(len(cues)):
             rows[place, feature] = _relation(mentions[cues[feature]], people, row, nouns_are_vague)
+        if turn.is_stranger and not turn.tag:
+            rows[place, TAG] = IS_OTHER if row else IS
         if row:
             kind = people[row].kind
             sort = 4 if kind & SELF else 1 if not kind & PERSON or people[row].member else 2
@@ -279,18 +282,19 @@ def _describe_turn(
     turn = turns[number]
     tag = mentions[turn.tag]
     if not turn.tag:
-        row[TAG_SORT] = VERB_ALONE if turn.verb else NO_TAG
-    elif tag.kind & VAGUE and nouns_are_vague:
+        row[TAG_SORT] = BY_CROWD if turn.is_stranger else VERB_ALONE if turn.verb else NO_TAG
+    elif tag.kind & VAGUE and (nouns_are_vague or not tag.person):
         row[TAG_SORT] = BY_NOUN
     elif tag.person:
         row[TAG_SORT] = NAMED if turn.is_close else LOOSELY_NAMED
     else:
-        row[TAG_SORT] = BY_CROWD if tag.kind & CROWD else BY_PRONOUN
+        row[TAG_SORT] = BY_PRONOUN if tag.kind & PRONOUN and not tag.kind & CROWD else BY_CROWD
     row[GAP], row[ASKS], row[HIDDEN] = turn.gap, turn.asks, turn.is_hidden
     if number + 1 < stop:
         row[NEXT_GAP] = turns[number + 1].gap + 1
     row[WAS_ASKED] = turn.gap < 6 and turns[number - 1].asks
     row[VERB_SORT] = 1 if turn.verb & REPLY else 2 if turn.verb & RESUME else 0
     row[LENGTH] = _level((turn.last - turn.first) / 6.0)
+    row[LAYOUT] = turn.has_short_lines
     row[SAYS_YOU] = turn.content & YOU != 0
     row[ACTION] = (turn.before != 0) + 2 * (turn.above != 0)

@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from storytok.tagging.speakers.candidates import (
+    CANDIDATE_FEATURES,
     IS,
-    LOOSELY_NAMED,
     NAMED,
     PLACES,
     TAG,
     TAG_SORT,
+    TURN_FEATURES,
 )
 from storytok.tagging.speakers.compiled import helper, stage
 from storytok.tagging.speakers.table import Array
@@ -29,7 +30,7 @@ UNITS = 32
 ANY, SWAP, STAY, SPEAKER_STAYS, HEARER_STAYS, HEARER_SPEAKS, SPEAKER_HEARS = range(7)
 MOVES = 7
 _NAMED_SCORE = 12.0  # a speech tag's word is all but final
-_LOOSELY_NAMED_SCORE = 2.0
+_LIKELY_SCORE = 5.0
 
 
 class Weights(NamedTuple):
@@ -49,7 +50,11 @@ class Chain(NamedTuple):
 @cache
 def load_weights() -> Weights:
     with np.load(WEIGHTS_FILE) as stored:
-        return Weights(*(stored[name].astype(np.float32) for name in Weights._fields))
+        weights = Weights(*(stored[name].astype(np.float32) for name in Weights._fields))
+    # Kernels check no bounds.
+    if (len(weights.candidate), len(weights.turn)) != (CANDIDATE_FEATURES, TURN_FEATURES):
+        raise RuntimeError("The features have changed: run scripts/fit_speakers.py again.")
+    return weights
 
 
 def score_turns(candidates: Array, features: Array, context: Array, weights: Weights) -> Chain:
@@ -110,9 +115,7 @@ def _score(
             bonus = 0.0
             if features[turn, place, TAG] == IS:
                 sort = context[turn, TAG_SORT]
-                bonus = _NAMED_SCORE * (sort == NAMED) + _LOOSELY_NAMED_SCORE * (
-                    sort == LOOSELY_NAMED
-                )
+                bonus = _NAMED_SCORE if sort == NAMED else _LIKELY_SCORE
             scores[turn, 0, place], scores[turn, 1, place] = np.exp(speaker + bonus), np.exp(hearer)
 
 

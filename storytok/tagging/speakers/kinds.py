@@ -47,7 +47,11 @@ HOSTILE = 1 << 40  # what a wrongdoer does or threatens
 YOU = 1 << 41
 PLACE = 1 << 42  # a preposition before places rather than people
 NAMING = 1 << 43  # stands between a noun and its name: "a girl named Ada"
-CROWD = 1 << 44  # a subject that is no one character: "they", "a voice"
+CROWD = 1 << 44  # a subject that is no one character: "they", "someone"
+NAMELESS = 1 << 45  # a noun that only points at someone: "the other", "a voice"
+MANNER = 1 << 46  # an adverb or participle, which ends a noun phrase
+THING = 1 << 47  # a Chinese word that is seldom a name, but may be part of one
+ALL_CAPITALS = 1 << 48
 
 GENDER = MALE | FEMALE
 FUNCTION = PRONOUN | OBLIQUE | DETERMINER | PREPOSITION | LINK | RELATIVE | ADVERB | YOU
@@ -95,4 +99,7 @@ BY_KEY = {
     "villains": VILLAIN,
     "harms": HOSTILE,
     "naming": NAMING,
+    "nameless": PERSON | VAGUE | NAMELESS,
+    "manner": COMMON | MANNER,
+    "things": THING,
 }

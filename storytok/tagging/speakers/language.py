@@ -27,12 +27,16 @@ DASH_DIALOGUE = 2  # any dash or hyphen that opens a paragraph opens speech
 COMMA_TAGS = 4  # a speech tag may stand inside the speech, between commas
 CAPITAL_NOUNS = 8
 PARTICLES = 16  # a particle marks the subject, and the verb comes last
+BARE_NOUNS = 32  # there are no articles
+NOUNS_FIRST = 64  # most adjectives follow their noun
 _HABITS = {
     "unspaced": UNSPACED,
     "dash_dialogue": DASH_DIALOGUE,
     "comma_tags": COMMA_TAGS,
     "capital_nouns": CAPITAL_NOUNS,
     "particles": PARTICLES,
+    "bare_nouns": BARE_NOUNS,
+    "nouns_first": NOUNS_FIRST,
 }
 
 
@@ -42,6 +46,7 @@ class Language:
     pairs: Array  # rows of (opening mark, closing mark)
     letters: Array  # by code point: (class, the form in which it is looked up)
     lexicon: Array  # table: word -> kind
+    self_name: str  # for a narrator whose name is not known
 
 
 def language_code(lang: str | None) -> str:
@@ -74,7 +79,7 @@ def load_language(code: str) -> Language:
         listed = code_points(words + " ")
         _add_words(lexicon, listed, kinds.BY_KEY[key], letters, bool(habits & UNSPACED))
     pairs = code_points("".join(spec["marks"])).reshape(-1, 2).astype(np.int64)
-    return Language(habits, pairs, letters, lexicon)
+    return Language(habits, pairs, letters, lexicon, spec.get("self_name", ""))
 
 
 def code_points(text: str) -> Array:

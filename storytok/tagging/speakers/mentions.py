@@ -12,7 +12,9 @@ from storytok.tagging.speakers.kinds import (
     COLON,
     CROWD,
     DETERMINER,
+    FUNCTION,
     GENDER,
+    GIVEN_NAME,
     JOINED,
     LINK,
     MARK,
@@ -59,6 +61,7 @@ MENTION = np.dtype(
 SUBJECT, MINOR_SUBJECT, HEARER, OWNER, OBJECT, LOCATION = range(6)
 # Roles in speech.
 CALLED, TALKED_OF = 6, 7
+_PARTICLE = SUBJECT_MARK | OWNER_MARK | PREPOSITION
 
 
 def find_mentions(
@@ -105,17 +108,18 @@ def _find(
         else:
             learn_spaced(words, at, stop, habits, known)
 
-        has_subject = False  # in the clause so far
+        has_subject = has_verb = False  # in the clause so far
         while at < stop:
             kind, mention = words[at].kind, mentions[count]
             if not kind & WORD or kind & CITED:
                 if kind & (STOP | BREAK | COLON | MARK | SPOKEN) or habits & UNSPACED:
-                    has_subject = False
+                    has_subject = has_verb = False
             elif _read(text, words, at, letters, habits, known, aliases, casts[story], mention):
                 mention.kind |= kind & SPOKEN
-                mention.role = _role(words, mention, habits, has_subject)
+                mention.role = _role(words, mention, habits, has_subject, has_verb)
                 has_subject |= mention.role <= MINOR_SUBJECT
                 at, count = mention.last, count + 1
+            has_verb |= kind & VERB != 0
             at += 1
     starts[-1] = count
 
@@ -145,7 +149,7 @@ def _read(
     if not (
         cast
         or habits & UNSPACED
-        or kind & (CAPITAL | DETERMINER | TITLE | PRONOUN | OBLIQUE | VAGUE)
+        or kind & (CAPITAL | DETERMINER | TITLE | PRONOUN | OBLIQUE | PERSON)
     ):
         return False
     _clear(mention, at)
@@ -163,17 +167,23 @@ def _read(
                 mention.near_member = mention.near_member or member
             elif member and (not found or last >= mention.last or habits & UNSPACED):
                 mention.member, mention.last = member, last
-                mention.kind = mention.kind & ~VAGUE | kind & SELF
-                return True
+                mention.kind = mention.kind & ~(VAGUE | PRONOUN) | kind & SELF
+                found = True
+                break
     if found:
+        last_kind = words[mention.last].kind
+        if habits & UNSPACED and last_kind & GIVEN_NAME and not mention.kind & GENDER:
+            mention.kind |= last_kind & (GENDER | GIVEN_NAME)
         return True
     _clear(mention, at)
     if kind & SPOKEN:  # "Yes, sir"
         mention.kind = kind & GENDER | OBLIQUE
         return bool(kind & (VAGUE | TITLE) and _is_called(words, mention, habits))
     mention.kind = kind & (GENDER | PRONOUN | OBLIQUE | SELF | CROWD)
-    if habits & PARTICLES and kind & CAPITAL and words[at - 1].kind & CAPITAL:
-        return bool(kind & PRONOUN and words[at - 1].end < words[at].start)
+    if habits & PARTICLES and kind & CAPITAL:  # not a mere part of a longer word
+        before, after = words[at - 1], words[at + 1]
+        if (before.kind & CAPITAL and before.end == words[at].start) or not after.kind & _PARTICLE:
+            return False
     return kind & (PRONOUN | OBLIQUE) != 0
 
 
@@ -189,7 +199,7 @@ def _is_called(words: Array, mention: Array, habits: int) -> bool:
 
 
 @helper
-def _role(words: Array, mention: Array, habits: int, has_subject: bool) -> int:
+def _role(words: Array, mention: Array, habits: int, has_subject: bool, has_verb: bool) -> int:
     if mention.kind & SPOKEN:
         return CALLED if _is_called(words, mention, habits) else TALKED_OF
     at = mention.first - 1
@@ -197,6 +207,9 @@ def _role(words: Array, mention: Array, habits: int, has_subject: bool) -> int:
         at -= 1
     before, after = words[at].kind, words[mention.last + 1].kind
     if after & OWNER_MARK and (habits & UNSPACED or after & JOINED):
+        return OWNER
+    is_possessive = mention.kind & OBLIQUE and words[mention.first].kind & DETERMINER
+    if is_possessive and after & WORD and not after & FUNCTION:  # "her hand"
         return OWNER
     if habits & PARTICLES:
         if after & SUBJECT_MARK:
@@ -224,4 +237,4 @@ def _role(words: Array, mention: Array, habits: int, has_subject: bool) -> int:
         if has_subject:
             return OBJECT
         return SUBJECT if before & ADVERB else MINOR_SUBJECT
-    return SUBJECT if after & VERB or (not has_subject and after & WORD) else OBJECT
+    return SUBJECT if after & VERB or (not has_subject and (has_verb or after & WORD)) else OBJECT

@@ -9,6 +9,7 @@ import numpy as np
 
 from storytok.tagging.speakers.compiled import helper, stage
 from storytok.tagging.speakers.kinds import (
+    ALL_CAPITALS,
     BREAK,
     FEMALE,
     GENDER,
@@ -25,7 +26,7 @@ from storytok.tagging.speakers.kinds import (
     VILLAIN,
 )
 from storytok.tagging.speakers.language import UNSPACED
-from storytok.tagging.speakers.mentions import CALLED, HEARER, LOCATION, MINOR_SUBJECT, SUBJECT
+from storytok.tagging.speakers.mentions import CALLED, LOCATION, MINOR_SUBJECT, OWNER
 from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
 
 PERSON_RECORD = np.dtype(
@@ -33,7 +34,8 @@ PERSON_RECORD = np.dtype(
         ("kind", "i8"),
         ("same", "i4"),  # the row that stands for this character; its own if it does
         ("mention", "i4"),  # one with this wording
-        ("name", "i4"),  # the mention to name the character by
+        ("uses", "i4"),  # how usual this wording is
+        ("name", "i4"),  # the row whose wording names the character
         ("member", "i4"),
         ("mentions", "i4"),
         ("narrated", "i4"),  # mentions outside speech
@@ -126,7 +128,8 @@ def _count_wordings(
         kind = mention.kind
         if kind & (PRONOUN | OBLIQUE) and not kind & SELF:
             near = latest and mention.first - mentions[latest].last < _PRONOUN_REACH
-            if near and kind & GENDER and not kind & SPOKEN and mention.role != HEARER:
+            is_same = mention.role <= MINOR_SUBJECT or mention.role == OWNER  # not "Ada saw him"
+            if near and is_same and kind & GENDER and not kind & SPOKEN:
                 people[mentions[latest].person].he += kind & MALE != 0
                 people[mentions[latest].person].she += kind & FEMALE != 0
                 latest = 0
@@ -143,9 +146,10 @@ def _count_wordings(
             put(table, key, row)
             people[row].same, people[row].member, people[row].mention = row, mention.member, index
         person = people[row]
-        if mention.role == SUBJECT and not mentions[person.mention].speaks:
-            person.mention = index  # past headings in capitals
-        person.name, mention.person = person.mention, row
+        if not kind & ALL_CAPITALS and (mention.speaks or not person.uses):
+            person.mention = index
+        mention.person = row
+        person.uses += (not kind & ALL_CAPITALS) * (1 if kind & SPOKEN else 3)
         person.kind |= kind & (SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME)
         person.mentions += 1
         person.narrated += not kind & SPOKEN
@@ -172,7 +176,7 @@ def _gender(person: Array) -> int:
 def _join(people: Array, row: int, other: int) -> bool:
     """Let `row` stand for `other`, unless their genders differ."""
     person, target = people[row], people[_root(people, other)]
-    if other == 0 or target.same == row or _gender(person) | _gender(target) == GENDER:
+    if not row or not other or target.same == row or _gender(person) | _gender(target) == GENDER:
         return False
     person.same = target.same
     target.kind |= person.kind & (SELF | TITLE | VILLAIN | GIVEN_NAME)
@@ -314,16 +318,21 @@ def _settle(
         person.kind |= _gender(person)
     for row in range(first, count):
         person, whole = people[row], people[people[row].same]
-        is_usual = 2 * person.mentions > whole.mentions and not habits & UNSPACED
-        if (
-            is_usual
-            and not person.kind & SELF
-            and (whole.kind & PERSON or not person.kind & PERSON)
-        ):
-            whole.name = person.mention
+        rank = _name_rank(mentions, person, habits)
+        if not whole.name or rank > _name_rank(mentions, people[whole.name], habits):
+            whole.name = row
     for index in range(start, stop):
         row = people[mentions[index].person].same
         mentions[index].person = row if _is_character(people[row]) else 0
+
+
+@helper
+def _name_rank(mentions: Array, wording: Array, habits: int) -> float:
+    """A name beats a noun, which beats "I". Then the usual wording wins, or in Chinese the full."""
+    mention = mentions[wording.mention]
+    sort = 0 if mention.kind & SELF else 1 if mention.kind & PERSON else 2
+    is_full = habits & UNSPACED and mention.given
+    return float(sort + (0.5 if is_full else 0.0) + 0.49 * wording.uses / (wording.uses + 9))
 
 
 @helper

@@ -19,11 +19,13 @@ from storytok.tagging.speakers.kinds import (
     END,
     JOINED,
     MARK,
+    NAMING,
     OBLIQUE,
     PREPOSITION,
     PRONOUN,
     QUOTATIVE,
     RELATIVE,
+    SELF,
     SPOKEN,
     STOP,
     VERB,
@@ -92,7 +94,9 @@ def _opens_dash_speech(words: Array, at: int, habits: int) -> bool:
         return False
     if habits & DASH_DIALOGUE:
         return True
-    return bool(words[at].key == ord("—") and after & CAPITAL and not habits & UNSPACED)
+    is_long = words[at].key == ord("—") or words[at].end - words[at].start == 2
+    clings = words[at].end == words[at + 1].start  # as in Joyce; a list or a signature has a space
+    return bool(is_long and clings and after & CAPITAL and not habits & UNSPACED)
 
 
 @helper
@@ -156,7 +160,7 @@ def _role(words: Array, at: int, opener: int, closer: int, habits: int) -> int:
 def _find_close(words: Array, first: int, closer: int, habits: int) -> tuple[int, bool]:
     """Return the quotation's last word, and whether that is a closing mark."""
     opener, depth, at, doubtful = words[first].key, 1, first + 1, 0
-    single = _is_single(opener) and not habits & UNSPACED
+    single, inner_close = _is_single(opener) and not habits & UNSPACED, 0
     while not words[at].kind & BREAK:
         role = _role(words, at, opener, closer, habits) if words[at].kind & MARK else 0
         if single and role < 0 and words[at - 1].kind & WORD:
@@ -164,13 +168,16 @@ def _find_close(words: Array, first: int, closer: int, habits: int) -> tuple[int
         elif single and role > 0:
             if doubtful:
                 return doubtful, True
+            depth += words[at].key == ord("‘")
         elif role > 0 and _restarts(words, at, habits):
             return at - 1, False
         else:
             depth += role
             if depth == 0:
                 return at, True
+            inner_close = at if single else 0
         at += 1
+    doubtful = doubtful or inner_close
     if doubtful and not (words[first - 1].kind & BREAK and words[at + 1].key == opener):
         return doubtful, True
     # Verse and letters run over paragraphs with no mark until the closing one.
@@ -179,6 +186,8 @@ def _find_close(words: Array, first: int, closer: int, habits: int) -> tuple[int
         if kind & END or (kind & DASH and _opens_dash_speech(words, later, habits)):
             break
         role = _role(words, later, opener, closer, habits) if kind & MARK else 0
+        if kind & MARK and habits & UNSPACED and words[later].key == closer != opener:
+            return later, True
         if role > 0 or (role < 0 and words[later - 1].kind & BREAK):
             break
         if role < 0 and not (single and words[later - 1].kind & WORD):
@@ -209,13 +218,15 @@ def _is_speech(words: Array, first: int, last: int, habits: int) -> bool:
     while words[inner].kind & MARK and inner > first:
         inner -= 1
     punctuated = words[inner].kind & (STOP | COMMA | DASH | COLON) != 0
+    exclaims = words[inner].kind & STOP and words[inner].key != ord(".")
+    if before & NAMING and not exclaims:
+        return False
     if before & (COLON | VERB) or after & QUOTATIVE:
         return bool(
             punctuated or not before & WORD or not after & WORD or words[first + 1].kind & CAPITAL
         )
     if before & WORD:  # in the middle of a sentence
         is_long = last - first > _TITLE_WORDS * (2 if habits & UNSPACED else 1)
-        exclaims = words[inner].kind & STOP and words[inner].key != ord(".")
         return bool(exclaims or (is_long and punctuated))
     if punctuated or (before & BREAK and after & BREAK):
         return True
@@ -251,7 +262,7 @@ def _add_speech(
         resume = at
         if words[at].kind & DASH and _opens_dash_tag(words, at, dashed):
             resume = _dash_tag_end(words, at, last)
-        elif (dashed or habits & COMMA_TAGS) and _opens_comma_tag(words, at):
+        elif (dashed or habits & COMMA_TAGS) and _opens_comma_tag(words, at, habits):
             resume = _comma_tag_end(words, at, last)
         if resume > at:
             count = _add(words, start, at - 1, continued, utterances, count)
@@ -302,13 +313,16 @@ def _dash_tag_end(words: Array, dash: int, last: int) -> int:
 
 
 @helper
-def _opens_comma_tag(words: Array, at: int) -> bool:
-    """Whether a verb and then its subject start here: ", dit-il", "! s'écria Marie"."""
-    kind = words[at].kind
-    if not words[at - 1].kind & (COMMA | STOP) or kind & CAPITAL or not kind & WORD:
+def _opens_comma_tag(words: Array, at: int, habits: int) -> bool:
+    """Whether a tag starts here with no mark before it: ", dit-il", "! s'écria Marie"."""
+    kind, after = words[at].kind, words[at + 1].kind
+    if not words[at - 1].kind & (COMMA | STOP) or not kind & WORD:
         return False
+    if not habits & DASH_DIALOGUE and (kind & CAPITAL or kind & PRONOUN) and not kind & SELF:
+        if after & VERB or (after & CAPITAL and words[at + 2].kind & VERB):  # "—Come, he said."
+            return True
     verb = at + 1 if kind & (ADVERB | OBLIQUE) and not kind & VERB else at
-    if not words[verb].kind & VERB:
+    if kind & CAPITAL or not words[verb].kind & VERB:
         return False
     subject = words[verb + 1].kind
     return bool(subject & (JOINED | CAPITAL | DETERMINER | PRONOUN | ADVERB))

@@ -31,7 +31,7 @@ class Reading:
     casts: list[Cast]  # the distinct ones, after an empty one
     cast_numbers: Array  # by story
     narrators: Array  # by story: the member of its cast that says "I", or 0
-    habits: int
+    language: Language
 
 
 def read_stories(stories: Sequence[Story], language: Language) -> Reading:
@@ -58,7 +58,7 @@ def read_stories(stories: Sequence[Story], language: Language) -> Reading:
         casts=casts,
         cast_numbers=cast_numbers,
         narrators=narrators,
-        habits=language.habits,
+        language=language,
     )
 
 

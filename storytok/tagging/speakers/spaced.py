@@ -6,7 +6,7 @@ inside a sentence, and nouns that speak. `read_spaced` then reads one phrase.
 
 from storytok.tagging.speakers.compiled import helper
 from storytok.tagging.speakers.kinds import (
-    ADVERB,
+    ALL_CAPITALS,
     BREAK,
     CAPITAL,
     CITED,
@@ -17,9 +17,15 @@ from storytok.tagging.speakers.kinds import (
     GENDER,
     GIVEN_NAME,
     JOINED,
+    MANNER,
+    NAMELESS,
+    OWNER_MARK,
     PERSON,
+    PREPOSITION,
+    PRONOUN,
     QUALIFIER,
     SPOKEN,
+    STOP,
     SURNAME,
     TITLE,
     VAGUE,
@@ -27,7 +33,7 @@ from storytok.tagging.speakers.kinds import (
     VILLAIN,
     WORD,
 )
-from storytok.tagging.speakers.language import CAPITAL_NOUNS
+from storytok.tagging.speakers.language import BARE_NOUNS, CAPITAL_NOUNS, NOUNS_FIRST
 from storytok.tagging.speakers.table import Array, get, put
 
 _IS_NAME = 1
@@ -41,11 +47,11 @@ def learn_spaced(words: Array, first: int, last: int, habits: int, known: Array)
         word, before = words[at], words[at - 1].kind
         if word.kind & CAPITAL and not word.kind & (FUNCTION | CITED):
             inside = before & (WORD | COMMA) and (before ^ word.kind) & SPOKEN == 0
-            if habits & CAPITAL_NOUNS:
+            if habits & CAPITAL_NOUNS or word.kind & ALL_CAPITALS:
                 inside = before & (VERB | TITLE)
             if inside or (words[at + 1].kind & VERB and not word.kind & (COMMON | SPOKEN)):
                 put(known, word.key, get(known, word.key) | _IS_NAME)
-        elif word.kind & DETERMINER and not word.kind & SPOKEN:
+        elif word.kind & DETERMINER and not word.kind & (SPOKEN | JOINED):
             head = _speaking_noun(words, at, habits)
             if head:
                 put(known, words[head].key, get(known, words[head].key) | _SPEAKS)
@@ -54,35 +60,34 @@ def learn_spaced(words: Array, first: int, last: int, habits: int, known: Array)
 @helper
 def _speaking_noun(words: Array, determiner: int, habits: int) -> int:
     """Return the noun of `"…," said the teapot` or of `the teapot said, "…"`, or 0."""
-    inverted = words[determiner - 1].kind & VERB and follows_speech(words, determiner - 1)
-    at = determiner + 1
-    while at <= determiner + _PHRASE_WORDS and words[at].kind & WORD:
-        kind, after = words[at].kind, words[at + 1].kind
-        if kind & (FUNCTION | VERB | SPOKEN) or (kind & PERSON and not after & PERSON):
+    head, at = 0, determiner + 1
+    while words[at].kind & WORD and at <= determiner + _PHRASE_WORDS:
+        kind = words[at].kind
+        if kind & (FUNCTION | VERB | SPOKEN) or (head and kind & MANNER and not kind & PERSON):
+            break
+        if kind & OWNER_MARK:
             return 0
-        if inverted:
-            ends = not after & WORD or after & (FUNCTION | SPOKEN)
-            if habits & CAPITAL_NOUNS:
-                ends = kind & CAPITAL
-            elif not kind & QUALIFIER and not after & (PERSON | JOINED):
-                ends |= at > determiner + 1 or not after & COMMON
-            if ends:
-                return 0 if kind & QUALIFIER else at
-        elif after & VERB and not kind & QUALIFIER:
-            introduces = not words[at + 2].kind & (WORD | BREAK) and words[at + 3].kind & SPOKEN
-            return at if introduces or follows_speech(words, determiner) else 0
+        is_settled = words[head].kind & (PERSON | CAPITAL) or (head and habits & NOUNS_FIRST)
+        if not kind & (QUALIFIER | MANNER) and (not is_settled or kind & JOINED):
+            head = at
         at += 1
-    return 0
+    if habits & CAPITAL_NOUNS and not words[head].kind & CAPITAL:
+        return 0
+    if words[determiner - 1].kind & VERB and follows_speech(words, determiner - 1):
+        return head
+    introduces = not words[at + 1].kind & (WORD | BREAK) and words[at + 2].kind & SPOKEN
+    is_tag = words[at].kind & VERB and (introduces or follows_speech(words, determiner))
+    return head if is_tag and not words[determiner - 1].kind & PREPOSITION else 0
 
 
 @helper
 def follows_speech(words: Array, at: int) -> bool:
-    """Whether only punctuation and a particle stand between an utterance and this word."""
-    for before in range(at - 1, at - 5, -1):
+    """Whether this word is among the first after an utterance, in its paragraph."""
+    for before in range(at - 1, at - 6, -1):
         kind = words[before].kind
         if kind & SPOKEN:
             return True
-        if kind & BREAK or (kind & WORD and not kind & ADVERB):
+        if kind & (BREAK | STOP | PRONOUN | CAPITAL):
             break
     return False
 
@@ -115,6 +120,8 @@ def read_spaced(words: Array, first: int, habits: int, known: Array, mention: Ar
                 return False
             qualifier = at if kind & QUALIFIER else 0
             at += 1
+    elif habits & BARE_NOUNS and words[first].kind & PERSON:
+        qualifier = first - 1 if words[first - 1].kind & QUALIFIER else 0
     elif not words[first].kind & (CAPITAL | TITLE):
         return False
 
@@ -125,7 +132,7 @@ def read_spaced(words: Array, first: int, habits: int, known: Array, mention: Ar
         at += 1
         while words[at].kind & TITLE and words[at + 1].kind & CAPITAL:
             at += 1
-    elif _is_noun(word, known) and (at > first or word.kind & CAPITAL):
+    elif _is_noun(word, known) and (at > first or word.kind & CAPITAL or habits & BARE_NOUNS):
         if _is_name(after, known) and not word.kind & CAPITAL:  # "her friend Ada"
             mention.shown = at = at + 1
         elif not (word.kind & CAPITAL and _is_name(after, known)):
@@ -144,7 +151,7 @@ def _may_be_name(word: Array, after: Array, habits: int) -> bool:
     """For a word whose only capital is a sentence's first: it is no common word."""
     is_listed = word.kind & (FUNCTION | COMMON | VERB | QUALIFIER | TITLE | JOINED)
     rare = word.kind & CAPITAL and not is_listed and not habits & CAPITAL_NOUNS
-    return bool(rare and after.kind & (WORD | COMMA))
+    return bool(rare and after.kind & (WORD | COMMA) and not after.kind & CAPITAL)
 
 
 @helper
@@ -155,6 +162,8 @@ def _read_noun(words: Array, head: int, qualifier: int, known: Array, mention: A
         mention.given, mention.shown = words[qualifier].key, qualifier
         mention.kind = words[qualifier].kind & GENDER
     mention.family, mention.last = words[head].key, head
+    if words[head].kind & NAMELESS:
+        mention.kind |= PRONOUN
     mention.kind |= words[head].kind & (GENDER | VAGUE | VILLAIN) | PERSON
 
 
@@ -174,4 +183,4 @@ def _read_name(words: Array, first: int, habits: int, known: Array, mention: Arr
     if words[first].kind & GIVEN_NAME and not mention.kind & TITLE:
         mention.kind |= words[first].kind & (GENDER | GIVEN_NAME)
     mention.family, mention.last = words[last].key, last
-    mention.kind |= words[last].kind & VILLAIN
+    mention.kind |= words[last].kind & (VILLAIN | ALL_CAPITALS)

@@ -12,7 +12,7 @@ from storytok.tagging.speakers.compiled import helper
 
 Array = Any  # kernels use record arrays, whose fields numpy's types cannot describe
 SEED = 0x2545F4914F6CDD1D
-_MULTIPLIER = 0x5851F42D4C957F2D
+_MULTIPLIER = np.uint64(0x5851F42D4C957F2D)
 
 
 def new_table(entries: int) -> Array:
@@ -23,7 +23,8 @@ def new_table(entries: int) -> Array:
 @helper
 def mix(key: int, value: int) -> int:
     """Return the key of a sequence, from the key of its start and its last value."""
-    return (key ^ value ^ (key >> 29)) * _MULTIPLIER
+    # Unsigned, because the compiler assumes that a signed product never overflows.
+    return int(np.int64(np.uint64(key ^ value ^ (key >> 29)) * _MULTIPLIER))
 
 
 @helper

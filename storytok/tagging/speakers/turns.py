@@ -8,8 +8,13 @@ from storytok.tagging.speakers.kinds import (
     CAPITAL,
     COLON,
     COMMA,
+    COMMON,
+    DETERMINER,
     END,
+    FUNCTION,
     HOSTILE,
+    LINK,
+    MANNER,
     MARK,
     OBLIQUE,
     PRONOUN,
@@ -18,11 +23,13 @@ from storytok.tagging.speakers.kinds import (
     RESUME,
     SPOKEN,
     STOP,
+    SURNAME,
+    THING,
     VERB,
     WORD,
     YOU,
 )
-from storytok.tagging.speakers.language import PARTICLES, UNSPACED
+from storytok.tagging.speakers.language import NOUNS_FIRST, PARTICLES, UNSPACED
 from storytok.tagging.speakers.mentions import CALLED, HEARER, MINOR_SUBJECT, OWNER, SUBJECT
 from storytok.tagging.speakers.table import Array
 
@@ -37,6 +44,8 @@ TURN = np.dtype(
         ("gap", "i4"),  # what stands between the turn before and this one
         ("asks", "i4"),
         ("is_close", "i4"),  # whether the speech tag's subject stands by its verb
+        ("is_stranger", "i4"),  # whether its speech tag has a subject that is no known mention
+        ("has_short_lines", "i4"),  # whether its story has a line for each sentence
         ("is_hidden", "i4"),  # only in training: its speech tag's name is to be guessed
         # Mentions, or 0.
         ("tag", "i4"),  # the subject of its speech tag
@@ -59,6 +68,7 @@ _SHORT_TAG_WORDS = 24  # of a tag on a line of its own
 _ACTION_WORDS = 12
 _PAUSE_WORDS = 70
 _SCENE_WORDS = 300
+_LAYOUT_WORDS = 2000
 
 
 def find_turns(
@@ -68,7 +78,22 @@ def find_turns(
     turns = np.zeros(len(utterances) + 1, TURN)
     following = np.empty(len(words), np.int32)
     count = _find(words, utterances, mentions, habits, following, turns)
-    return turns[:count], np.searchsorted(turns["first"][:count], ends)
+    bounds = np.searchsorted(turns["first"][:count], ends)
+    _note_layout(words, ends, turns, bounds)
+    return turns[:count], bounds
+
+
+@stage
+def _note_layout(words: Array, ends: Array, turns: Array, bounds: Array) -> None:
+    """Where each sentence has its own line, lines say little of who speaks."""
+    for story in range(len(ends) - 1):
+        sentences = inside_lines = 0
+        for at in range(ends[story], min(ends[story + 1], ends[story] + _LAYOUT_WORDS)):
+            if words[at].kind & (STOP | SPOKEN) == STOP:
+                sentences += 1
+                inside_lines += not words[at + 1].kind & BREAK
+        for number in range(bounds[story], bounds[story + 1]):
+            turns[number].has_short_lines = sentences >= 6 + 12 * inside_lines
 
 
 @stage
@@ -87,16 +112,20 @@ def _find(
         first, last = np.int64(utterances[number].first), np.int64(utterances[number].last)
         new = turns[count]
         new.utterance, new.first, new.last, new.mention = number, first, last, following[first]
-        new.tag = new.hearer = new.verb = new.is_close = 0
+        new.tag = new.hearer = new.verb = new.is_close = new.is_stranger = 0
         previous = turns[max(count - 1, 0)]
         new.gap = _gap(words, previous.last if count else 0, first)
         same_sentence = new.gap == SAME_PARAGRAPH and tag_end >= first - 1
-        if not (same_sentence and previous.tag >= following[previous.last]):
+        shares_tag = same_sentence and previous.tag >= following[previous.last]
+        if not shares_tag:
             _read_tag_before(words, mentions, following, habits, new)
         tag_end = _read_tag_after(words, mentions, following, habits, new)
 
-        untagged = new.tag == 0 or (previous.tag == 0 and not habits & UNSPACED)
-        if count and (utterances[number].continued or (same_sentence and untagged)):
+        if habits & UNSPACED:
+            goes_on = shares_tag and not new.tag
+        else:
+            goes_on = same_sentence and not (new.tag and (previous.tag or previous.is_stranger))
+        if count and (utterances[number].continued or goes_on):
             previous.last = last
             if previous.tag == 0 or (new.is_close and mentions[previous.tag].kind & PRONOUN):
                 previous.tag, previous.is_close = new.tag, new.is_close
@@ -171,10 +200,31 @@ def _read_tag_before(
             minor = minor or index
         elif role == HEARER:
             turn.hearer = index
-    turn.tag = subject or minor
+    if habits & UNSPACED and not habits & PARTICLES and verb:
+        since = mentions[subject or minor].last if subject or minor else start
+        turn.is_stranger = _has_unknown_subject(words, mentions, following, since, verb)
+    turn.tag = 0 if turn.is_stranger else subject or minor
     turn.verb = words[verb].kind if verb else 0
     if turn.tag:
         turn.is_close = verb and _stands_by(words, mentions[turn.tag], verb) and not kind & STOP
+
+
+@helper
+def _has_unknown_subject(
+    words: Array, mentions: Array, following: Array, since: int, verb: int
+) -> bool:
+    """Whether a Chinese clause after `since` opens with unlisted characters that then speak."""
+    for at in range(verb - 1, since, -1):
+        kind, before = words[at].kind, words[at - 1].kind
+        opens = not before & WORD or before & (LINK | DETERMINER)
+        index = following[at]
+        is_mention = index < len(mentions) and mentions[index].first == at
+        if opens and kind & WORD and not kind & (FUNCTION | COMMON | VERB) and not is_mention:
+            if before & DETERMINER or kind & SURNAME or not kind & THING:
+                return True
+            if before & (STOP | BREAK | SPOKEN) and words[at].end - words[at].start > 1:
+                return True
+    return False
 
 
 @helper
@@ -187,7 +237,7 @@ def _is_aside(words: Array, mention: Array, verb: int) -> bool:
 def _stands_by(words: Array, mention: Array, verb: int) -> bool:
     """Whether a mention is in its verb's clause, and near it."""
     if verb < mention.first:
-        return bool(mention.first - verb <= 3)
+        return bool(mention.first - verb <= 5)
     for at in range(mention.last + 1, verb):
         if not words[at].kind & WORD:
             return False
@@ -212,7 +262,7 @@ def _read_tag_after(
         runs_on = words[opening].kind & QUOTATIVE != 0
         ending = words[stop - 1].kind
         if words[stop].kind & STOP:  # 她问。
-            is_tag = ending & VERB or (verb and words[stop - 2].kind & VERB)
+            is_tag = verb and (not habits & PARTICLES or verb >= stop - 6)
         else:  # 她说，“…” goes on with the speech, and 她说：“…” may answer it
             is_tag = verb and (ending & COMMA or not new_line) and not ending & COLON
         is_tag = runs_on or (is_tag and not turn.tag and stop - start <= _SHORT_TAG_WORDS)
@@ -232,9 +282,14 @@ def _read_tag_after(
         elif role == HEARER and not turn.hearer:
             turn.hearer = index
     if subject and not habits & UNSPACED and mentions[subject].first > opening + 4:
-        subject = 0  # `"…," said a voice, and Ada turned`
+        if not _stands_by(words, mentions[subject], verb or stop + 9):
+            subject = 0  # `"…," said one of them, and Ada turned`
+    if verb and not (subject or turn.tag or habits & UNSPACED):
+        has_word = words[verb + 1].kind & WORD and not words[verb + 1].kind & (FUNCTION | MANNER)
+        turn.is_stranger = has_word or not habits & NOUNS_FIRST  # those languages drop "he"
     is_close = subject and verb and _stands_by(words, mentions[subject], verb)
     if subject and (is_close or not turn.tag):
+        turn.is_stranger = 0
         turn.tag, turn.is_close = subject, is_close or (runs_on and habits & PARTICLES != 0)
     if verb:
         turn.verb = words[verb].kind

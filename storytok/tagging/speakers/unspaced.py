@@ -16,16 +16,21 @@ from storytok.tagging.speakers.kinds import (
     DETERMINER,
     FUNCTION,
     GENDER,
+    GIVEN_NAME,
     LINK,
+    NAMELESS,
     NAMING,
     OWNER_MARK,
     PERSON,
+    PRONOUN,
     QUALIFIER,
     QUOTATIVE,
+    RELATIVE,
     SPOKEN,
     STOP,
     SUBJECT_MARK,
     SURNAME,
+    THING,
     TITLE,
     TOWARDS,
     VAGUE,
@@ -68,43 +73,59 @@ def _subject_of_clause(words: Array, first: int) -> tuple[int, int, int]:
     before = words[first - 1].kind
     if before & WORD and not before & (LINK | DETERMINER | NAMING):
         return 0, 0, 0
-    at = first
-    while words[at].kind & WORD and words[at].end - words[first].start <= _RUN_CHARACTERS:
-        kind = words[at].kind
-        if kind & _NO_NAME and not kind & PERSON and not (at == first and kind & SURNAME):
-            break
-        at += 1
-        if kind & PERSON and at > first + 1 and not words[at].kind & (PERSON | TITLE):
-            break
+    at = _end_of_run(words, first)
     start, end = words[first].start, words[at - 1].end
     is_noun = words[at - 1].kind & (PERSON | TITLE)
     if at == first or end - start > _NAME_CHARACTERS + (2 if is_noun else 0):
         return 0, 0, 0
     if end - start == 1 and words[first].kind & (_NO_NAME | QUALIFIER):
         return 0, 0, 0
-    looks_like_name = end - start > 1 and (is_noun or words[first].kind & SURNAME)
-    verb = at
-    while words[verb].kind & (ADVERB | COMMON | LINK) and not words[verb].kind & VERB:
-        verb += 1
-    if words[verb].kind & VERB and _ends_tag(words, verb):
-        opens_sentence = before & (STOP | BREAK | SPOKEN | LINK | DETERMINER)
-        points = 4 if looks_like_name or (opens_sentence and end - start > 1) else 2
+    is_word = at == first + 1 and words[first].kind & THING
+    has_surname = words[first].kind & SURNAME and not is_word
+    looks_like_name = end - start > 1 and (is_noun or has_surname)
+    opens_sentence = before & (STOP | BREAK | SPOKEN | LINK | DETERMINER)
+    if is_tag_subject(words, at):
+        is_direct = words[at].kind & VERB and opens_sentence and end - start > 1
+        points = 4 if looks_like_name or is_direct else 2 if opens_sentence else 1
+    elif end - start == 1 or is_word:
+        points = 0
     elif before & NAMING and not words[at].kind & WORD:
-        points = 4 if end - start > 1 else 0
-    elif words[at].kind & (ADVERB | TOWARDS | VERB | COMMON) and end - start > 1:
-        points = 2 if looks_like_name else 0
+        points = 4
+    elif words[at].kind & (FUNCTION | VERB | COMMON | THING):
+        is_likely = looks_like_name or (opens_sentence and words[at - 1].kind & GIVEN_NAME)
+        points = 2 if is_likely else 1 if opens_sentence else 0
     else:
         points = 0
     return start, end, points
 
 
 @helper
-def _ends_tag(words: Array, verb: int) -> bool:
-    """Whether this verb is the last word before or of a speech tag."""
-    after = verb + 1
-    while words[after].kind & VERB:
-        after += 1
-    return not words[after].kind & WORD
+def _end_of_run(words: Array, first: int) -> int:
+    """Return the word after the longest stretch from here that could be one name."""
+    at = first
+    while words[at].kind & WORD and words[at].end - words[first].start <= _RUN_CHARACTERS:
+        kind, length = words[at].kind, words[at].start - words[first].start
+        in_name = kind & (PERSON | TITLE) or (at == first and kind & SURNAME)
+        in_name |= length == 1 and words[first].kind & SURNAME and kind & GIVEN_NAME
+        if kind & _NO_NAME and not in_name:
+            break
+        if kind & THING and length > 1 and not in_name:
+            third = length == 2 and words[at].end - words[at].start == 1
+            if not (third and words[first].kind & SURNAME and kind & GIVEN_NAME):
+                break
+        at += 1
+        if kind & PERSON and at > first + 1 and not words[at].kind & (PERSON | TITLE):
+            break
+    return at
+
+
+@helper
+def is_tag_subject(words: Array, after: int) -> bool:
+    """Whether the clause goes on from this word to end with a verb of speech."""
+    at = after
+    while words[at].kind & (ADVERB | COMMON | LINK | THING | VERB) and at < after + 6:
+        at += 1
+    return bool(at > after and words[at - 1].kind & VERB and not words[at].kind & WORD)
 
 
 @helper
@@ -132,7 +153,8 @@ def _subject_before_particle(words: Array, particle: int) -> tuple[int, int, int
             return words[first].start, end, 2
         if kind & (STOP | BREAK):
             break
-    return words[first].start, end, 2 if after_speech else 0
+    is_topic = not words[particle].kind & RELATIVE and end - words[first].start > 1
+    return words[first].start, end, 2 if after_speech else int(is_topic)
 
 
 @helper
@@ -157,7 +179,7 @@ def read_unspaced(
     """Fill in the mention if a name or a noun for a character starts at this word."""
     before = words[first - 1]
     touches = before.kind & WORD and before.end == words[first].start
-    if habits & PARTICLES and touches and before.kind & CAPITAL and not before.kind & FUNCTION:
+    if habits & PARTICLES and touches and before.kind & CAPITAL:
         return False
     key = short_key = SEED
     best, at, start = 0, first, words[first].start
@@ -190,6 +212,8 @@ def read_unspaced(
     if head & (PERSON | TITLE):
         is_bare = mention.last == first
         mention.kind = head & (GENDER | VILLAIN | (PERSON | VAGUE if is_bare else 0)) | TITLE
+    if head & NAMELESS:
+        mention.kind |= PRONOUN
     mention.shown = first
     return True
 

@@ -10,6 +10,7 @@ import numpy as np
 from storytok.tagging.speakers.compiled import helper, stage
 from storytok.tagging.speakers.kinds import (
     ABBREVIATION,
+    ALL_CAPITALS,
     BREAK,
     CAPITAL,
     COLON,
@@ -125,6 +126,8 @@ def _read_spaced(text: Array, start: int, letters: Array, lexicon: Array, word: 
         key = mix(key, np.int64(letters[text[end], 1]))
         end += 1
     kind = get(lexicon, key) | letters[text[start], 0]
+    if end > start + 1 and letters[text[start], 0] & letters[text[end - 1], 0] & CAPITAL:
+        kind |= ALL_CAPITALS
     is_initial = end == start + 1 and kind & CAPITAL and not kind & PRONOUN
     if text[end] == ord(".") and (kind & ABBREVIATION or is_initial):
         end += 1

@@ -1,0 +1,124 @@
+"""`storytok compare`"""
+
+import dataclasses
+import logging
+import sys
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from storytok.cli.common import AsJson, print_json, with_settings
+from storytok.cli.comparison import Entry, chart_writer, print_comparison
+from storytok.cli.texts import AsText, Texts, Tokenizers, labelled_stories
+from storytok.config import Config, ReadOptions, TrainOptions
+from storytok.config.reading import listed
+from storytok.errors import StorytokError
+from storytok.paths import redacted
+from storytok.story import Story
+
+if TYPE_CHECKING:
+    from storytok.tokenizer.measures import TextsByLanguage
+
+_ALGORITHMS = ("bpe", "unigram", "byte_bpe", "wordpiece")
+_SPANNING = "span_words"  # bpe with pieces that span words
+_SIZES = ("1000", "5000", "10000")
+_HELD_OUT_CHARACTERS = 1_000_000  # of each language
+_ONE_IN = 10
+
+
+@with_settings(ReadOptions)
+def compare(
+    config: Config,
+    texts: Texts = None,
+    algorithms: Annotated[
+        list[str] | None,
+        typer.Option("--algorithm", help=f"Some of {', '.join(_ALGORITHMS)}, {_SPANNING}."),
+    ] = None,
+    sizes: Annotated[
+        list[str] | None, typer.Option("--vocab-size", help=f"Default: {','.join(_SIZES)}.")
+    ] = None,
+    tokenizers: Tokenizers = None,
+    out: Annotated[
+        str | None, typer.Option("-o", "--out", help="Draw a chart: .svg, .png or .pdf.")
+    ] = None,
+    as_text: AsText = False,
+    as_json: AsJson = False,
+) -> None:
+    """Train a grid of algorithms and sizes, or load tokenizers, and try them on unseen stories."""
+    from storytok.tokenizer import Tokenizer
+    from storytok.tokenizer.measures import TextsByLanguage, measure
+
+    trains = algorithms or sizes or not tokenizers
+    grid = _grid(algorithms or _ALGORITHMS, sizes or _SIZES, config) if trains else []
+    write_chart = chart_writer(out) if out else None
+    loaded = {redacted(name): Tokenizer.load(name) for name in tokenizers or ()}
+    held_out = TextsByLanguage(_HELD_OUT_CHARACTERS)
+    stories = (one for _, own in labelled_stories(texts, as_text, config) for one in own)
+    lessons = _deal(stories, held_out, config, trains=bool(grid))
+    entries = []
+    for name, options in grid:
+        if sys.stderr.isatty():
+            print(f"Training {name} at {options.vocab_size:,} ids", file=sys.stderr)
+        logging.getLogger("storytok").addFilter(_silence)  # the table shows sizes and losses
+        try:
+            tok = Tokenizer.train(lessons, config=options)
+        finally:
+            logging.getLogger("storytok").removeFilter(_silence)
+        entries.append(Entry(name, tok.vocab_size, measure(tok, held_out.texts)))
+    for name, tok in loaded.items():
+        entries.append(Entry(name, tok.vocab_size, measure(tok, held_out.texts)))
+    if write_chart:
+        write_chart(entries)
+    (print_json if as_json else print_comparison)(entries)
+
+
+def _silence(record: logging.LogRecord) -> bool:
+    return False
+
+
+def _grid(
+    algorithms: Iterable[str], sizes: Iterable[str], config: Config
+) -> list[tuple[str, TrainOptions]]:
+    base = dataclasses.replace(TrainOptions.load(config), span_words=False)
+    grid = []
+    for name in listed(tuple(algorithms)):
+        chosen = {"algorithm": "bpe", _SPANNING: True} if name == _SPANNING else {"algorithm": name}
+        for size in listed(tuple(sizes)):
+            grid.append((name, TrainOptions.load(base, vocab_size=size, **chosen)))
+    return grid
+
+
+def _deal(
+    stories: Iterable[Story], held_out: "TextsByLanguage", config: Config, *, trains: bool
+) -> list[Story]:
+    """Hold out a tenth of each language, and return a bounded sample of the rest to learn from."""
+    from storytok.text.language import base_code, identify
+    from storytok.tokenizer.training.sample import draw_sample
+
+    def rest() -> Iterator[Story]:
+        seen: Counter[str] = Counter()
+        for story in stories:
+            lang = base_code(story.lang or identify(story.text))
+            seen[lang] += 1
+            wanted = not trains or seen[lang] % _ONE_IN == 2  # the first is always learned from
+            if not (wanted and held_out.offer(lang, story.text)):
+                yield story.replace(lang=lang)
+
+    lessons = []
+    if trains:
+        # In proportion, since each training balances the languages for itself.
+        most = 2 * config.sample_bytes
+        sample = draw_sample(rest(), sample_bytes=most, temperature=1, seed=config.seed)
+        lessons = [Story(text, lang=one.lang) for one in sample for text in one.texts]
+    else:
+        deque(rest(), maxlen=0)
+    if not held_out.texts:
+        raise StorytokError(
+            "There is no story to hold out. Give at least two in one language; --separator or "
+            "--chapters cuts one file into several."
+            if trains
+            else "There is no text to measure."
+        )
+    return lessons

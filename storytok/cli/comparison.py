@@ -1,0 +1,109 @@
+"""The tables and the chart of `storytok compare`."""
+
+import io
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from storytok.cli.common import console, print_table, printable
+from storytok.errors import StorytokError, import_extra
+from storytok.paths import as_path, is_url, redacted, write_whole
+
+if TYPE_CHECKING:
+    from storytok.tokenizer.measures import Measures
+
+_FORMATS = ("svg", "png", "pdf")
+_BAR_CELLS = 40
+_PANELS_A_ROW = 5
+
+
+class Entry(msgspec.Struct):
+    tokenizer: str
+    vocab_size: int
+    languages: "dict[str, Measures]"  # the last is "all"
+
+    @property
+    def overall(self) -> "Measures":
+        return self.languages["all"]
+
+
+def print_comparison(entries: list[Entry]) -> None:
+    titles = ("chars/token", "split chars", "unknown", "unused pieces", "MB/s", "round trip")
+    print_table(("tokenizer", "ids", *titles), map(_summary, entries))
+    languages = list(entries[0].languages)[:-1]
+    by_language: dict[str, Callable[[Measures], object]] = {
+        "chars/token": lambda one: one.characters_per_token,
+        "split chars": lambda one: f"{one.split_characters:.1%}",
+    }
+    for title, cell in by_language.items() if len(languages) > 1 else ():
+        rows = [
+            (one.tokenizer, one.vocab_size, *(cell(one.languages[lang]) for lang in languages))
+            for one in entries
+        ]
+        print()
+        print_table((title, "ids", *languages), rows)
+    _print_bars(entries)
+
+
+def _summary(entry: Entry) -> tuple[object, ...]:
+    one = entry.overall
+    shares = map("{:.1%}".format, (one.split_characters, one.unknown_tokens, one.unused_pieces))
+    speed, round_trips = one.megabytes_per_second, f"{one.round_trips}/{one.texts}"
+    return entry.tokenizer, entry.vocab_size, one.characters_per_token, *shares, speed, round_trips
+
+
+def _print_bars(entries: list[Entry]) -> None:
+    from rich.bar import Bar
+    from rich.table import Table
+    from rich.text import Text
+
+    values = [entry.overall.characters_per_token for entry in entries]
+    bars = Table.grid(padding=(0, 1))
+    for entry, value in zip(entries, values, strict=True):
+        label = Text(printable(f"{entry.tokenizer} {entry.vocab_size:,}"))
+        bars.add_row(label, Bar(max(values), 0, value, width=_BAR_CELLS), f"{value:.2f}")
+    console().print("\nchars/token", bars)
+
+
+def chart_writer(out: str) -> Callable[[list[Entry]], None]:
+    """Check all that can be checked before the long work starts."""
+    path = as_path(out)
+    kind = path.suffix[1:].lower()
+    if kind not in _FORMATS or path.is_dir() or not (is_url(out) or path.parent.is_dir()):
+        raise StorytokError(
+            f"Cannot draw {redacted(out)}. Name a .svg, .png or .pdf file in a folder that "
+            "exists."
+        )
+    altair = import_extra("altair", extra="charts", purpose="A chart")
+    import_extra("vl_convert", extra="charts", purpose="A chart")
+
+    def write(entries: list[Entry]) -> None:
+        drawn = io.BytesIO() if kind != "svg" else io.StringIO()
+        _chart(altair, entries).save(drawn, format=kind)
+        data = drawn.getvalue()
+        write_whole(path, data.encode() if isinstance(data, str) else data)
+
+    return write
+
+
+def _chart(altair: Any, entries: list[Entry]) -> Any:
+    """A panel for each language: compression against size, with a line for each algorithm."""
+    points = [
+        {
+            "tokenizer": entry.tokenizer,
+            "ids": entry.vocab_size,
+            "language": lang,
+            "compression": round(measures.characters_per_token, 3),
+        }
+        for entry in entries
+        for lang, measures in entry.languages.items()
+    ]
+    lines = altair.Chart(altair.Data(values=points), width=170, height=140).mark_line(point=True)
+    encoded = lines.encode(
+        x=altair.X("ids:Q").scale(type="log").axis(format="~s", grid=False),
+        y=altair.Y("compression:Q").title("characters a token"),
+        color=altair.Color("tokenizer:N").sort(None),
+    )
+    order = ["all", *list(entries[0].languages)[:-1]]
+    return encoded.facet(altair.Facet("language:N", title=None, sort=order), columns=_PANELS_A_ROW)

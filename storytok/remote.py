@@ -54,7 +54,7 @@ class RemotePath(ProxyUPath):
     __slots__ = ("_path", "_process")
 
     @property
-    def __wrapped__(self) -> UPath:  # type: ignore[override]
+    def __wrapped__(self) -> UPath:
         if self._process != os.getpid():  # a client's event loop does not survive a fork
             self.__wrapped__ = copy.copy(self._path)
         return self._path

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from storytok.errors import StorytokError
@@ -18,10 +19,14 @@ _MISSED_BEATS = 4
 def locked(folder: Path) -> AbstractContextManager[Callable[[], None]]:
     """Hold the lock on a work folder, or raise if a live build does.
 
-    Gives a function that raises if the lock has been lost since.
+    Gives a function that raises if the lock has been lost since. Workers may call it too.
     """
     use_lease = is_url(folder) or os.name != "posix"
     return (_lease if use_lease else _file_lock)(folder / "lock")
+
+
+def cannot_be_lost() -> None:
+    """A file lock is held until its process ends. (A lambda would not reach a spawned worker.)"""
 
 
 def _taken(path: Path) -> StorytokError:
@@ -45,7 +50,7 @@ def _file_lock(path: Path) -> Iterator[Callable[[], None]]:
                 time.sleep(0.05)
                 continue
             if os.fstat(file.fileno()).st_nlink:  # else its last holder has just removed it
-                yield lambda: None
+                yield cannot_be_lost
                 return
     raise _taken(path)
 
@@ -66,46 +71,50 @@ def _lease(path: Path) -> Iterator[Callable[[], None]]:
             if _content(leases[-2]) != seen:
                 raise _taken(path)
         break
-    own, successor = leases[-1], path.with_name(f"lock-{len(leases)}")
-    holder, done = os.urandom(8), threading.Event()
-
-    def beat(mode: str) -> None:
-        with own.open(mode) as file:
-            file.write(holder + os.urandom(8))
-
-    def is_held() -> bool:
-        # A build that took over has left its lease, or has finished and removed this one.
-        return not _content(successor) and (_content(own) or b"").startswith(holder)
+    lease = _Lease(leases[-1], path.with_name(f"lock-{len(leases)}"), os.urandom(8))
+    done = threading.Event()
 
     def keep_beating() -> None:
         while not done.wait(HEARTBEAT_SECONDS):
             with suppress(OSError):
-                if is_held():
-                    beat("wb")
-
-    def check() -> None:
-        if not is_held():
-            raise StorageError(
-                f"Another build took over {redacted(path.parent.parent)} while this one was "
-                "stalled or cut off. Let it finish, then run `storytok verify` on the folder."
-            )
+                lease.check()
+                lease.beat("wb")
 
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        beat("xb")
+        lease.beat("xb")
     except FileExistsError:
         raise _taken(path) from None
     heart = threading.Thread(target=keep_beating, daemon=True)
     heart.start()
     try:
-        yield check
+        yield lease.check
     finally:
         done.set()
         heart.join()
         with suppress(OSError):  # a lease that stays behind goes still
-            if is_held():
-                for lease in reversed(leases):
-                    lease.unlink(missing_ok=True)
+            lease.check()
+            for file in reversed(leases):
+                file.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class _Lease:
+    file: Path
+    successor: Path
+    holder: bytes
+
+    def beat(self, mode: str) -> None:
+        with self.file.open(mode) as file:
+            file.write(self.holder + os.urandom(8))
+
+    def check(self) -> None:
+        # A build that took over has left its lease, or has finished and removed this one.
+        if _content(self.successor) or not (_content(self.file) or b"").startswith(self.holder):
+            raise StorageError(
+                f"Another build took over {redacted(self.file.parent.parent)} while this one was "
+                "stalled or cut off. Let it finish, then run `storytok verify` on the folder."
+            )
 
 
 def _content(path: Path) -> bytes | None:

@@ -26,23 +26,28 @@ _SKIPPED_FILE = re.compile(r"skipped(-\d+)?\.jsonl")
 
 class Output:
     def __init__(self, folder: Path, overwrite: bool, check_lock: Callable[[], None]) -> None:
-        self.folder, self.check_lock = folder, check_lock
-        self.work = Work(folder / WORK)
+        self.folder = folder
+        self.work = Work(folder / WORK, check_lock)
         if (folder / STAGED / MANIFEST).exists():
             self._swap_in()
         replacing = overwrite and (folder / MANIFEST).exists()
-        self.target = folder / STAGED if replacing else folder  # where the dataset's files go
+        self._target = folder / STAGED if replacing else folder
         self.earlier = None  # the dataset that is here and is to stay
         if not replacing and (folder / MANIFEST).exists():
             self.earlier = Manifest.load(folder)
 
+    @property
+    def target(self) -> Path:
+        """Where the dataset's files go, as long as this build holds the lock."""
+        self.work.check_lock()
+        return self._target
+
     def publish(self, manifest: Manifest) -> None:
-        if self.target != self.folder or self.earlier:
+        if self._target != self.folder or self.earlier:
             # An earlier dataset is at stake, so guard against a power cut too.
-            _flush([self.target / name for name in manifest.files])
-        self.check_lock()
+            _flush([self._target / name for name in manifest.files])
         manifest.save(self.target)
-        if self.target != self.folder:
+        if self._target != self.folder:
             self._swap_in()
         self._remove_files(keep=set(manifest.files))  # what unfinished builds left
 
@@ -90,6 +95,7 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[Output]:
         except (WorkerDied, StorageError):
             raise
         except StorytokError:
+            check_lock()  # a build that took over may be the cause, and the work is now its own
             # A mistake in the input or settings: mending it leaves other sources' parts valid.
             parts = sum(name.endswith(".receipt") for name in _entries(folder / WORK))
             # Without a manifest, only the work folder marks written files as a build's own.

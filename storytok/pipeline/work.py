@@ -15,6 +15,7 @@ import xxhash
 from storytok import __version__
 from storytok.errors import StorytokError
 from storytok.paths import redacted, write_whole
+from storytok.pipeline.lock import cannot_be_lost
 
 Result = TypeVar("Result")
 _CHECKSUM_BYTES = 8
@@ -32,6 +33,7 @@ def digest(*things: object) -> str:
 @dataclass(frozen=True)
 class Work:
     folder: Path
+    check_lock: Callable[[], None] = cannot_be_lost  # raises if another build has taken over
 
     def write(self, name: str, result: object) -> None:
         data = bytearray(_CHECKSUM_BYTES)

@@ -1,4 +1,4 @@
-"""A dataset's files as its manifest describes them, wherever they lie and whatever happens later."""
+"""A dataset's files as its manifest describes them, on a disk or at a URL."""
 
 import os
 import tempfile

@@ -147,7 +147,8 @@ def test_jsonl_builds_back_to_the_same_ids_and_splits(cli, data, dataset, tmp_pa
             )
 
 
-BITS = ["a", " the", " ", "\n", "\r\n", "\r", "<sad>", "<EOS>", "<s>", "</s>", "\ufeff", "▁", "\0", "🦊", "猫", "“", "\u2028", "<|endoftext|>"]  # fmt: skip
+BITS = ["a", " the", " ", "\n", "\r\n", "\r", "<sad>", "<EOS>", "<s>", "</s>"]
+BITS += ["\ufeff", "▁", "\0", "🦊", "猫", "“", "\u2028", "<|endoftext|>"]
 TAGS = [("emotion", "sad"), ("emotion", "neutral"), ("character", "narrator"), ("style", "poetic")]
 
 

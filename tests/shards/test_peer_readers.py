@@ -19,7 +19,7 @@ result = [[story.tolist() for story in data[:]], data.document_indices.tolist()]
 """
 DATATROVE = """
 from datatrove.utils.dataset import DatatroveFolderDataset
-data = DatatroveFolderDataset(f"{out}/train", seq_len=63, filename_pattern="*.ds", return_positions=True)
+data = DatatroveFolderDataset(f"{out}/train", 63, filename_pattern="*.ds", return_positions=True)
 result = [[data[n][key].tolist() for n in range(len(data))] for key in ("input_ids", "positions")]
 """
 

@@ -23,7 +23,7 @@ from storytok.tagging.teachers.cache import remembered
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 3000
 _BATCH = 16
-_HEAD_PENALTY = 0.15
+_HEAD_PENALTY = 0.3
 _SIMILARITY_SCALE = 20  # turns cosines into scores
 
 

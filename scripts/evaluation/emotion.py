@@ -1,0 +1,51 @@
+"""Emotion on Alm's development tales, where both of her labellers agree."""
+
+import json
+import lzma
+from itertools import groupby
+from pathlib import Path
+
+from scripts.evaluation.precision import value_at
+from storytok import Story
+from storytok.config import TagOptions
+from storytok.tagging import Tagger
+from storytok.tagging.scores import macro_f1, score_values
+
+VALUES = ("neutral", "happy", "sad", "tense")
+_MERGED = {"fearful": "tense", "angry": "tense"}
+
+
+def run(labelled: Path, corpus: Path) -> None:
+    print_row("Emotion, Alm, macro-F1", TagOptions(tag=("emotion",)), labelled)
+
+
+def print_row(task: str, options: TagOptions, labelled: Path) -> None:
+    """Each tale is tagged whole, with a sentence to a paragraph."""
+    tagger, truths, answers = Tagger(options), [], []
+    for _, group in groupby(sentences(labelled, "dev"), lambda sentence: sentence["work"]):
+        tale = list(group)
+        [story] = tagger.tag_all([Story("\n\n".join(s["text"] for s in tale), lang="en")])
+        start = 0
+        for sentence in tale:
+            if truth := agreed(sentence):
+                answer = value_at(story.tags, start + len(sentence["text"]) // 2)
+                truths.append(truth)
+                answers.append(answer if answer in VALUES else "neutral")
+            start += len(sentence["text"]) + 2
+    ours = macro_f1(score_values(truths, answers, VALUES))
+    baseline = macro_f1(score_values(truths, ["neutral"] * len(truths), VALUES))
+    print(f"| {task} | {ours:.3f} | {baseline:.2f} always neutral |", flush=True)
+
+
+def sentences(labelled: Path, split: str) -> list[dict]:
+    return [record for record in records(labelled / "alm.jsonl.xz") if record["split"] == split]
+
+
+def agreed(sentence: dict) -> str | None:
+    first, second = (_MERGED.get(label, label) for label in sentence["primary"])
+    return first if first == second and first in VALUES else None
+
+
+def records(file: Path) -> list[dict]:
+    with lzma.open(file) as lines:
+        return [json.loads(line) for line in lines]

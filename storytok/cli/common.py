@@ -12,6 +12,7 @@ import msgspec
 import typer
 
 from storytok.config import Options
+from storytok.text.escaping import printable as printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -28,6 +29,7 @@ Inputs = Annotated[
     list[str],
     typer.Argument(help="Files, folders, globs or URLs; - for stdin.", callback=_as_locations),
 ]
+Dataset = Annotated[str, typer.Argument(help="A dataset folder or URL.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")]
 Command = Callable[..., None]
 _ConfigFile = Annotated[str | None, typer.Option("-c", "--config", help="A YAML file of settings.")]
@@ -88,14 +90,6 @@ def console() -> "Console":
     from rich.console import Console
 
     return Console(markup=False, highlight=False, emoji=False)
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that a terminal would obey; newlines and tabs stay."""
-    return text.translate(_ESCAPES)
-
-
-_ESCAPES = {code: f"\\x{code:02x}" for code in (*range(9), *range(11, 32), *range(127, 160))}
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

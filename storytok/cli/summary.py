@@ -51,11 +51,8 @@ def _languages(manifest: Manifest) -> dict[str, LanguageCounts]:
 
 
 def _row(lang: str, counts: LanguageCounts) -> tuple[object, ...]:
-    tags = [
-        sum(sum(values.values()) for values in by_kind.values())
-        for by_kind in (counts.user_tags, counts.automatic_tags)
-    ]
-    return lang, counts.stories, counts.tokens, counts.characters / counts.tokens, *tags
+    density = counts.characters / counts.tokens
+    return lang, counts.stories, counts.tokens, density, *counts.tag_totals
 
 
 def _ledger_lines(manifest: Manifest) -> list[str]:

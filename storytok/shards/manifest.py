@@ -47,6 +47,12 @@ class LanguageCounts(msgspec.Struct):
     user_tags: dict[str, dict[str, int]] = {}
     automatic_tags: dict[str, dict[str, int]] = {}
 
+    @property
+    def tag_totals(self) -> list[int]:
+        """The number of the user's tags, and of automatic ones."""
+        both = (self.user_tags, self.automatic_tags)
+        return [sum(sum(values.values()) for values in by_kind.values()) for by_kind in both]
+
     def add(self, other: "LanguageCounts") -> None:
         self.stories += other.stories
         self.characters += other.characters

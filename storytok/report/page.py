@@ -1,0 +1,117 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+from storytok.controls import OPENING_VALUES
+from storytok.errors import StorytokError
+from storytok.paths import redacted
+from storytok.report import charts, figures
+from storytok.report.figures import Sampled
+from storytok.report.palette import colours
+from storytok.shards import Shards
+from storytok.shards.index import Origin
+from storytok.story import Story, Tag
+
+_CHART_LANGUAGES = 24
+_SAMPLE_STORIES = 18
+_EXCERPT_CHARACTERS = 1400
+
+
+class Passage(NamedTuple):
+    """Text in one voice and mood, after the controls that open it."""
+
+    tags: list[Tag]
+    text: str
+    speaker: str | None
+    mood: str | None
+
+
+class Excerpt(NamedTuple):
+    origin: Origin
+    passages: list[Passage]
+    is_cut: bool
+
+
+def render(shards: Shards) -> str:
+    if not len(shards):
+        raise StorytokError(f"The {shards.split} split has no stories. Name another with --split.")
+    manifest, tokenizer = shards.manifest, shards.tokenizer
+    by_size = sorted(manifest.languages.items(), key=lambda item: -item[1].tokens)
+    languages = {lang: counts for lang, counts in by_size if counts.stories}
+    charted = list(languages)[:_CHART_LANGUAGES]
+    stories = list(figures.sample(shards))
+    shares = figures.shares(stories, tokenizer.controls, tokenizer.vocab_size)
+    counts = figures.tag_counts(manifest)
+    palette = {kind: colours(tokenizer.controls, kind) for kind in tokenizer.controls}
+    tag_charts = {
+        kind: charts.value_shares({lang: by_lang[lang] for lang in charted}, palette[kind])
+        for kind, by_lang in shares.by_kind.items()
+        if kind in counts
+    }
+    density = {lang: languages[lang].tokens / languages[lang].characters for lang in charted}
+    return _template().render(
+        name=redacted(shards.files.given),
+        split=shards.split,
+        manifest=manifest,
+        languages=languages,
+        density_chart=Markup(charts.bars(density, "tokens a character, controls included")),
+        length_chart=Markup(charts.length_histogram(figures.length_histogram(shards))),
+        tag_charts={kind: Markup(chart) for kind, chart in tag_charts.items()},
+        arc_chart="emotion" in counts
+        and Markup(charts.moods_along_arc(shares.along_arc, palette["emotion"])),
+        sampled=len(stories),
+        padding=list(figures.padding(shards)),
+        rare=figures.rare_values(manifest, tokenizer.controls),
+        few=figures.FEW_EXAMPLES,
+        palette=palette,
+        excerpts=[
+            _excerpt(story.origin, tokenizer.decode_story(story.ids[: 2 * _EXCERPT_CHARACTERS]))
+            for story in _a_few_of_each_language(stories, list(languages))
+        ],
+    )
+
+
+def _a_few_of_each_language(stories: list[Sampled], languages: list[str]) -> Iterator[Sampled]:
+    by_language = defaultdict(list)
+    for story in stories:
+        by_language[story.origin.lang].append(story)
+    # Spread over the input, since neighbours are often chapters of one book.
+    spread = [by_language[lang][:: len(by_language[lang]) // 5 or 1] for lang in languages]
+    return islice(filter(None, chain.from_iterable(zip_longest(*spread))), _SAMPLE_STORIES)
+
+
+def _excerpt(origin: Origin, story: Story) -> Excerpt:
+    text, at_place = story.text[:_EXCERPT_CHARACTERS], defaultdict(list)
+    for tag in story.tags:
+        at_place[tag.start].append(tag)
+    starts = sorted({0, *(start for start in at_place if start < len(text))})
+    in_force: dict[str, str | None] = {}
+    passages = []
+    for start, stop in zip(starts, [*starts[1:], len(text)], strict=True):
+        tags = at_place[start]
+        in_force |= {
+            t.kind: None if t.value == OPENING_VALUES.get(t.kind) else t.value for t in tags
+        }
+        speaker, mood = in_force.get("character"), in_force.get("emotion")
+        # The plain text of the narrator needs no label.
+        labelled = [tag for tag in tags if in_force[tag.kind]]
+        passages.append(Passage(labelled, text[start:stop], speaker, mood))
+    return Excerpt(origin, passages, len(text) < len(story.text))
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("storytok", "report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"n": "{:,}".format, "percent": "{:.1%}".format}
+    return environment.get_template("page.html.jinja")

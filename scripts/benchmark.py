@@ -15,7 +15,7 @@ SUITES = (
     "loader",
     "tagging",
     "training",
-    "tokenizers",
+    "vocabularies",
     "formats",
     "storage",
 )

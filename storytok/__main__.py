@@ -1,4 +1,4 @@
-from storytok.cli import main
+from storytok.cli import run_as_program
 
 if __name__ == "__main__":
-    main()
+    run_as_program()

@@ -1,7 +1,9 @@
 """The `storytok` command. Each command's module imports its stage only when it runs."""
 
+import gc
 import importlib
 import logging
+import os
 import sys
 
 import typer
@@ -51,3 +53,15 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(1)
     finally:
         logger.removeHandler(notices)
+
+
+def run_as_program() -> None:
+    """`main`, with savings that are safe only in a process of our own."""
+    # Imports make most of our objects, and stories form no cycles: collecting is wasted time.
+    gc.set_threshold(200_000)
+    # We use every core through processes; a pool of idle BLAS threads only slows the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        main()
+    finally:
+        gc.freeze()  # spares the exit its last collections

@@ -76,6 +76,7 @@ class ShardMaker:
         key = digest(plan, self.languages, str(self.folder))
         written = self.work.find(record, Written)
         if written is None or written.plan != key or not self._are_present(written.files):
+            self.work.check_lock()
             (self.work.folder / record).unlink(missing_ok=True)
             written = self._write(plan, key)
             self.work.write(record, written)

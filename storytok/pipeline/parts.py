@@ -140,7 +140,8 @@ def _with_language(story: Story) -> Story:
 
 
 def _text_hashes(stories: list[Story]) -> NDArray[np.uint64]:
-    digests = b"".join([xxhash.xxh3_128_digest(story.text.encode()) for story in stories])
+    # Python's strings turn into UTF-16 nearly twice as fast as into UTF-8.
+    digests = b"".join([xxhash.xxh3_128_digest(story.text.encode("utf-16")) for story in stories])
     return np.frombuffer(digests, "<u8").reshape(-1, 2)
 
 

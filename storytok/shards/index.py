@@ -9,7 +9,7 @@ INDEX = np.dtype(
         ("start", "<i8"),  # in tokens, from the start of the shard
         ("length", "<i8"),  # in tokens, BOS and EOS included
         ("line", "<i8"),  # in its source, from 1; the row, where the format has no lines
-        ("text_hash", "<u8", (2,)),  # xxh3, 128 bits: how an append knows duplicates
+        ("text_hash", "<u8", (2,)),  # xxh3-128 of the UTF-16: how an append knows duplicates
         ("source", "<u4"),  # position in `Names.sources`
         ("lang", "<u4"),  # position in the manifest's `languages`
     ]

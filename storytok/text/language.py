@@ -6,7 +6,8 @@ from functools import lru_cache
 import pycld2
 
 UNKNOWN = "und"
-_SAMPLE_CHARACTERS = 600
+_SAMPLE_CHARACTERS = (160, 1000)  # the longer only when the shorter leaves doubt
+_SURE_PERCENT = 90
 # cld2 refuses controls and noncharacters; none of them, nor any astral character, tells a language.
 _REFUSED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")
 _CLD2_CODES = {"un": UNKNOWN, "xx": UNKNOWN, "iw": "he", "jw": "jv"}
@@ -14,10 +15,14 @@ _CLD2_CODES = {"un": UNKNOWN, "xx": UNKNOWN, "iw": "he", "jw": "jv"}
 
 def identify(text: str) -> str:
     """Return the text's ISO 639 code, or "und"."""
-    # The middle of a long text is free of titles and epigraphs.
-    start = max(0, (len(text) - _SAMPLE_CHARACTERS) // 2)
-    sample = _REFUSED.sub(" ", text[start : start + _SAMPLE_CHARACTERS])
-    code = base_code(pycld2.detect(sample, isPlainText=True)[2][0][1])
+    # A long text is worth a careful look, and a short sample of it may be one foreign quotation.
+    for size in _SAMPLE_CHARACTERS[len(text) > 4 * _SAMPLE_CHARACTERS[1] :]:
+        start = max(0, (len(text) - size) // 2)  # the middle has no titles or epigraphs
+        sample = _REFUSED.sub(" ", text[start : start + size])
+        reliable, _, ((_, code, percent, _), *_) = pycld2.detect(sample, isPlainText=True)
+        if (reliable and percent >= _SURE_PERCENT) or len(text) <= size:
+            break
+    code = base_code(code)
     return _CLD2_CODES.get(code, code)
 
 

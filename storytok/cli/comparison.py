@@ -1,13 +1,12 @@
 """The tables and the chart of `storytok compare`."""
 
-import io
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from storytok.cli.common import console, print_table, printable
-from storytok.errors import StorytokError, import_extra
+from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted, write_whole
 
 if TYPE_CHECKING:
@@ -72,38 +71,41 @@ def chart_writer(out: str) -> Callable[[list[Entry]], None]:
     kind = path.suffix[1:].lower()
     if kind not in _FORMATS or path.is_dir() or not (is_url(out) or path.parent.is_dir()):
         raise StorytokError(
-            f"Cannot draw {redacted(out)}. Name a .svg, .png or .pdf file in a folder that "
-            "exists."
+            f"Cannot draw {redacted(out)}. Name a .svg, .png or .pdf file in a folder that exists."
         )
-    altair = import_extra("altair", extra="charts", purpose="A chart")
-    import_extra("vl_convert", extra="charts", purpose="A chart")
 
     def write(entries: list[Entry]) -> None:
-        drawn = io.BytesIO() if kind != "svg" else io.StringIO()
-        _chart(altair, entries).save(drawn, format=kind)
-        data = drawn.getvalue()
-        write_whole(path, data.encode() if isinstance(data, str) else data)
+        import vl_convert
+
+        drawn = getattr(vl_convert, f"vegalite_to_{kind}")(_chart(entries))
+        write_whole(path, drawn.encode() if isinstance(drawn, str) else drawn)
 
     return write
 
 
-def _chart(altair: Any, entries: list[Entry]) -> Any:
-    """A panel for each language: compression against size, with a line for each algorithm."""
+def _chart(entries: list[Entry]) -> dict[str, Any]:
+    """In Vega-Lite: compression against size, with a panel for each language."""
     points = [
         {
-            "tokenizer": entry.tokenizer,
+            "name": entry.tokenizer,
             "ids": entry.vocab_size,
-            "language": lang,
-            "compression": round(measures.characters_per_token, 3),
+            "lang": lang,
+            "y": m.characters_per_token,
         }
         for entry in entries
-        for lang, measures in entry.languages.items()
+        for lang, m in entry.languages.items()
     ]
-    lines = altair.Chart(altair.Data(values=points), width=170, height=140).mark_line(point=True)
-    encoded = lines.encode(
-        x=altair.X("ids:Q").scale(type="log").axis(format="~s", grid=False),
-        y=altair.Y("compression:Q").title("characters a token"),
-        color=altair.Color("tokenizer:N").sort(None),
-    )
+    size_axis = {"scale": {"type": "log"}, "axis": {"format": "~s", "grid": False, "tickCount": 3}}
     order = ["all", *list(entries[0].languages)[:-1]]
-    return encoded.facet(altair.Facet("language:N", title=None, sort=order), columns=_PANELS_A_ROW)
+    return {
+        "data": {"values": points},
+        "mark": {"type": "line", "point": True},
+        "width": 170,
+        "height": 140,
+        "encoding": {
+            "x": {"field": "ids", "type": "quantitative", **size_axis},
+            "y": {"field": "y", "type": "quantitative", "title": "characters a token"},
+            "color": {"field": "name", "type": "nominal", "title": None, "sort": None},
+            "facet": {"field": "lang", "title": None, "sort": order, "columns": _PANELS_A_ROW},
+        },
+    }

@@ -11,8 +11,15 @@ from storytok.tokenizer.libraries.layout import (
     new_layout,
 )
 from storytok.tokenizer.training.boundaries import SPACED_LETTERS, Role, role_of
+from storytok.tokenizer.training.learning import MOST_CHARACTERS
 from storytok.tokenizer.training.lesson import Lesson
-from storytok.tokenizer.training.merges import Merge, cutter, learn_merges, listed_words, numbered
+from storytok.tokenizer.training.merges import (
+    Merge,
+    cutter,
+    learn_merges,
+    listed_words,
+    numbered,
+)
 
 # Unlike GPT-2's pattern, this keeps accents with their letters and a blank line in one word.
 # It is one of those that gigatoken knows.
@@ -42,9 +49,10 @@ def learn_byte_bpe(lesson: Lesson) -> Layout:
     first = list(dict.fromkeys(merge for mark in ["\n\n", *marks] for merge in _chain(mark)))
     stand_ins = {"".join(merge): chr(_FIRST_STAND_IN + n) for n, merge in enumerate(first)}
     spelled = {ord(character): _spelled(character, stand_ins) for character in characters}
+    sample = lesson.words.thinned(MOST_CHARACTERS)
     words = [
         (part.translate(spelled), count)
-        for word, count in zip(lesson.words.texts(), lesson.words.counts.tolist(), strict=True)
+        for word, count in zip(sample.texts(), sample.counts.tolist(), strict=True)
         for part in re.split(r"\d+", word)  # the pattern leaves each digit alone
     ]
     back = {ord(stand_in): piece for piece, stand_in in stand_ins.items()}

@@ -10,9 +10,14 @@ from collections import Counter
 import numpy as np
 
 from storytok.tokenizer.libraries.layout import Layout, new_layout, split_by
-from storytok.tokenizer.training.learning import ALPHABET_SHARE
+from storytok.tokenizer.training.learning import ALPHABET_SHARE, MOST_CHARACTERS
 from storytok.tokenizer.training.lesson import BYTES, Lesson
-from storytok.tokenizer.training.merges import cutter, learn_merges, listed_words, numbered
+from storytok.tokenizer.training.merges import (
+    cutter,
+    learn_merges,
+    listed_words,
+    numbered,
+)
 
 _HAN = ((0x3400, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
 _HAN_CLASS = "".join(f"{chr(low)}-{chr(high)}" for low, high in _HAN)
@@ -69,6 +74,7 @@ def _words(lesson: Lesson) -> Counter[str]:
     codes = lesson.words.codes
     is_han = np.logical_or.reduce([(low <= codes) & (codes <= high) for low, high in _HAN])
     words = lesson.words.recut(np.where(is_han, 0, codes).astype(np.uint32), lesson.words.lengths())
+    words = words.thinned(MOST_CHARACTERS)
     cut = cutter(split_by(WORD))
     counts: Counter[str] = Counter()
     for word, count in zip(words.texts(), words.counts.tolist(), strict=True):

@@ -16,6 +16,7 @@ import numpy as np
 import storytok
 from benchmarks.harness import Bench, python, row
 from storytok import Shards, StoryDataset, StoryLoader
+from storytok.loading import corpus
 from storytok.shards.manifest import TOKENIZER, TRAIN
 
 BATCH_SIZE, SEQ_LEN = 32, 1024
@@ -38,15 +39,15 @@ def run(bench: Bench) -> None:
         for name, folder in datasets.items():
             _race(bench, INPUTS[name], folder)
         for name, folder in datasets.items():
-            row(f"Padding, {INPUTS[name]}", f"{padding(folder):.2%}")
+            shown, hidden = (_padding(folder, share) for share in (0, 0.1))
+            row(f"Padding, {INPUTS[name]}", f"{shown:.2%}; {hidden:.2%} with control dropout")
         row("Cuts in mid-sentence (Thai, which has no stops, aside)", _cuts(datasets["all"]))
         for stories in (1_000_000, 10_000_000):
             folder = repeated(datasets["1kb"], stories)
             cold, cached = (float(python("-c", FIRST_BATCH, folder)) for _ in range(2))
             what = f"First batch of {len(Shards(folder)):,} stories, after imports"
             row(what, f"{cold:.2f} s; {cached:.2f} s with the plan cached")
-        speed = _speed(StoryLoader(folder, batch_size=BATCH_SIZE, seq_len=SEQ_LEN), steps=1000)
-        row("Loading those stories, too many to hold in memory", f"{speed / 1e6:.0f} M tokens/s")
+        row("Loading those stories", f"{_speed(folder, steps=1000) / 1e6:.0f} M tokens/s")
 
 
 def _dataset(bench: Bench, name: str) -> Path:
@@ -62,19 +63,26 @@ def _race(bench: Bench, what: str, folder: Path) -> None:
     shards = Shards(folder)
     np.concatenate([shards.tokens(n) for n in range(len(shards.entries))]).tofile(tokens)
     script = Path(__file__).with_name("loader_peers.py")
-    ours, peers = 0.0, {}
+    ours, from_files, peers = 0.0, 0.0, {}
     for _ in range(bench.repeats):
-        ours = max(ours, _speed(StoryLoader(folder, batch_size=BATCH_SIZE, seq_len=SEQ_LEN)))
+        ours = max(ours, _speed(folder))
+        with mock.patch.object(corpus, "HELD_BYTES", 0):
+            from_files = max(from_files, _speed(folder))
         printed = python(script, tokens, BATCH_SIZE, SEQ_LEN, interpreter=bench.peer_python)
         for peer, speed in json.loads(printed.splitlines()[-1]).items():
             peers[peer] = max(speed, peers.get(peer, 0))
-    for peer, speed in peers.items():
-        figures = f"{ours / 1e6:.0f} M tokens/s", f"{peer} {speed / 1e6:.0f} M tokens/s"
-        row(f"Loading {what}", *figures, ours / speed)
+    results = [(what, ours, peer) for peer in peers]
+    results.append(
+        (f"{what}, read from files as over 256 MiB", from_files, max(peers, key=peers.get))
+    )
+    for label, speed, peer in results:
+        figures = f"{speed / 1e6:.0f} M tokens/s", f"{peer} {peers[peer] / 1e6:.0f} M tokens/s"
+        row(f"Loading {label}", *figures, speed / peers[peer])
 
 
-def _speed(loader: StoryLoader, steps: int | None = None) -> float:
+def _speed(folder: Path, steps: int | None = None) -> float:
     """Tokens a second in the best epoch."""
+    loader = StoryLoader(folder, batch_size=BATCH_SIZE, seq_len=SEQ_LEN)
     best = 0.0
     for _ in range(EPOCHS):
         start = time.perf_counter()
@@ -83,24 +91,23 @@ def _speed(loader: StoryLoader, steps: int | None = None) -> float:
     return best
 
 
-def padding(folder: Path) -> float:
-    loader = StoryLoader(folder, seq_len=SEQ_LEN, control_dropout=0)
-    return sum(int((b["input_ids"] == loader.tokenizer.pad_id).sum()) for b in loader) / (
-        len(loader.dataset) * SEQ_LEN
-    )
+def _padding(folder: Path, control_dropout: float) -> float:
+    loader = StoryLoader(folder, seq_len=SEQ_LEN, control_dropout=control_dropout)
+    pads = sum(int((batch["input_ids"] == loader.tokenizer.pad_id).sum()) for batch in loader)
+    return pads / (len(loader.dataset) * SEQ_LEN)
 
 
 def _cuts(folder: Path) -> str:
     languages = [lang for lang in Shards(folder).languages if lang != "th"]
     parts = StoryDataset(folder, seq_len=SEQ_LEN, packing="padded", languages=languages)
     tok = parts.tokenizer
-    cuts = [
-        tok.decode(before["input_ids"])[-20:]
-        + "\n" * tok.decode(after["input_ids"][:9]).startswith("\n")
-        for before, after in pairwise(parts)
-        if after["input_ids"][0] == tok.cont_id
-    ]
-    return f"{sum(not SENTENCE_END.search(text) for text in cuts) / len(cuts):.2%} of {len(cuts):,}"
+    cuts = mid_sentence = 0
+    for before, after in pairwise(part["input_ids"] for part in parts):
+        if after[0] == tok.cont_id:
+            cuts += 1
+            at_end = SENTENCE_END.search(tok.decode(before)[-20:])
+            mid_sentence += not (at_end or tok.decode(after).startswith("\n"))
+    return f"{mid_sentence / cuts:.2%} of {cuts:,}"
 
 
 def repeated(source: Path, stories: int) -> Path:

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Any, cast
+from functools import cached_property, partial
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
+from storytok.loading.files import Files
 from storytok.loading.options import Datasets
 from storytok.paths import is_url, redacted
 from storytok.shards import Shards
@@ -21,10 +22,7 @@ _OPEN_FILES = 256
 
 
 class Corpus:
-    """Numbers the shards, stories and tokens of all datasets in turn, and reads tokens.
-
-    Shards are read, not mapped: mapped pages would pile up in the process over an epoch.
-    """
+    """Numbers the shards, stories and tokens of all datasets in turn, and reads tokens."""
 
     def __init__(self, datasets: list[Shards]) -> None:
         self.datasets = datasets
@@ -45,10 +43,11 @@ class Corpus:
         self.remote = any(is_url(dataset.folder) for dataset in self.datasets)
         self.by_shard = self.remote and len(self.shards) > SHARDS_AT_A_TIME
         self.held: NDArray[Any] | None = None
-        self._files: dict[int, _Descriptor] = {}  # by shard, oldest first
         # An open copy of a remote shard keeps its room on the disk.
-        most_files = 2 * SHARDS_AT_A_TIME if self.remote else _OPEN_FILES
-        self._most_files = min(most_files, os.sysconf("SC_OPEN_MAX") // 4)
+        most_open = 2 * SHARDS_AT_A_TIME if self.remote else _OPEN_FILES
+        self._files = Files(
+            partial(_open_shard, datasets, self.shards), self.first_token, most_open
+        )
 
     @staticmethod
     def open(datasets: Datasets, split: str) -> "Corpus":
@@ -84,11 +83,8 @@ class Corpus:
 
     @cached_property
     def kind_of(self) -> NDArray[np.uint16]:
-        """Each id's kind of control, counted from 1; 0 for text and specials.
-
-        One more entry stands for every id past the vocabulary, which a damaged shard may hold.
-        """
-        kind_of = np.zeros(self.vocab_size + 1, np.uint16)
+        """Each id's kind of control, counted from 1; 0 for text and specials."""
+        kind_of = np.zeros(self.vocab_size, np.uint16)
         for kind, values in enumerate(self.controls.values(), start=1):
             kind_of[list(values.values())] = kind
         return kind_of
@@ -100,30 +96,24 @@ class Corpus:
         for shard, (position, number) in enumerate(self.shards):
             tokens = held[self.first_token[shard] : self.first_token[shard + 1]]
             with self.datasets[position].open_tokens(number) as file:
-                self._check_size(cast(Any, file).readinto(tokens.data), len(tokens))
+                if cast(Any, file).readinto(tokens.data) != tokens.nbytes:
+                    raise self._cut_short()
             self.datasets[position].check_ids(tokens, number)
         self.held = held
 
-    def read(self, starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[Any]:
-        """Return some stretches of tokens end to end. Each lies within one shard."""
-        shards = self.first_token.searchsorted(starts, side="right") - 1
-        offsets = (starts - self.first_token[shards]) * self.dtype.itemsize
-        sizes = lengths * self.dtype.itemsize
-        files = self._files
-        parts = [
-            os.pread(files.get(shard) or self._open(shard), size, offset)
-            for shard, size, offset in zip(
-                shards.tolist(), sizes.tolist(), offsets.tolist(), strict=True
-            )
-        ]
-        data = bytearray().join(parts)
-        self._check_size(len(data), lengths.sum())
-        tokens = np.frombuffer(data, self.dtype)
-        if tokens.max(initial=0) >= self.vocab_size:
-            for shard, part in zip(shards, parts, strict=True):
-                position, number = self.shards[shard]
-                self.datasets[position].check_ids(np.frombuffer(part, self.dtype), number)
-        return tokens
+    def read(
+        self, starts: NDArray[np.int64], lengths: NDArray[np.int64]
+    ) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """Return some stretches, each from one shard, end to end, and where they now start."""
+        ends = np.add.accumulate(lengths)
+        tokens = np.empty(ends[-1] if len(ends) else 0, self.dtype)
+        if not self._files.read_into(tokens, starts, lengths):
+            raise self._cut_short()
+        if len(tokens) and tokens[highest := tokens.argmax()] >= self.vocab_size:
+            start = starts[ends.searchsorted(highest, side="right")]
+            position, number = self.shards[self.first_token.searchsorted(start, side="right") - 1]
+            self.datasets[position].check_ids(tokens, number)
+        return tokens, ends - lengths
 
     def tokens(self, shard: int) -> NDArray[Any]:
         position, number = self.shards[shard]
@@ -153,17 +143,8 @@ class Corpus:
         dataset.tokens.cache_clear()
         dataset.shard_index.cache_clear()
 
-    def _open(self, shard: int) -> "_Descriptor":
-        if len(self._files) >= self._most_files:
-            self._files.pop(next(iter(self._files)), None)
-        position, number = self.shards[shard]
-        with self.datasets[position].open_tokens(number) as file:
-            descriptor = self._files[shard] = _Descriptor(os.dup(file.fileno()))
-        return descriptor
-
-    def _check_size(self, read_bytes: int, tokens: int) -> None:
-        if read_bytes != tokens * self.dtype.itemsize:
-            raise StorytokError(f"A shard of {self.name} was cut short while in use. Restore it.")
+    def _cut_short(self) -> StorytokError:
+        return StorytokError(f"A shard of {self.name} was cut short while in use. Restore it.")
 
     def _check_datasets(self) -> None:
         first = self.datasets[0]
@@ -181,8 +162,7 @@ class Corpus:
                 )
 
 
-class _Descriptor(int):
-    """Closes with its last reference, so never while another thread reads from it."""
-
-    def __del__(self, close: Any = os.close) -> None:  # `os` may be gone at exit
-        close(self)
+def _open_shard(datasets: list[Shards], shards: list[tuple[int, int]], shard: int) -> BinaryIO:
+    """Not a method: a cycle through `Corpus` would keep a dropped loader's files open."""
+    position, number = shards[shard]
+    return datasets[position].open_tokens(number)

@@ -89,14 +89,14 @@ def _last_starts(
     newlines = title_length = code = missing_bytes = 0
     start = max(begin, lowest - _CONTEXT)
     for position in range(start, min(end, highest + _CONTEXT)):
-        token = min(np.int64(tokens[position]), len(offsets) - 2)
+        token: Any = min(np.int64(tokens[position]), len(offsets) - 2)
         if offsets[token] == offsets[token + 1]:
             continue
         if text[offsets[token]] >> 6 != 0b10 and lowest <= start <= highest:
             character, pending = start, pending if dashed else start
         start = position + 1
         for byte_position in range(offsets[token], offsets[token + 1]):
-            byte = np.int64(text[byte_position])
+            byte: Any = np.int64(text[byte_position])
             if byte >> 6 == 0b10:
                 code, missing_bytes = code << 6 | byte & 0x3F, missing_bytes - 1
             else:
@@ -104,7 +104,7 @@ def _last_starts(
                 code = byte & 0x7F >> missing_bytes
             if missing_bytes:
                 continue
-            role = np.int64(roles[code]) if code < len(roles) else OTHER
+            role: Any = np.int64(roles[code]) if code < len(roles) else OTHER
             if role == SPACE or role == NEWLINE:  # noqa: SIM109
                 spaced, newlines = True, newlines + (role == NEWLINE and code != 0x0D)
                 continue
@@ -193,7 +193,8 @@ def cut_stories(
             if cut < 0:
                 return cuts, story
             for token in tokens[start:cut]:
-                in_force[kind_of[min(np.int64(token), len(kind_of) - 1)]] = token
+                if token < len(kind_of):  # a damaged id is reported when it is loaded
+                    in_force[kind_of[token]] = token
             cuts.append(story)
             cuts.append(cut)
             start, room = cut, seq_len - 1

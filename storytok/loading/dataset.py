@@ -62,7 +62,8 @@ class StoryDataset(Dataset[Row]):
         corpus.hold_if_small()
         # A mixture may take part of a pool, and that must not always be its first part.
         self._order = self._rows.order(shuffle=corpus.is_train and options.mix is not None)
-        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # with living workers
+        # Shared, so that `set_epoch` reaches workers that are already running.
+        self._epoch = torch.tensor(0, device="cpu").share_memory_()  # type: ignore[no-untyped-call]
 
     @property
     def tokenizer(self) -> Tokenizer:

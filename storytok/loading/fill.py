@@ -9,10 +9,14 @@ is below the kind's threshold; the threshold of kind 0, which is text, is 0.
 
 from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from storytok.jit import kernel
+from storytok.jit import inline, kernel
 from storytok.loading.plan import MID_STORY, NEXT_STORY
 from storytok.loading.shuffle import scramble
 
@@ -23,6 +27,8 @@ DRAWS = 2**32
 # The columns of the table. A stream's row begins with LEAD_IN spans, from the row before it.
 ROW, START, LENGTH, OPENING, DRAW, LEAD_IN = range(6)
 IDS, LABELS, POSITIONS = range(3)
+# Shuffled spans miss every cache, so their tokens are asked for early.
+_SPANS_AHEAD, _BYTES_AHEAD, _CACHE_LINE = 2, 1024, 64
 
 
 @kernel
@@ -57,26 +63,53 @@ def list_spans(
 
 @kernel
 def _trim_lead_in(
-    tokens: NDArray[Any], spans: Numbers, kind_of: NDArray[np.uint16], thresholds: Numbers
+    tokens: NDArray[Any],
+    spans: Numbers,
+    first: int,
+    end: int,
+    kind_of: NDArray[np.uint16],
+    thresholds: Numbers,
 ) -> int:
-    """Shorten one row's lead-in to one token, and one more for each control that the row hides.
+    """Shorten a row's lead-in to one token, and one more for each control that the row hides.
 
     So a stream's rows stay full. Returns how many tokens the lead-in shows.
     """
+    whole_row_before = spans[first, LENGTH] > 1 or spans[first + 1, LEAD_IN]
     wanted, shown = 1, 0
-    for span in range(len(spans) - 1, -1, -1):
+    for span in range(end - 1, first - 1, -1):
         start, draw = spans[span, START], spans[span, DRAW]
-        position = end = start + spans[span, LENGTH]
-        if not spans[span, LEAD_IN]:
-            if spans[0, LENGTH] > 1 or spans[1, LEAD_IN]:  # else there is nothing to trim
-                for token in tokens[start:end]:
-                    wanted += draw < thresholds[kind_of[token]]
-            continue
-        while position > start and shown < wanted:
-            position -= 1
-            shown += draw >= thresholds[kind_of[tokens[position]]]
-        spans[span, START], spans[span, LENGTH] = position, end - position
+        position = stop = start + spans[span, LENGTH]
+        if spans[span, LEAD_IN]:
+            while position > start and shown < wanted:
+                position -= 1
+                shown += draw >= thresholds[kind_of[tokens[position]]]
+            spans[span, START], spans[span, LENGTH] = position, stop - position
+        elif whole_row_before:
+            for position in range(start, stop):
+                wanted += draw < thresholds[kind_of[tokens[np.uint64(position)]]]
     return shown
+
+
+@intrinsic
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    """Ask the processor to start loading a cache line."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+        shape = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], shape)
+        builder.call(function, [pointer, read, keep, data])
+
+    return numba.void(numba.int64), generate
+
+
+@inline
+def _put(out: Numbers, row: int, column: int, token: Any, label: Any, position: int) -> None:
+    place = np.uint64(row), np.uint64(column)  # unsigned, so that loops of this are vectorised
+    out[IDS, place[0], place[1]] = token
+    out[LABELS, place[0], place[1]] = label
+    out[POSITIONS, place[0], place[1]] = position
 
 
 @kernel
@@ -95,65 +128,62 @@ def fill_rows(
 
     Returns each row's length without padding, and whether the batch has any target.
     """
-    lengths = np.empty(out.shape[1], np.int64)
-    highest_threshold, has_target = 0, False
+    _, rows, width = out.shape
+    lengths = np.empty(rows, np.int64)
+    highest_threshold, has_target, end = 0, False, 0
     for threshold in thresholds:
         highest_threshold = max(highest_threshold, threshold)
-    end = 0
-    for row in range(out.shape[1]):
-        ids, labels, positions = out[IDS, row], out[LABELS, row], out[POSITIONS, row]
+    for row in range(rows):
         first = end
         while end < len(spans) and spans[end, ROW] == row:
             end += 1
         column = origin = 0  # `origin` is the column of the current story's position 0
         context = 1  # the columns before this one are no targets
         if first < end and spans[first, LEAD_IN]:
-            context = _trim_lead_in(tokens, spans[first:end], kind_of, thresholds)
+            context = _trim_lead_in(tokens, spans, first, end, kind_of, thresholds)
             if context == 0:  # the whole row before was hidden controls
-                ids[0], positions[0], column, context = cont_id, 0, 1, 1
+                _put(out, row, 0, cont_id, IGNORE, 0)
+                column = 1
 
         for span in range(first, end):
-            opening, draw, begin = spans[span, OPENING], spans[span, DRAW], column
+            ahead = min(span + _SPANS_AHEAD, len(spans) - 1)
+            address = tokens.ctypes.data + spans[ahead, START] * tokens.itemsize
+            size = min(spans[ahead, LENGTH] * tokens.itemsize, _BYTES_AHEAD)
+            for offset in range(0, size + _CACHE_LINE, _CACHE_LINE):
+                _prefetch(address + offset)  # type: ignore[call-arg]
+
+            start, opening, draw = spans[span, START], spans[span, OPENING], spans[span, DRAW]
             if opening != MID_STORY:
                 origin = column
             if opening >= 0:
-                ids[column] = cont_id
+                _put(out, row, column, cont_id, IGNORE, 0)
                 column += 1
                 for kind in range(restated.shape[1]):
                     if restated[opening, kind] >= 0 and draw >= thresholds[kind + 1]:
-                        ids[column] = restated[opening, kind]
+                        _put(out, row, column, restated[opening, kind], IGNORE, column - origin)
                         column += 1
-            first_target = max(column, origin + 1)
-
-            stored = tokens[spans[span, START] : spans[span, START] + spans[span, LENGTH]]
-            if draw < highest_threshold:
-                for token in stored:
-                    if draw >= thresholds[kind_of[token]]:
-                        ids[np.uint64(column)] = token
+            if draw < highest_threshold or not control_loss:
+                for offset in range(spans[span, LENGTH]):
+                    token = np.int64(tokens[np.uint64(start + offset)])
+                    kind = kind_of[np.uint64(token)]
+                    if kind == 0 or draw >= thresholds[kind]:
+                        label = token if kind == 0 or control_loss else IGNORE
+                        _put(out, row, column, token, label, column - origin)
                         column += 1
             else:
-                for offset in range(len(stored)):
-                    ids[np.uint64(column + offset)] = stored[offset]
-                column += len(stored)
-            for place in range(begin, column):
-                labels[np.uint64(place)] = ids[np.uint64(place)]
-            for place in range(begin, min(first_target, column)):
-                labels[place] = IGNORE
-            for place in range(begin, column):
-                positions[np.uint64(place)] = place - origin
+                for offset in range(spans[span, LENGTH]):
+                    token = np.int64(tokens[np.uint64(start + offset)])
+                    _put(out, row, column + offset, token, token, column + offset - origin)
+                column += spans[span, LENGTH]
+            if origin < column:
+                out[LABELS, row, origin] = IGNORE
 
         for place in range(context):
-            labels[place] = IGNORE
-        if not control_loss:
-            for place in range(column):
-                if kind_of[ids[place]]:
-                    labels[place] = IGNORE
-        for place in range(column, len(ids)):  # padding is a segment of its own
-            ids[np.uint64(place)] = pad_id
-            labels[np.uint64(place)] = IGNORE
-            positions[np.uint64(place)] = place - column
+            out[LABELS, row, place] = IGNORE
+        for offset in range(width - column):  # padding is a segment of its own
+            _put(out, row, column + offset, pad_id, IGNORE, offset)
         place = 0
         while not has_target and place < column:
-            has_target, place = labels[place] != IGNORE, place + 1
+            has_target, place = out[LABELS, row, place] != IGNORE, place + 1
         lengths[row] = column
     return lengths, has_target

@@ -3,12 +3,13 @@
 import dataclasses
 import sys
 from collections.abc import Iterator, Mapping
+from inspect import signature
 from typing import Any
 
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from storytok.errors import StorytokError
+from storytok.errors import StorytokError, suggestion
 from storytok.loading.batch import Batch, Constant
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import (
@@ -81,12 +82,7 @@ class StoryLoader(DataLoader[Batch]):
         world_size: int | None = None,
         **loader_options: Any,
     ) -> None:
-        for name, harmless in _FIXED.items():
-            if loader_options.pop(name, harmless) != harmless:
-                raise StorytokError(
-                    f"StoryLoader takes no {name}: it gives every row once, in a seeded order. "
-                    "For other batches, put a StoryDataset in a DataLoader of your own."
-                )
+        _check_loader_options(loader_options)
         options = RowOptions.checked(
             folder,
             seq_len=seq_len,
@@ -202,6 +198,22 @@ class _Batches(Dataset[Batch]):
         if not has_target:  # `transformers` then divides by 1, not by 0
             batch["num_items_in_batch"] = Constant(1)
         return batch
+
+
+def _check_loader_options(given: dict[str, Any]) -> None:
+    for name, harmless in _FIXED.items():
+        if given.pop(name, harmless) != harmless:
+            raise StorytokError(
+                f"StoryLoader takes no {name}: it gives every row once, in a seeded order. "
+                "For other batches, put a StoryDataset in a DataLoader of your own."
+            )
+    known = {
+        *signature(StoryLoader.__init__).parameters,
+        *signature(DataLoader.__init__).parameters,
+    }
+    for name in given:
+        if name not in known:
+            raise StorytokError(f"StoryLoader has no option {name!r}.{suggestion(name, known)}")
 
 
 def _as_is(batch: Any) -> Any:

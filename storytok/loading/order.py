@@ -84,5 +84,5 @@ class Order:
 
 
 def _by_value(values: Numbers) -> Iterator[tuple[int, NDArray[np.bool_]]]:
-    for value in np.unique(values).tolist():
+    for value in range(values.min(), values.max() + 1) if len(values) else ():
         yield value, values == value

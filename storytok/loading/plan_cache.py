@@ -9,6 +9,7 @@ import logging
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -40,7 +41,7 @@ def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
             _write(path, made)
         _delete_unused(path.parent)
         return _read(path, kinds) or (made, _digest(made))
-    except OSError as error:
+    except (OSError, RuntimeError) as error:  # the latter: no home folder, or no file locks
         made = made or planning.make_plan(corpus, options)
         logging.getLogger("storytok").warning(
             f"The plan of rows could not be cached ({error}), so each start makes it again. "
@@ -82,7 +83,7 @@ def _read(path: Path, kinds: int) -> tuple[Plan, str] | None:
         data = np.asarray(np.memmap(path, mode="c"))
         (header,) = data[: _HEADER.itemsize].view(_HEADER)
         arrays, offset = [], _HEADER.itemsize
-        layout = (SEGMENT, ()), (np.int64, ()), (np.int32, (kinds,)), (BLOCK, ())
+        layout: Any = (SEGMENT, ()), (np.int64, ()), (np.int32, (kinds,)), (BLOCK, ())
         for length, (dtype, width) in zip(header["lengths"].tolist(), layout, strict=True):
             arrays.append(np.ndarray((length, *width), dtype, data, offset))
             offset += arrays[-1].nbytes

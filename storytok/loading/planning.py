@@ -16,7 +16,7 @@ from storytok.paths import redacted
 
 Segments = NDArray[np.void]
 
-_BLOCK_SEGMENTS = 2**20  # enough to fill rows well, few enough to sort quickly
+_BLOCK_SEGMENTS = 2**22  # enough to fill rows well, few enough to sort quickly
 _SCAN_TOKENS = 2**22
 
 

@@ -43,8 +43,8 @@ class Rows:
         spans = list_spans(plan.segments, plan.row_starts, rows, key, self._highest_threshold)
         tokens = self.corpus.held
         if tokens is None:
-            tokens = self.corpus.read(spans[:, START], spans[:, LENGTH])
-            spans[:, START] = spans[:, LENGTH].cumsum() - spans[:, LENGTH]
+            starts, lengths = spans[:, START].copy(), spans[:, LENGTH].copy()
+            tokens, spans[:, START] = self.corpus.read(starts, lengths)
 
         width, padded = options.seq_len, options.packing == "padded"
         if padded and trim:

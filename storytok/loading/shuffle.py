@@ -1,5 +1,7 @@
 """Shuffling as a pure function: any position of a permutation, without making the rest."""
 
+from functools import lru_cache
+
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
@@ -7,9 +9,10 @@ from numpy.typing import NDArray
 from storytok.jit import inline, kernel
 
 _ROUNDS = 6
-_LEAST_HALF_BITS = 3  # narrower halves favour some orders of a few items
+_LEAST_SIDE = 8  # smaller squares favour some orders of a few items
 
 
+@lru_cache(maxsize=64)
 def seeded_key(*parts: int | str) -> int:
     """Return a key for `permute` or `scramble`; any change in `parts` gives an unrelated one."""
     return xxhash.xxh3_64_intdigest(" ".join(map(str, parts)).encode()) >> 2
@@ -28,21 +31,17 @@ def scramble(number: int) -> int:
 def permute(positions: NDArray[np.int64], size: int, key: int) -> NDArray[np.int64]:
     """Return what stands at `positions` in the shuffle of `range(size)` that `key` names.
 
-    A Feistel network permutes the next power of four; values past `size` go round again.
+    A Feistel network permutes a square just large enough; values past `size` go round again.
     """
-    half = _LEAST_HALF_BITS
-    while 1 << 2 * half < size:
-        half += 1
-    mask = (1 << half) - 1
+    side = max(_LEAST_SIDE, int(size**0.5) + 1)
     values = np.empty(len(positions), np.int64)
     for number in range(len(positions)):
-        value = positions[number]
+        left, right = divmod(positions[number], side)
         while True:
-            left, right = value >> half, value & mask
             for turn in range(_ROUNDS):
-                left, right = right, left ^ scramble(key + (turn << 32) + right) & mask
-            value = left << half | right
-            if value < size:
+                left += scramble(key + (turn << 32) + right) * side >> 32
+                left, right = right, left - side * (left >= side)
+            values[number] = left * side + right
+            if values[number] < size:
                 break
-        values[number] = value
     return values

@@ -6,9 +6,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 import transformers
+from torch.utils.data._utils.pin_memory import pin_memory
 
 from storytok import StoryDataset, StoryLoader
-from tests.loading.helpers import PACKINGS, numbered_stories, on_all_ranks, segments_of
+from tests.loading.helpers import PACKINGS, contents, numbered_stories, on_all_ranks, segments_of
 
 
 def tiny_model(tok, family="llama", attention="sdpa"):
@@ -101,11 +102,14 @@ def test_a_batch_moves_whole(dataset):
     assert moved.num_targets == batch.num_targets > 0
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="pinning needs an accelerator")
-def test_batches_can_be_pinned(dataset):
-    batch = next(iter(StoryLoader(dataset, seq_len=48, pin_memory=True)))
-    assert batch["input_ids"].is_pinned()
-    assert batch.to("cuda", non_blocking=True).num_targets == batch.num_targets
+def test_pinning_keeps_a_batch_whole(dataset, monkeypatch):
+    if not torch.accelerator.is_available():  # pinning needs one
+        monkeypatch.setattr(torch.Tensor, "pin_memory", torch.Tensor.clone)
+    batch = next(iter(StoryLoader(dataset, seq_len=48)))
+    pinned = pin_memory(batch)  # as DataLoader does it
+    assert contents([pinned]) == contents([batch])
+    assert pinned["labels"].data_ptr() != batch["labels"].data_ptr()
+    assert pinned.num_targets == batch.num_targets
 
 
 def test_the_trainer_learns_from_a_dataset_and_keeps_stories_apart(dataset, tok, tmp_path):

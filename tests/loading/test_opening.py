@@ -58,6 +58,7 @@ def plannings(monkeypatch):
         ({"rank": 2, "world_size": 2}, "below world_size"),
         ({"drop_last": True}, "takes no drop_last"),
         ({"in_order": False}, "takes no in_order"),
+        ({"seqlen": 64}, "Did you mean 'seq_len'"),
         ({"split": "dev"}, "no split 'dev'"),
     ],
 )

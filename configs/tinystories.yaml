@@ -4,6 +4,7 @@
 
 # The stories use a few thousand words, and 50,000 embeddings would outweigh such a model.
 vocab_size: 4096
+default_lang: en  # naming the language of each short story would be most of an untagged build
 # Shrink stray runs of spaces, and leave out fragments.
 tidy_whitespace: true
 min_characters: 50

@@ -122,17 +122,9 @@ def prepare(folder: Path, files: dict[str, list[list[str]]]) -> dict[str, Path]:
 def build_command(bench: Bench, source: Path) -> list[object]:
     out = bench.scratch / "formats" / "out"
     shutil.rmtree(out, ignore_errors=True)
-    return [
-        "-m",
-        "storytok",
-        "build",
-        source,
-        "-o",
-        out,
-        "--no-tag",
-        "--tokenizer",
-        bench.tokenizer,
-    ]
+    # Naming each story's language costs the same in every format, and would hide the differences.
+    flags = ["--no-tag", "--default-lang=en", f"--tokenizer={bench.tokenizer}"]
+    return ["-m", "storytok", "build", source, "-o", out, *flags]
 
 
 def race(bench: Bench, what: str, sources: dict[str, Path]) -> None:

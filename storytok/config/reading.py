@@ -39,6 +39,7 @@ class ReadOptions(Options):
     join_with: str = flag(" ", "What goes between joined fields. Default: a space.")
     tag_field: tuple[str, ...] = flag((), "FIELD=KIND: read a field as a whole-story tag.")
     ignore_field: tuple[str, ...] = flag((), "A field that does not mean what its name says.")
+    default_lang: str | None = flag(None, "Language of stories that name none. Default: detect it.")
     # By kind, a field's values -> ours; null for no tag.
     tag_values: dict[str, dict[Any, str | None]] = field(default_factory=dict)
     # Shared with training: a field named for one of these kinds is a whole-story tag.

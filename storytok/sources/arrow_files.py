@@ -9,7 +9,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from storytok.config import ReadOptions
-from storytok.paths import StorageError
+from storytok.errors import StorytokError
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
 from storytok.sources.fields import TEXT_NAMES, Fields
@@ -42,7 +42,7 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
             batches = map(reader.get_batch, range(reader.num_record_batches))
         else:
             batches = pa.ipc.open_stream(file)
-        yield from _cut_batches(_within_limits(batches, size), model, options)
+        yield from _cut_batches(_within_limits(map(_checked, batches), size), model, options)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -98,6 +98,12 @@ def _batches(file: Any, groups: range, size: int) -> Iterator[Any]:
     rows = sum(parquet.metadata.row_group(group).num_rows for group in groups)
     batch_rows = min(_MOST_BATCH_ROWS, rows * _READ_BYTES // (size + 1) + 1)
     return _within_limits(parquet.iter_batches(batch_rows, groups, use_threads=False), size)
+
+
+def _checked(batch: Any) -> Any:
+    """Arrow trusts a file's offsets, so a damaged one would crash the process."""
+    batch.validate(full=True)
+    return batch
 
 
 def _within_limits(batches: Iterable[Any], stored_bytes: int) -> Iterator[Any]:
@@ -159,8 +165,8 @@ def _carrying(batches: list[Any], model: Chunk) -> Chunk:
 def _damage_explained(format: str) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        if isinstance(error, StorageError) or (isinstance(error, OSError) and error.errno):
+    except (pa.ArrowException, OSError, ValueError, OverflowError) as error:
+        if isinstance(error, StorytokError) or (isinstance(error, OSError) and error.errno):
             raise
         raise BadInput(
             "damaged file",

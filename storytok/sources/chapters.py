@@ -9,7 +9,7 @@ from storytok.sources.books import Book
 _WORDS = "chapter|chapitre|kapitel|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава|chương|bölüm"
 _HAN_NUMBER = r"[\d〇○零一二三四五六七八九十百千两兩]+"
 _NUMBERED = re.compile(
-    rf"(?:(?i:{_WORDS}) +(?:the +)?(?:\d+|[^\W\d]+(?:-[^\W\d]+)?)"
+    rf"(?:(?i:{_WORDS}) +(?:the +)?(?:\d+|[A-ZА-ЯÀ-Þ][\w-]*+|[\w-]+(?=$|[.:]))"
     r"|\w+(?:tes|TES) (?:Kapitel|KAPITEL)|\d+\. Kapitel"
     r"|(?i:prologue|epilogue|prolog|epilog|pr[óo]logo|ep[íi]logo|пролог|эпилог))"
     # What follows is a title, not the rest of a sentence that was wrapped.
@@ -36,7 +36,7 @@ def chapter_starts(book: Book, start: int, end: int, pattern: str | None) -> lis
         for number in range(start, end)
         if len(line := lines[number].strip()) <= _LONGEST_HEADING
         and (label := _NUMBERED.match(line))
-        and not line.endswith((",", "。"))
+        and not (line[0].islower() or line.endswith((",", "。")))
     }
     if len(numbered := _without_contents(labels, lines)) > 1:
         return numbered

@@ -44,7 +44,8 @@ def cut(source: Source, options: ReadOptions) -> Iterator[Chunk]:
             yield replace(chunk, first=True) if first else chunk
             first = False
     except BadInput as bad:
-        yield replace(model, first=first, fault=Skip(1, bad.reason, bad.error, unit=""))
+        error = bad.error if first else f"{bad.error} Only the start of the file can be read."
+        yield replace(model, first=first, fault=Skip(1, bad.reason, error, unit=""))
 
 
 def read_chunk(chunk: Chunk, options: ReadOptions) -> Reading:

@@ -1,16 +1,17 @@
 """Cleaning and filtering stories. Every change to a text moves its tags along."""
 
+import collections
 import functools
 import re
 import unicodedata
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from storytok.config import ReadOptions
 from storytok.config.reading import Cleaning, listed
-from storytok.story import Story
+from storytok.story import Story, Tag
 
 Step = Callable[[Story], Story]
 
@@ -74,7 +75,7 @@ class Cleaner:
         return "too long" if max_characters is not None and len(text) > max_characters else story
 
 
-def _rules(options: ReadOptions, own: dict[str, object]) -> _Rules:
+def _rules(options: ReadOptions, own: dict[str, Any]) -> _Rules:
     common = {name: getattr(options, name) for name in Cleaning.__struct_fields__}
     wanted = common | {name: value for name, value in own.items() if value is not None}
     steps: list[Step] = []
@@ -91,11 +92,20 @@ def _rules(options: ReadOptions, own: dict[str, object]) -> _Rules:
     return _Rules(steps, wanted["min_characters"], wanted["max_characters"])
 
 
-def excerpt(story: Story, start: int, end: int) -> Story:
-    """Return `text[start:end]` with its tags, and with those that are in force at `start`."""
-    in_force = {tag.kind: replace(tag, start=0) for tag in story.tags if tag.start <= start}
-    inside = [replace(t, start=t.start - start) for t in story.tags if start < t.start < end]
-    return story.replace(text=story.text[start:end], tags=(*in_force.values(), *inside))
+def excerpts(story: Story, spans: Iterable[tuple[int, int]]) -> Iterator[Story]:
+    """Yield each `text[start:end]`, in order, with its tags and those in force at its start."""
+    ahead = collections.deque(story.tags)
+    in_force: dict[str, Tag] = {}
+    for start, end in spans:
+        while ahead and ahead[0].start <= start:
+            tag = ahead.popleft()
+            in_force[tag.kind] = tag
+        tags = [replace(tag, start=0) for tag in in_force.values()]
+        for tag in ahead:
+            if tag.start >= end:
+                break
+            tags.append(replace(tag, start=tag.start - start))
+        yield story.replace(text=story.text[start:end], tags=tuple(tags))
 
 
 def strip_html(story: Story) -> Story:
@@ -120,7 +130,9 @@ def _trim_blank_lines(story: Story) -> Story:
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     end = text.find("\n", len(text.rstrip()))
     end = len(text) if end < 0 else end
-    return excerpt(story, start, end) if story.tags else replace(story, text=text[start:end])
+    if story.tags:
+        return next(excerpts(story, [(start, end)]))
+    return replace(story, text=text[start:end])
 
 
 def _tidy_whitespace(story: Story) -> Story:

@@ -1,6 +1,7 @@
 """Where every format's records end up: as cleaned stories, or as skips."""
 
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from storytok.config import ReadOptions
-from storytok.sources.cleaning import Cleaner, excerpt
+from storytok.sources.cleaning import Cleaner, excerpts
 from storytok.sources.fields import Fields
 from storytok.sources.records import BadInput, Skip
 from storytok.story import Story
@@ -52,6 +53,8 @@ class Collector:
         return self.add_story(story, line)
 
     def add_story(self, story: Story, line: int) -> None:
+        if story.lang is None and self.options.default_lang:
+            story = replace(story, lang=self.options.default_lang)
         text = story.text
         # Most stories need nothing done, and this is the whole cost of finding that out.
         trimmed = text and text.strip() is text and text[0] != "<"
@@ -95,9 +98,6 @@ def _unwrapped(story: Story) -> Iterator[Story]:
     if pieces[1::2] != ["<s>", "</s>"] * runs or any(map(str.strip, pieces[::4])):
         yield story
         return
-    end = -len("</s>")
-    for number in range(runs):
-        start = end + len("</s>") + len(pieces[4 * number]) + len("<s>")
-        end = start + len(pieces[4 * number + 2])
-        run = excerpt(story, start, end)
+    ends = list(itertools.accumulate(map(len, pieces)))
+    for number, run in enumerate(excerpts(story, zip(ends[1::4], ends[2::4], strict=True))):
         yield replace(run, id=f"{story.id}/{number + 1}") if story.id and runs > 1 else run

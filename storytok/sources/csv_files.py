@@ -62,7 +62,9 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
             _add_row(cells, table.columns, line, collector)
         except csv.Error as error:
             cause = str(error).replace("unexpected end of data", "a quote is never closed")
-            collector.reject(line, BadInput("broken row", f"broken row: {cause}. {_QUOTING}"))
+            taken = above + rows.line_num + 1 - line
+            what = "broken row" if taken == 1 else f"broken row of {taken} lines"
+            collector.reject(line, BadInput("broken row", f"{what}: {cause}. {_QUOTING}"))
         except BadInput as bad:
             collector.reject(line, bad)
     return len(lines)
@@ -87,7 +89,7 @@ def _add_row(cells: list[str], columns: list[str], line: int, collector: Collect
 
 def _reader(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = True) -> Any:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_BYTES))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     # Strict, or `"Hello," she said` in a cell that is not quoted would quietly lose its quotes.
     return csv.reader(
         lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=strict

@@ -26,7 +26,7 @@ _UNPACKERS = {
 }
 _MAGIC = tuple(_UNPACKERS)
 # Bytes that an encoding does not have stay invalid in UTF-8, so that their own record is refused.
-codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))
 
 
 @contextlib.contextmanager

@@ -60,7 +60,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
 
 @functools.cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"])
 
 
 def _plain(token: Token) -> str:

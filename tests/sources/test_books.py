@@ -103,6 +103,15 @@ def test_wraps_without_blank_lines_and_on_request(save, account):
     assert account(path, keep_wraps=True).texts == [path.read_text()]
 
 
+@pytest.mark.parametrize(
+    "heading", ["Chapter 2", "Chapter two", "CHAPITRE II. La nuit", "Zweites Kapitel", "Глава 2"]
+)
+def test_headings_are_told_from_prose(heading, save, account):
+    first = "Prologue\nShe read a\nchapter of Genesis.\nChapter and Verse, it said.\nChapter 3 too."
+    path = save("a.txt", f"{first}\n{heading}\nIt ended.")
+    assert account(path, chapters=True).texts == [first, f"{heading}\nIt ended."]
+
+
 def test_a_chapter_pattern_keeps_the_opening(save, account):
     path = save("a.txt", "It began.\n~ 2 ~\nIt ended.")
     assert account(path, chapter_pattern=r"~ \d+ ~").texts == ["It began.", "~ 2 ~\nIt ended."]

@@ -37,6 +37,11 @@ def test_an_unclear_choice_lists_the_fields():
         one(record, text_field="stroy")
 
 
+def test_a_default_language_fills_only_gaps():
+    stories = read(["a", {"text": "b", "lang": "fr"}], default_lang="en")
+    assert [story.lang for story in stories] == ["en", "fr"]
+
+
 def test_fields_are_joined():
     record = {"title": "T", "gap": None, "book": {"pages": ["a", "b"]}}
     assert one(record, text_field="title,gap,book.pages", join_with=r"\n\n").text == "T\n\na\n\nb"

@@ -88,6 +88,9 @@ PACKERS = {
     ".zst": lambda data: pa.compress(data, "zstd", asbytes=True),
 }
 TEXTS = some_texts(800)
+ARROW_WITH_A_WILD_OFFSET = WRITERS["stream.arrow"](["a" * 77, "b"]).replace(
+    b"\x4d\0\0\0\x4e", b"\x4d\0\0\x7f\x4e"
+)
 
 
 @pytest.mark.parametrize("name", WRITERS)
@@ -315,6 +318,7 @@ def test_parquet_with_tags_and_a_null(tmp_path, account):
         ("a.xlsx", b"PK\x03\x04", "Save it as CSV"),
         ("a.parquet", as_parquet(TEXTS)[:-100], "not a whole Parquet"),
         ("a.arrow", WRITERS["stream.arrow"](TEXTS)[:-100], "not a whole Arrow"),
+        ("b.arrow", ARROW_WITH_A_WILD_OFFSET, "not a whole Arrow"),
         ("a.epub", b"PK\x03\x04 cut", "not a whole EPUB"),
         ("b.parquet", b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
     ],

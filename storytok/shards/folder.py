@@ -1,5 +1,6 @@
 """A dataset's files as its manifest describes them, on a disk or at a URL."""
 
+import io
 import os
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
 from storytok.paths import Location, as_path, is_url, redacted
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 
 _BLOCK_BYTES = 1 << 19  # stays in the processor's cache from being read to being used
 _REMOTE_BLOCK_BYTES = 16 << 20  # each is a request
+_NPY_HEADER_BYTES = 1 << 14  # at most
 
 _Stamp = tuple[int, int, int]  # inode, size and time of writing
 
@@ -166,6 +169,14 @@ class DatasetFolder:
                 return False
             self._trusted[name] = stamp
         return True
+
+
+def array_in(npy: Any) -> NDArray[np.void]:
+    """Return the array in a buffer that holds a `.npy` file. `np.load` would copy it."""
+    header = io.BytesIO(npy[:_NPY_HEADER_BYTES])
+    np.lib.format.read_magic(header)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(header)
+    return np.frombuffer(npy, dtype, offset=header.tell()).reshape(shape)
 
 
 def _blocks(file: Any, block_bytes: int) -> Iterator[memoryview]:

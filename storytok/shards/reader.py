@@ -11,7 +11,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from storytok.paths import Location, redacted
-from storytok.shards.folder import DatasetFolder
+from storytok.shards.folder import DatasetFolder, array_in
 from storytok.shards.index import Names, Origin
 
 if TYPE_CHECKING:
@@ -121,9 +121,7 @@ class Shards(Sequence[NDArray[Any]]):
 
     def _shard_index(self, shard: int) -> NDArray[np.void]:
         with self.files.open(f"{self.entries[shard].name}.npy") as file:
-            np.lib.format.read_magic(file)
-            _, _, dtype = np.lib.format.read_array_header_1_0(file)
-            return np.frombuffer(_mapped(file), dtype, offset=file.tell())
+            return array_in(_mapped(file))
 
     def _names(self, shard: int) -> Names:
         with self.files.open(f"{self.entries[shard].name}.json") as file:

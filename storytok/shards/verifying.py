@@ -1,6 +1,5 @@
 """Checking every byte of a dataset against its manifest."""
 
-import io
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.paths import Location
-from storytok.shards.folder import Damage, DatasetFolder
+from storytok.shards.folder import Damage, DatasetFolder, array_in
 from storytok.shards.index import INDEX, Names
 from storytok.shards.manifest import MANIFEST, TOKENIZER, Manifest, Shard
 
@@ -100,8 +99,8 @@ class _Check:
     def index(self, shard: Shard, name: str) -> str | None:
         data = self.folder.read(name)
         try:
-            index = np.load(io.BytesIO(data))
-        except (ValueError, EOFError):
+            index = array_in(data)
+        except ValueError:
             return "is not a numpy array"
         if index.dtype != INDEX or index.shape != (shard.stories,) or not shard.stories:
             return f"is not an index of {shard.stories:,} stories"

@@ -1,6 +1,5 @@
 """One split of a dataset, read once from start to end."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.shards.folder import DatasetFolder
+from storytok.shards.folder import DatasetFolder, array_in
 from storytok.shards.index import Names
 from storytok.shards.manifest import Shard
 
@@ -32,8 +31,7 @@ class Split:
         return np.frombuffer(self.folder.read(f"{shard.name}.bin"), self.folder.dtype)
 
     def index(self, shard: Shard) -> NDArray[np.void]:
-        index: NDArray[np.void] = np.load(io.BytesIO(self.folder.read(f"{shard.name}.npy")))
-        return index
+        return array_in(self.folder.read(f"{shard.name}.npy"))
 
     def names(self, shard: Shard) -> Names:
         return msgspec.json.decode(self.folder.read(f"{shard.name}.json"), type=Names)

@@ -1,0 +1,60 @@
+"""A dataset as format version 1 stored it. If these fail, mend the code: never make it again."""
+
+import json
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from storytok import Shards, Tokenizer, build, read
+
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1"
+DATASET = FIXTURE / "dataset"
+IDS = json.loads((FIXTURE / "ids.json").read_bytes())
+NAMES = {"train": ["fox", "monkey", "sign"], "val": ["owl"]}
+
+
+@pytest.fixture(scope="module")
+def written():
+    return {story.id: story for story in read(sorted(FIXTURE.glob("*.jsonl")))}
+
+
+@pytest.mark.parametrize("split", NAMES)
+def test_it_opens_with_the_known_ids_text_and_origins(split, written):
+    shards = Shards(DATASET, split)
+    assert [ids.tolist() for ids in shards] == [IDS[name] for name in NAMES[split]]
+    for number, name in enumerate(NAMES[split]):
+        origin, story = shards.origin(number), written[name]
+        assert shards.tokenizer.decode(shards[number]) == story.text
+        assert (origin.id, origin.lang, origin.line) == (name, story.lang, number + 1)
+        assert (origin.work, origin.part) == (story.work, story.part)
+
+
+def test_its_tokenizer_still_gives_those_ids(written):
+    tokenizer = Tokenizer.load(DATASET / "tokenizer")
+    assert {name: tokenizer.encode(written[name], bos=True, eos=True) for name in IDS} == IDS
+    assert (
+        tokenizer.decode(IDS["monkey"], markup=True) == "<BOS>猴子说：<悟空>“走吧，好吗？”🦊<EOS>"
+    )
+
+
+def test_it_passes_verify(cli):
+    status, out, _ = cli("verify", DATASET)
+    assert status == 0
+    assert f"4 stories and {sum(map(len, IDS.values()))} tokens" in out
+
+
+def test_the_loader_trains_on_it():
+    from storytok import StoryLoader
+
+    loader = StoryLoader(DATASET, batch_size=2, seq_len=32, control_dropout=0)
+    targets = [id for batch in loader for id in batch["labels"].ravel().tolist() if id != -100]
+    assert Counter(targets) == Counter(id for name in NAMES["train"] for id in IDS[name][1:])
+
+
+def test_it_can_be_added_to(cli, tmp_path, written):
+    out = shutil.copytree(DATASET, tmp_path / "out")
+    manifest = build([written["fox"], "The wind asked the fox."], out, no_tag=True, append=True)
+    assert (manifest.ledger.written, manifest.ledger.skipped) == (5, {"duplicate": 1})
+    assert cli("verify", out)[0] == 0

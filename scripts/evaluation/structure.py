@@ -13,7 +13,7 @@ TURNING_POINTS = {"rising_action": 0, "climax": 3, "falling_action": 4}
 
 
 def run(labelled: Path, corpus: Path) -> None:
-    ours, fixed, even = [], [], []
+    ours, fixed, snapped, even = [], [], [], []
     for film in records(labelled / "evaluate-only" / "tripod.jsonl.xz"):
         sentences = film["sentences"]
         starts = list(accumulate((len(sentence) + 1 for sentence in sentences), initial=0))
@@ -25,9 +25,11 @@ def run(labelled: Path, corpus: Path) -> None:
             number = SECTIONS.index(section)
             ours.append(abs(found[section] - truth))
             usual = min(starts, key=lambda start: abs(start / length - USUAL_STARTS[number]))
-            fixed.append(abs(usual / length - truth))
+            snapped.append(abs(usual / length - truth))
+            fixed.append(abs(USUAL_STARTS[number] - truth))
             even.append(abs(number / len(SECTIONS) - truth))
     baselines = (
-        f"{mean(fixed):.4f} the sentences at our usual positions, {mean(even):.4f} even fifths"
+        f"{mean(fixed):.4f} our usual positions, {mean(snapped):.4f} at the nearest sentence; "
+        f"{mean(even):.2f} even fifths"
     )
     print(f"| Structure, TRIPOD, mean distance | {mean(ours):.4f} | {baselines} |", flush=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 import typer
 
-from storytok.cli.common import AsJson, Inputs, console, print_json, printable, with_settings
+from storytok.cli.common import AsJson, Inputs, print_json, print_table, printable, with_settings
 from storytok.config import Config, ReadOptions
 from storytok.config.tagging import Teacher
 from storytok.errors import StorytokError
@@ -71,7 +71,7 @@ def learn(
     learned = learning.learn(labelled, kind=kind, scope=scope, cues=signals)
     out = out or f"{kind}.tagger"
     learned.model.save(out)
-    (_print_figures if as_json else _print_table)(learned, redacted(out))
+    (_print_figures if as_json else _print_scores)(learned, redacted(out))
 
 
 def _with_teacher(
@@ -105,14 +105,10 @@ def _print_figures(learned: "Learned", out: str) -> None:
     print_json({"kind": model.kind, "scope": model.scope, "langs": model.langs, **figures})
 
 
-def _print_table(learned: "Learned", out: str) -> None:
-    from rich.table import Table
-
+def _print_scores(learned: "Learned", out: str) -> None:
     model = learned.model
-    table = Table(printable(model.kind), "precision", "recall", "F1", "held out", box=None)
-    for value, (*shares, labelled, _) in learned.scores.items():
-        table.add_row(printable(value), *(f"{share:.2f}" for share in shares), str(labelled))
-    console().print(table)
+    rows = [(value, *score[:4]) for value, score in learned.scores.items()]
+    print_table([printable(model.kind), "precision", "recall", "F1", "held out"], rows)
     print(
         f"Macro-F1 {learned.macro_f1:.2f} on {learned.held_out:,} held-out examples; always giving "
         f"the commonest value scores {learned.baseline_macro_f1:.2f}.\n"

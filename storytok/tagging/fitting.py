@@ -19,7 +19,7 @@ DEFAULT_PENALTY = 0.03
 _CUE_PRIOR = 20.0  # before any example is seen, one cue raises a passage's log odds by about 2
 _CUE_PENALTY = 0.01
 _BIAS_FEATURE, _BIAS_PENALTY = 0.1, 1e-4  # as large as other features, which speeds the search
-_MANY_EXAMPLES = 2000  # from here on, a feature that is seen only once gets no weight
+_MANY_FEATURES = 300_000  # among more, one that is seen only once gets no weight
 
 
 class Example(NamedTuple):
@@ -58,7 +58,7 @@ def fit(
     strengths = np.zeros((len(known), len(values)))
     np.add.at(strengths, rows[len(keys) :], cue_strengths)
     counts = np.bincount(rows[: len(keys)], minlength=len(known))
-    free = counts > (len(examples) >= _MANY_EXAMPLES)
+    free = counts > (len(keys) > _MANY_FEATURES)
     # Features that get no weight of their own share one row, which stays zero.
     free_row = np.where(free, np.cumsum(free) - 1, free.sum())
     free_rows, cue_rows = free_row[rows], slice(free.sum() + 1, -1)
@@ -95,7 +95,8 @@ def fit(
     table = table[:, 1:] - table[:, :1]
     step = float(np.abs(table).max()) / 127 or 1.0
     rounded = np.rint(table / step).astype(np.int8)
-    used = np.flatnonzero(rounded.any(axis=1))
+    # The faintest weights are most of the table and almost none of the evidence.
+    used = np.flatnonzero(np.abs(rounded).max(axis=1) > 1)
     return Model(
         kind=kind,
         scope=scope,

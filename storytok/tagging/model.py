@@ -18,13 +18,15 @@ from storytok.text.sentences import Indexes
 FORMAT = "storytok-tagger"
 FORMAT_VERSION = 1
 LANES = 4  # values whose weights lie side by side, and are summed in one pass
-_SLOTS_A_KEY = 6  # at least; a sparse table seldom needs a second look
-_EMPTY = 0xFFFFFFFF
+_SLOTS_A_KEY = 4  # at least; a sparse table seldom needs a second look
+_EMPTY = 0xFFFFFFFF_00000000
+_HALF = np.uint64(32)
 # Features imagined beside the real ones, so that one word of a tiny text cannot decide alone.
 _PASSAGE_CUSHION, _STORY_CUSHION = 60, 150
 _DENSITY_SCALE = 16  # gives both scopes weights of about one size
 
 Floats = NDArray[np.float64]
+Slots = NDArray[np.uint64]
 Scope = Literal["story", "passage"]
 
 
@@ -85,9 +87,9 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def probabilities(self, passages: Passages) -> Floats:
         """Return a row for each passage, or each text if the scope is "story"; a column a value."""
-        slots, weights, shift = self._table
-        sums = np.empty((len(passages), len(weights) * LANES))
-        _sum_weights(*passages.features, slots, weights, shift, sums)
+        table, shift = self._table
+        sums = np.empty((len(passages), len(table) * LANES))
+        _sum_weights(*passages.features, table, shift, sums)
         scales = self.step * feature_values(passages, self.scope)
         evidence = sums[:, : len(self.bias)] * scales[:, None]
         if self.scope == "story":
@@ -100,22 +102,23 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         return softmax(scores)
 
     @cached_property
-    def _table(self) -> tuple[Keys, NDArray[np.int8], int]:
-        """An ordered hash table: (keys by slot, weights as [group, slot, lane], shift).
+    def _table(self) -> tuple[Slots, int]:
+        """An ordered hash table for each group of LANES values, and the shift that finds a slot.
 
-        A key lies in the slot `key >> shift`, or right after the smaller keys that crowd it out.
-        So a search stops at the first key that is not smaller. The last slot is always empty.
+        A slot holds a key in its upper half and the group's weights below, so a look-up touches
+        one cache line. A key lies at `key >> shift`, or right after the smaller keys that crowd it
+        out: a search stops at the first key that is not smaller. The last slot is always empty.
         """
-        keys, columns = np.frombuffer(self.keys, "<u4"), len(self.bias)
+        keys, columns = np.frombuffer(self.keys, "<u4").astype(np.int64), len(self.bias)
+        weights = np.frombuffer(self.weights, np.int8).reshape(len(keys), columns)
+        groups = np.pad(weights, [(0, 0), (0, -columns % LANES)]).view("<u4").T
         bits = (len(keys) * _SLOTS_A_KEY).bit_length()
         ranks = np.arange(len(keys))
-        places = np.maximum.accumulate((keys.astype(np.int64) >> 32 - bits) - ranks) + ranks
-        slots = np.full(max(1 << bits, places.max(initial=0) + 1) + 1, _EMPTY, np.uint32)
-        slots[places] = keys
-        weights = np.zeros((-(-columns // LANES), len(slots), LANES), np.int8)
-        for column, own in enumerate(np.frombuffer(self.weights, np.int8).reshape(-1, columns).T):
-            weights[column // LANES, places, column % LANES] = own
-        return slots, weights, 32 - bits
+        places = np.maximum.accumulate((keys >> 32 - bits) - ranks) + ranks
+        size = max(1 << bits, places.max(initial=0) + 1) + 1
+        slots = np.full((len(groups), size), _EMPTY, np.uint64)
+        slots[:, places] = keys.astype(np.uint64) << _HALF | groups
+        return slots, 32 - bits
 
 
 class _Header(msgspec.Struct):
@@ -141,23 +144,21 @@ def softmax(scores: Floats) -> Floats:
 
 
 @kernel
-def _sum_weights(
-    keys: Keys, offsets: Indexes, slots: Keys, table: NDArray[np.int8], shift: int, sums: Floats
-) -> None:
+def _sum_weights(keys: Keys, offsets: Indexes, table: Slots, shift: int, sums: Floats) -> None:
     for group in range(len(table)):
-        weights = table[group].reshape(-1)
+        slots = table[group]
         for passage in range(len(offsets) - 1):
-            first = second = third = fourth = 0
+            first = second = third = fourth = np.int64(0)
             for feature in range(offsets[passage], offsets[passage + 1]):
-                key = keys[np.uint64(feature)]
-                slot = np.uint64(key) >> np.uint64(shift)
-                while slots[slot] < key:
+                key = np.uint64(keys[np.uint64(feature)])
+                slot = key >> np.uint64(shift)
+                while slots[slot] < key << _HALF:
                     slot += np.uint64(1)
-                found = np.int64(slots[slot] == key)  # a factor, since a branch here is a coin toss
-                row = slot * np.uint64(LANES)
-                first += found * weights[row]
-                second += found * weights[row + np.uint64(1)]
-                third += found * weights[row + np.uint64(2)]
-                fourth += found * weights[row + np.uint64(3)]
+                # Multiplied, since a branch on whether the key is there would be a coin toss.
+                weights = slots[slot] * np.uint64(slots[slot] >> _HALF == key)
+                first += np.int8(weights)
+                second += np.int8(weights >> np.uint64(8))
+                third += np.int8(weights >> np.uint64(16))
+                fourth += np.int8(weights >> np.uint64(24))
             for lane, total in enumerate((first, second, third, fourth)):
                 sums[passage, group * LANES + lane] = total

@@ -14,8 +14,8 @@ _INTRO, _RISING, _CLIMAX, _FALLING, _RESOLUTION = range(len(SECTIONS))
 USUAL_STARTS = (0.0, 0.14, 0.72, 0.88, 0.94)  # as shares of the text
 
 # The climax may move by one of these, if the rise in its tension outweighs the distance.
-_SHIFTS = (0.0, -0.02, 0.02, -0.04, 0.04, -0.06, 0.06, -0.09, -0.12, -0.16, -0.2)
-_SHIFT_COST = 1.5
+_SHIFTS = (0.0, 0.03, 0.06, -0.04, -0.08, -0.12, -0.16, -0.2)
+_MOVE_COST, _DISTANCE_COST = 0.25, 1.0  # in mean tension, so only a marked peak moves it
 _MID_PARAGRAPH_COST = 0.04  # a paragraph's start is worth going this much further
 _SENTENCES_FOR_THREE, _SENTENCES_FOR_FIVE = 3, 7
 _CONFIDENCE = 0.5  # nominal: position is a convention more than a finding
@@ -50,7 +50,8 @@ def _climax_shifts(
             for passage in range(firsts[text], firsts[text + 1]):
                 start, end = starts[passage] - bounds[text], ends[passage] - bounds[text]
                 total += max(min(closes, end) - max(opens, start), 0.0) * tension[passage]
-            score = total / (closes - opens) - _SHIFT_COST * abs(shift)
+            score = total / (closes - opens) - _MOVE_COST * (shift != 0)
+            score -= _DISTANCE_COST * abs(shift)
             if score > best:
                 best, shifts[text] = score, shift
     return shifts

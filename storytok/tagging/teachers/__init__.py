@@ -16,6 +16,8 @@ from storytok.tagging.builtin import MEANINGS
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
 
+_LEAST_PROBABILITY = 0.02
+
 # Takes texts, and returns a row of probabilities for each. A row of zeros is "cannot say".
 Judge = Callable[[list[str]], Floats]
 
@@ -51,7 +53,9 @@ class Labeller:
         return repr((self.kind, teacher.min_confidence, *parts))
 
     def probabilities(self, passages: Passages) -> Floats:
-        return self.judge(list(passages.texts) if self.scope == "story" else passages.strings())
+        texts = list(passages.texts) if self.scope == "story" else passages.strings()
+        # A flat "no" on either side would otherwise smooth away a passage's confident "yes".
+        return np.maximum(self.judge(texts), min(_LEAST_PROBABILITY, self.thresholds[0] / 2))
 
     def judge(self, texts: list[str]) -> Floats:
         rows = np.zeros((len(texts), len(self.values)))

@@ -1,0 +1,45 @@
+import json
+
+import pytest
+
+import storytok
+from storytok.cli import tag as command
+
+
+def test_the_output_reads_back_as_the_tagged_stories(cli, data, stories, tmp_path, monkeypatch):
+    monkeypatch.setattr(command, "_BATCH_CHARACTERS", 5000)
+    status, out, _ = cli("tag", data, "--workers", 2)
+    assert status == 0 and len(out.splitlines()) == len(stories)
+    expected = [storytok.tag(story) for story in stories]
+    for name in "a.jsonl", "a.jsonl.gz", "a.jsonl.xz":
+        assert cli("tag", data, "-o", tmp_path / name, "--workers", 1)[0] == 0
+        assert list(storytok.read(tmp_path / name)) == expected
+    assert (tmp_path / "a.jsonl").read_text() == out
+
+
+def test_a_file_is_replaced_only_when_asked_and_only_whole(cli, tmp_path):
+    file = tmp_path / "a.jsonl"
+    file.write_text(before := '{"text": "She wept bitterly in her grief.", "lang": "en"}\n')
+    status, _, err = cli("tag", file, "-o", file)
+    assert status == 1 and "--overwrite" in err
+    (tmp_path / "bad.jsonl").write_text(before + "{oops\n")
+    assert cli("tag", tmp_path / "bad.jsonl", "-o", file, "--overwrite")[0] == 1
+    assert file.read_text() == before and len(list(tmp_path.iterdir())) == 2
+    assert cli("tag", file, "-o", file, "--overwrite")[0] == 0
+    assert json.loads(file.read_text())["tags"][0]["value"] == "sad"
+
+
+def test_a_drafted_cast_can_be_corrected_and_used(cli, tmp_path):
+    text = "“Come,” said Edith.\n\n“Where?” asked Tobin.\n\n“Home,” said Edith."
+    file, casts = tmp_path / "a.jsonl", tmp_path / "casts.yaml"
+    file.write_text(json.dumps({"text": text, "work": "fen", "lang": "en"}))
+    assert cli("tag", file, "--cast-out", casts)[:2] == (0, "")
+    casts.write_text(casts.read_text().replace("protagonist", "edith"))
+    tags = json.loads(cli("tag", file, "--cast", casts, "--tag", "character")[1])["tags"]
+    assert (tags[0]["value"], tags[0]["name"]) == ("edith", "Edith")
+
+
+@pytest.mark.parametrize("out", [".", "missing/a.jsonl"])
+def test_a_wrong_output_is_refused_at_once(cli, data, tmp_path, out):
+    status, _, err = cli("tag", data, "-o", tmp_path / out)
+    assert status == 1 and "a folder that exists" in err

@@ -6,35 +6,39 @@ import logging
 import os
 import sys
 
-import typer
+import click
 
-from storytok.cli.common import printable
-from storytok.errors import StorytokError
+from storytok import __version__
+from storytok.errors import StorytokError, suggestion
+from storytok.text.escaping import printable
 
 # Each is the function of that name in the module of that name.
-COMMANDS = (
-    "build",
-    "train",
-    "tag",
-    "learn",
-    "encode",
-    "decode",
-    "count",
-    "compare",
-    "inspect",
-    "report",
-    "verify",
-    "export",
+COMMANDS = "build train tag learn encode decode count compare inspect report verify export".split()
+
+
+class _Commands(click.Group):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"No such command {cmd_name!r}.{suggestion(cmd_name, COMMANDS)}")
+        command: click.Command = getattr(
+            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
+        )
+        command.short_help = command.help  # which click would otherwise cut short
+        return command
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-
-
-def application(arguments: list[str]) -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-    app.callback(help="Tag, tokenize and pack stories for language models.")(lambda: None)
-    # Setting up the other commands would only slow this one's start.
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(getattr(importlib.import_module(f"storytok.cli.{name}"), name))
-    return app
+@click.version_option(__version__)
+def _storytok() -> None:
+    """Tag, tokenize and pack stories for language models."""
 
 
 class _Notices(logging.Handler):
@@ -43,11 +47,10 @@ class _Notices(logging.Handler):
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
     logger, notices = logging.getLogger("storytok"), _Notices()
     logger.addHandler(notices)
     try:
-        application(arguments)(arguments, prog_name="storytok")
+        _storytok(arguments, prog_name="storytok")
     except (StorytokError, OSError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         sys.exit(1)

@@ -1,21 +1,23 @@
 """`storytok build`"""
 
-from typing import Annotated
+import click
 
-import typer
-
-from storytok.cli.common import AsJson, Inputs, print_json, with_settings
+from storytok.cli.flags import (
+    Command,
+    inputs_argument,
+    json_option,
+    with_settings,
+)
+from storytok.cli.printing import print_json
 from storytok.config import BuildOptions, Config, ReadOptions, RunOptions, TagOptions, TrainOptions
 
 
+@click.command(cls=Command)
+@inputs_argument
+@click.option("-o", "--out", metavar="FOLDER", required=True, help="The dataset folder to write.")
+@json_option
 @with_settings(BuildOptions, TagOptions, TrainOptions, ReadOptions, RunOptions)
-def build(
-    inputs: Inputs,
-    out: Annotated[str, typer.Option("-o", "--out", help="The dataset folder to write.")],
-    as_json: AsJson = False,
-    *,
-    config: Config,
-) -> None:
+def build(inputs: list[str], out: str, as_json: bool, config: Config) -> None:
     """Turn stories into a dataset: learn a tokenizer, tag, encode and write shards."""
     from storytok import pipeline
     from storytok.cli.summary import figures, print_summary

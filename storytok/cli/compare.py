@@ -4,14 +4,24 @@ import dataclasses
 import logging
 import sys
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from storytok.cli.common import AsJson, print_json, with_settings
 from storytok.cli.comparison import Entry, chart_writer, print_comparison
-from storytok.cli.texts import AsText, Texts, Tokenizers, labelled_stories
+from storytok.cli.flags import (
+    Command,
+    json_option,
+    with_settings,
+)
+from storytok.cli.printing import print_json
+from storytok.cli.texts import (
+    labelled_stories,
+    text_option,
+    texts_argument,
+    tokenizers_option,
+)
 from storytok.config import Config, ReadOptions, TrainOptions
 from storytok.config.reading import listed
 from storytok.errors import StorytokError
@@ -28,23 +38,29 @@ _HELD_OUT_CHARACTERS = 1_000_000  # of each language
 _ONE_IN = 10
 
 
+@click.command(cls=Command)
+@texts_argument
+@click.option(
+    "--algorithm",
+    "algorithms",
+    multiple=True,
+    help=f"Some of {', '.join(_ALGORITHMS)}, {_SPANNING}.",
+)
+@click.option("--vocab-size", "sizes", multiple=True, help=f"Default: {','.join(_SIZES)}.")
+@tokenizers_option
+@click.option("-o", "--out", metavar="FILE", help="Draw a chart: .svg, .png or .pdf.")
+@text_option
+@json_option
 @with_settings(ReadOptions)
 def compare(
+    texts: Sequence[str],
+    algorithms: Sequence[str],
+    sizes: Sequence[str],
+    tokenizers: Sequence[str],
+    out: str | None,
+    as_text: bool,
+    as_json: bool,
     config: Config,
-    texts: Texts = None,
-    algorithms: Annotated[
-        list[str] | None,
-        typer.Option("--algorithm", help=f"Some of {', '.join(_ALGORITHMS)}, {_SPANNING}."),
-    ] = None,
-    sizes: Annotated[
-        list[str] | None, typer.Option("--vocab-size", help=f"Default: {','.join(_SIZES)}.")
-    ] = None,
-    tokenizers: Tokenizers = None,
-    out: Annotated[
-        str | None, typer.Option("-o", "--out", help="Draw a chart: .svg, .png or .pdf.")
-    ] = None,
-    as_text: AsText = False,
-    as_json: AsJson = False,
 ) -> None:
     """Train a grid of algorithms and sizes, or load tokenizers, and try them on unseen stories."""
     from storytok.tokenizer import Tokenizer
@@ -53,7 +69,7 @@ def compare(
     trains = algorithms or sizes or not tokenizers
     grid = _grid(algorithms or _ALGORITHMS, sizes or _SIZES, config) if trains else []
     write_chart = chart_writer(out) if out else None
-    loaded = {redacted(name): Tokenizer.load(name) for name in tokenizers or ()}
+    loaded = {redacted(name): Tokenizer.load(name) for name in tokenizers}
     held_out = TextsByLanguage(_HELD_OUT_CHARACTERS)
     stories = (one for _, own in labelled_stories(texts, as_text, config) for one in own)
     lessons = _deal(stories, held_out, config, trains=bool(grid))

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from storytok.cli.common import console, print_table, printable
+from storytok.cli.printing import console, print_table
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted, write_whole
+from storytok.text.escaping import printable
 
 if TYPE_CHECKING:
     from storytok.tokenizer.measures import Measures

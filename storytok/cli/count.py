@@ -1,12 +1,24 @@
 """`storytok count`"""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+import click
 import msgspec
 
-from storytok.cli.common import AsJson, print_json, print_table, with_settings
-from storytok.cli.texts import AsText, Texts, Tokenizers, labelled_stories, tokenizer_names
+from storytok.cli.flags import (
+    Command,
+    json_option,
+    with_settings,
+)
+from storytok.cli.printing import print_json, print_table
+from storytok.cli.texts import (
+    labelled_stories,
+    text_option,
+    texts_argument,
+    tokenizer_names,
+    tokenizers_option,
+)
 from storytok.config import Config, ReadOptions
 from storytok.paths import redacted
 from storytok.story import Story
@@ -25,18 +37,19 @@ class Count(msgspec.Struct):
     bytes: int = 0
 
 
+@click.command(cls=Command)
+@texts_argument
+@tokenizers_option
+@text_option
+@json_option
 @with_settings(ReadOptions)
 def count(
-    config: Config,
-    texts: Texts = None,
-    tokenizers: Tokenizers = None,
-    as_text: AsText = False,
-    as_json: AsJson = False,
+    texts: Sequence[str], tokenizers: Sequence[str], as_text: bool, as_json: bool, config: Config
 ) -> None:
     """Count the characters, bytes and tokens of texts, under one tokenizer or several."""
     from storytok.tokenizer import Tokenizer
 
-    names = tokenizer_names(tokenizers or (), config)
+    names = tokenizer_names(tokenizers, config)
     loaded = {redacted(name): Tokenizer.load(name) for name in names}
     total = Count("total", dict.fromkeys(loaded, 0))
     counts = []

@@ -2,31 +2,32 @@
 
 import re
 import sys
-from typing import Annotated
+from collections.abc import Sequence
 
+import click
 import msgspec
-import typer
 
-from storytok.cli.common import printable
-from storytok.cli.texts import OneTokenizer, stdin_text, tokenizer_names
+from storytok.cli.texts import (
+    stdin_text,
+    tokenizer_names,
+    tokenizer_option,
+)
 from storytok.errors import StorytokError
 from storytok.paths import as_path, redacted
+from storytok.text.escaping import printable
 
 _NUMBERS = re.compile(r"[-\d\s,\[\]]*")
 _LIST = re.compile(r"\[([^\[\]]*)\]")
 
 
-def decode(
-    ids: Annotated[
-        list[str] | None,
-        typer.Argument(
-            help="Ids, or files with a line or a [list] of ids a story. Default: stdin."
-        ),
-    ] = None,
-    tokenizer: OneTokenizer = None,
-    markup: Annotated[bool, typer.Option("--markup", help="Spell specials and controls.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print tagged stories as JSONL.")] = False,
-) -> None:
+@click.command()
+@click.argument(
+    "ids", nargs=-1, help="Ids, or files with a line or a [list] of ids a story. Default: stdin."
+)
+@tokenizer_option
+@click.option("--markup", is_flag=True, help="Spell specials and controls.")
+@click.option("--json", "as_json", is_flag=True, help="Print tagged stories as JSONL.")
+def decode(ids: Sequence[str], tokenizer: str | None, markup: bool, as_json: bool) -> None:
     """Turn ids back into text."""
     from storytok.tokenizer import Tokenizer
 
@@ -44,7 +45,7 @@ def decode(
             print(text, end="" if text.endswith("\n") else "\n")
 
 
-def _rows(arguments: list[str]) -> list[list[int]]:
+def _rows(arguments: Sequence[str]) -> list[list[int]]:
     if "-" not in arguments and all(map(_NUMBERS.fullmatch, arguments)):
         return _parsed(" ".join(arguments), "The arguments")
     return [row for file in arguments for row in _parsed(_content(file), redacted(file))]

@@ -1,13 +1,23 @@
 """`storytok encode`"""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
+import click
 import msgspec
-import typer
 
-from storytok.cli.common import console, with_settings
-from storytok.cli.texts import AsText, OneTokenizer, Texts, labelled_stories, tokenizer_names
+from storytok.cli.flags import (
+    Command,
+    with_settings,
+)
+from storytok.cli.printing import console
+from storytok.cli.texts import (
+    labelled_stories,
+    text_option,
+    texts_argument,
+    tokenizer_names,
+    tokenizer_option,
+)
 from storytok.config import Config, ReadOptions
 
 if TYPE_CHECKING:
@@ -19,17 +29,26 @@ _TEXT_STYLES = ("black on light_sky_blue1", "black on navajo_white1")
 _CONTROL_STYLE = "bold white on purple4"
 
 
+@click.command(cls=Command)
+@texts_argument
+@tokenizer_option
+@text_option
+@click.option("--markup", is_flag=True, help="Read <sad> as a control.")
+@click.option("--bos", is_flag=True, help="Start with BOS.")
+@click.option("--eos", is_flag=True, help="End with EOS.")
+@click.option("--ids", "only_ids", is_flag=True, help="Print a line of ids a story.")
+@click.option("--json", "as_json", is_flag=True, help="Print a JSON line a story.")
 @with_settings(ReadOptions)
 def encode(
+    texts: Sequence[str],
+    tokenizer: str | None,
+    as_text: bool,
+    markup: bool,
+    bos: bool,
+    eos: bool,
+    only_ids: bool,
+    as_json: bool,
     config: Config,
-    texts: Texts = None,
-    tokenizer: OneTokenizer = None,
-    as_text: AsText = False,
-    markup: Annotated[bool, typer.Option("--markup", help="Read <sad> as a control.")] = False,
-    bos: Annotated[bool, typer.Option("--bos", help="Start with BOS.")] = False,
-    eos: Annotated[bool, typer.Option("--eos", help="End with EOS.")] = False,
-    only_ids: Annotated[bool, typer.Option("--ids", help="Print a line of ids a story.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a story.")] = False,
 ) -> None:
     """Show a text's pieces, each above its id."""
     from storytok.tokenizer import Tokenizer

@@ -1,24 +1,31 @@
 """`storytok export`"""
 
 import shlex
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
-from storytok.cli.common import AsJson, print_json, print_table, printable
+from storytok.cli.flags import (
+    dataset_argument,
+    json_option,
+)
+from storytok.cli.printing import print_json, print_table
 from storytok.paths import redacted
 from storytok.story import Story
+from storytok.text.escaping import printable
 
 _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 
 
-def export(
-    dataset: Annotated[str, typer.Argument(help="A dataset folder or URL.")],
-    to: Annotated[str, typer.Option(help="megatron, nanogpt, llmc, datatrove, hf or jsonl.")],
-    out: Annotated[str, typer.Option("-o", "--out", help="A new or empty folder to write.")],
-    split: Annotated[str | None, typer.Option(help="Only this split. Default: all.")] = None,
-    as_json: AsJson = False,
-) -> None:
+@click.command()
+@dataset_argument
+@click.option("--to", required=True, help="megatron, nanogpt, llmc, datatrove, hf or jsonl.")
+@click.option(
+    "-o", "--out", metavar="FOLDER", required=True, help="A new or empty folder to write."
+)
+@click.option("--split", help="Only this split. Default: all.")
+@json_option
+def export(dataset: str, to: str, out: str, split: str | None, as_json: bool) -> None:
     """Write a dataset in another trainer's format, or as text with tags."""
     from storytok.shards import exports
 

@@ -1,31 +1,33 @@
 """`storytok inspect`"""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from storytok.cli.common import AsJson, Dataset, console, print_json
+from storytok.cli.flags import (
+    dataset_argument,
+    json_option,
+)
+from storytok.cli.printing import console, print_json
 from storytok.errors import StorytokError
 from storytok.text.escaping import printable
 
 if TYPE_CHECKING:
     from storytok.shards import Shards
 
-_BATCH = "With --batch"
 
-
+@click.command()
+@dataset_argument
+@click.option("--story", metavar="ID", help="Show a story, by its id or number.")
+@click.option("--batch", type=click.IntRange(min=0), help="Show a batch, by its number.")
+@click.option("--split", default="train", help="Where to find the story or batch. Default: train.")
+@click.option("--batch-size", default=2, help="Rows in that batch. Default: 2.")
+@click.option("--seq-len", default=256, help="Tokens in a row. Default: 256.")
+@click.option("--packing", default="stories", help="stories (the default), stream or padded.")
+@json_option
 def inspect(
-    dataset: Dataset,
-    story: Annotated[str | None, typer.Option(help="Show a story, by its id or number.")] = None,
-    batch: Annotated[int | None, typer.Option(min=0, help="Show a batch, by its number.")] = None,
-    split: Annotated[str, typer.Option(help="Where to find the story or batch.")] = "train",
-    batch_size: Annotated[int, typer.Option(rich_help_panel=_BATCH)] = 2,
-    seq_len: Annotated[int, typer.Option(rich_help_panel=_BATCH)] = 256,
-    packing: Annotated[
-        str, typer.Option(help="stories, stream or padded.", rich_help_panel=_BATCH)
-    ] = "stories",
-    as_json: AsJson = False,
+    dataset: str, story: str | None, batch: int | None, split: str, as_json: bool, **rows: Any
 ) -> None:
     """Show a dataset's summary, one story with its controls, or a packed batch."""
     from storytok.cli.summary import figures, print_summary
@@ -34,7 +36,6 @@ def inspect(
     if story is not None and batch is not None:
         raise StorytokError("Pass either --story or --batch.")
     if batch is not None:
-        rows = {"batch_size": batch_size, "seq_len": seq_len, "packing": packing}
         return _show_batch(dataset, split, batch, rows, as_json)
     shards = Shards(dataset, split)
     if story is not None:

@@ -2,17 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
+import click
 import msgspec
-import typer
 
-from storytok.cli.common import AsJson, Inputs, print_json, print_table, printable, with_settings
+from storytok.cli.flags import (
+    Command,
+    inputs_argument,
+    json_option,
+    with_settings,
+)
+from storytok.cli.printing import print_json, print_table
 from storytok.config import Config, ReadOptions
 from storytok.config.tagging import Teacher
 from storytok.errors import StorytokError
 from storytok.paths import as_path, redacted
 from storytok.story import Story, control_name
+from storytok.text.escaping import printable
 
 if TYPE_CHECKING:
     from storytok.tagging.fitting import Example
@@ -20,25 +27,40 @@ if TYPE_CHECKING:
     from storytok.tagging.model import Scope
 
 
-def _option(help: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, help=help)  # type: ignore[no-any-return]
-
-
+@click.command(cls=Command)
+@inputs_argument
+@click.option("-o", "--out", metavar="FILE", help="Default: KIND.tagger.")
+@click.option("--kind", help="The kind to learn, such as genre.")
+@click.option(
+    "--scope",
+    type=click.Choice(["story", "passage"]),
+    help="What one tag covers. Default: as labelled.",
+)
+@click.option("--cues", metavar="FILE", help="YAML file of words that signal each value.")
+@click.option("--teacher", help="A model that labels what has no label.")
+@click.option("--url", help="The teacher's OpenAI-compatible URL.")
+@click.option("--values", default="", help="The teacher's choices, separated by commas.")
+@click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    default=2000,
+    show_default=True,
+    help="Passages for the teacher to label.",
+)
+@json_option
 @with_settings(ReadOptions)
 def learn(
-    inputs: Inputs,
+    inputs: list[str],
+    out: str | None,
+    kind: str | None,
+    scope: "Scope | None",
+    cues: str | None,
+    teacher: str | None,
+    url: str | None,
+    values: str,
+    sample: int,
+    as_json: bool,
     config: Config,
-    out: Annotated[str | None, _option("Default: KIND.tagger.", "-o", "--out")] = None,
-    kind: Annotated[str | None, _option("The kind to learn, such as genre.")] = None,
-    scope: Annotated[
-        Literal["story", "passage"] | None, _option("What one tag covers. Default: as labelled.")
-    ] = None,
-    cues: Annotated[str | None, _option("YAML file of words that signal each value.")] = None,
-    teacher: Annotated[str | None, _option("A model that labels what has no label.")] = None,
-    url: Annotated[str | None, _option("The teacher's OpenAI-compatible URL.")] = None,
-    values: Annotated[str, _option("The teacher's choices, separated by commas.")] = "",
-    sample: Annotated[int, typer.Option(min=1, help="Passages for the teacher to label.")] = 2000,
-    as_json: AsJson = False,
 ) -> None:
     """Fit a tagger to labelled passages, or to a sample that a teacher labels."""
     from storytok.sources import read

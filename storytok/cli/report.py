@@ -1,20 +1,20 @@
 """`storytok report`"""
 
-from typing import Annotated
+import click
 
-import typer
-
-from storytok.cli.common import Dataset
+from storytok.cli.flags import (
+    dataset_argument,
+)
 from storytok.errors import StorytokError
 from storytok.paths import as_path, redacted, write_whole
 from storytok.text.escaping import printable
 
 
-def report(
-    dataset: Dataset,
-    out: Annotated[str, typer.Option("-o", "--out", help="The page to write.")] = "report.html",
-    split: Annotated[str, typer.Option(help="Where to draw samples from.")] = "train",
-) -> None:
+@click.command()
+@dataset_argument
+@click.option("-o", "--out", metavar="FILE", default="report.html", help="Default: report.html.")
+@click.option("--split", default="train", help="Where to draw samples from. Default: train.")
+def report(dataset: str, out: str, split: str) -> None:
     """Write one HTML page that shows what a dataset holds. It works offline."""
     from storytok.report.page import render
     from storytok.shards import Shards

@@ -3,9 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from storytok.cli.common import print_table, printable
+from storytok.cli.printing import print_table
 from storytok.paths import redacted
 from storytok.shards.manifest import LanguageCounts, Manifest
+from storytok.text.escaping import printable
 
 _MOST_LANGUAGES = 25
 _MOST_FILES = 3  # named for each reason

@@ -2,12 +2,15 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import Annotated
 
+import click
 import msgspec
-import typer
 
-from storytok.cli.common import Inputs, with_settings
+from storytok.cli.flags import (
+    Command,
+    inputs_argument,
+    with_settings,
+)
 from storytok.config import Config, ReadOptions, TagOptions
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
@@ -16,18 +19,20 @@ from storytok.story import Story
 _BATCH_CHARACTERS = 500_000
 
 
+@click.command(cls=Command)
+@inputs_argument
+@click.option("-o", "--out", metavar="FILE", help="A JSONL file. Default: stdout.")
+@click.option("--cast-out", metavar="FILE", help="Draft each work's cast into this YAML file.")
+@click.option("--workers", type=click.IntRange(min=1), help="Default: one a core.")
+@click.option("--overwrite", is_flag=True, help="Replace those files.")
 @with_settings(TagOptions, ReadOptions)
 def tag(
-    inputs: Inputs,
+    inputs: list[str],
+    out: str | None,
+    cast_out: str | None,
+    workers: int | None,
+    overwrite: bool,
     config: Config,
-    out: Annotated[
-        str | None, typer.Option("-o", "--out", help="A JSONL file. Default: stdout.")
-    ] = None,
-    cast_out: Annotated[
-        str | None, typer.Option(help="Draft each work's cast into this YAML file.")
-    ] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Default: one a core.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace those files.")] = False,
 ) -> None:
     """Tag stories and write them as JSONL, to read or correct before `build`."""
     from storytok.sources import read

@@ -1,10 +1,9 @@
 """What the commands that show and price tokens take: typed text, files or stdin."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Annotated
+from collections.abc import Iterable, Iterator, Sequence
 
-import typer
+import click
 
 from storytok.config import Config
 from storytok.errors import StorytokError
@@ -12,17 +11,16 @@ from storytok.paths import redacted
 from storytok.story import Story
 
 TOKENIZER_HELP = "A tokenizer or dataset folder, a .model, a tokenizer.json or a Hub name."
-Texts = Annotated[
-    list[str] | None,
-    typer.Argument(help="Text, or files, folders and URLs of stories. Default: stdin, as text."),
-]
-AsText = Annotated[
-    bool, typer.Option("--text", help="Take the arguments as text, even those like paths.")
-]
-OneTokenizer = Annotated[str | None, typer.Option("-t", "--tokenizer", help=TOKENIZER_HELP)]
-Tokenizers = Annotated[
-    list[str] | None, typer.Option("-t", "--tokenizer", help=f"{TOKENIZER_HELP} May be repeated.")
-]
+texts_argument = click.argument(
+    "texts", nargs=-1, help="Text, or files, folders and URLs of stories. Default: stdin, as text."
+)
+text_option = click.option(
+    "--text", "as_text", is_flag=True, help="Take the arguments as text, even those like paths."
+)
+tokenizer_option = click.option("-t", "--tokenizer", help=TOKENIZER_HELP)
+tokenizers_option = click.option(
+    "-t", "--tokenizer", "tokenizers", multiple=True, help=f"{TOKENIZER_HELP} May be repeated."
+)
 _LONGEST_LABEL = 30
 
 
@@ -34,7 +32,7 @@ def tokenizer_names(given: Iterable[str | None], config: Config | None = None) -
 
 
 def labelled_stories(
-    arguments: list[str] | None, as_text: bool, config: Config
+    arguments: Sequence[str], as_text: bool, config: Config
 ) -> Iterator[tuple[str, Iterable[Story]]]:
     """Yield each argument's stories. Text is taken exactly, and files as `build` reads them."""
     from storytok.sources import locations, read
@@ -42,7 +40,7 @@ def labelled_stories(
 
     if not arguments:
         yield "stdin", [Story(stdin_text())]
-    for argument in arguments or ():
+    for argument in arguments:
         if as_text or not sorted_out([argument])[0]:
             shown = argument[:_LONGEST_LABEL] + "…" * (len(argument) > _LONGEST_LABEL)
             yield repr(shown), [Story(_checked(argument))]

@@ -1,29 +1,32 @@
 """`storytok train`"""
 
 from collections.abc import Iterator
-from typing import Annotated
 
-import typer
+import click
 
-from storytok.cli.common import AsJson, Inputs, print_json, print_table, printable, with_settings
+from storytok.cli.flags import (
+    Command,
+    inputs_argument,
+    json_option,
+    with_settings,
+)
+from storytok.cli.printing import print_json, print_table
 from storytok.config import Config, ReadOptions, TrainOptions
 from storytok.errors import StorytokError
 from storytok.paths import as_path, redacted
 from storytok.story import Story
+from storytok.text.escaping import printable
 
 _MEASURED_CHARACTERS = 500_000  # of each language
 
 
+@click.command(cls=Command)
+@inputs_argument
+@click.option("-o", "--out", metavar="FOLDER", required=True, help="The tokenizer folder to write.")
+@click.option("--overwrite", is_flag=True, help="Replace the tokenizer in that folder.")
+@json_option
 @with_settings(TrainOptions, ReadOptions)
-def train(
-    inputs: Inputs,
-    out: Annotated[str, typer.Option("-o", "--out", help="The tokenizer folder to write.")],
-    config: Config,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the tokenizer in that folder.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
+def train(inputs: list[str], out: str, overwrite: bool, as_json: bool, config: Config) -> None:
     """Learn a tokenizer, and show how it serves each language."""
     from storytok.sources import read
     from storytok.text.language import base_code, identify

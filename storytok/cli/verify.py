@@ -1,19 +1,22 @@
 """`storytok verify`"""
 
-from typing import Annotated
-
+import click
 import msgspec
-import typer
 
-from storytok.cli.common import AsJson, print_json, printable
+from storytok.cli.flags import (
+    dataset_argument,
+    json_option,
+)
+from storytok.cli.printing import print_json
 from storytok.errors import StorytokError
 from storytok.paths import redacted
+from storytok.text.escaping import printable
 
 
-def verify(
-    dataset: Annotated[str, typer.Argument(help="A dataset folder or URL.")],
-    as_json: AsJson = False,
-) -> None:
+@click.command()
+@dataset_argument
+@json_option
+def verify(dataset: str, as_json: bool) -> None:
     """Check every file of a dataset, and name those that are damaged."""
     from storytok.shards import verifying
 

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import kernel
+from storytok.tokenizer.machine import load64, store64
 from storytok.tokenizer.vocabulary import Tokens
 
-_STRIDE = 16  # bytes copied for every piece: one vector move beats a loop of unknown length
+_STRIDE = 16  # bytes copied at a time: most pieces take one step, whatever their length
 
 
 class PieceText:
@@ -57,8 +58,11 @@ def _join(
     size = 0
     for token in range(len(ids)):
         start, end = starts[ids[token]], starts[ids[token] + 1]
-        for step in range(end - start):
-            text[np.uint64(size + step)] = data[np.uint64(start + step)]
+        step = 0
+        while step < end - start:
+            store64(text, size + step, load64(data, start + step))
+            store64(text, size + step + 8, load64(data, start + step + 8))
+            step += _STRIDE
         size += end - start
     return text[:size]
 

@@ -74,7 +74,7 @@ def _tag_table(stories: Sequence[Story], controls: Controls) -> NDArray[np.int64
     try:
         table[:, CONTROL] = array("Q", [known[tag.kind][tag.value] for tag in tags])
         starts = np.frombuffer(array("Q", [tag.start for tag in tags]), np.uint64)
-        plain = (starts <= lengths[table[:, STORY]]).all()
+        plain = bool((starts <= lengths[table[:, STORY]]).all())
     except (KeyError, AttributeError, TypeError, OverflowError):
         plain = False
     if not plain:  # a tag is spelled loosely, or wrong

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sentencepiece import sentencepiece_model_pb2 as proto
 
 from storytok import StorytokError, Tokenizer
-from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, kernel
+from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, cache
 from storytok.tokenizer.training.model_writing import write_model
 
 RESERVED = ["<pad>", "<s>", "</s>", "<unk>"]
@@ -95,7 +95,7 @@ def test_foreign_models_agree(texts, options):
 def test_random_vocabularies_agree(seed):
     """Tied scores, merges out of order, phrases, whole words, and characters with no piece."""
     rng = random.Random(seed)
-    letters = rng.choice(["ab ", "abc  ", "a🦊🐺 é", "ab森\uffff "])
+    letters = rng.choice(["ab ", "abc  ", "a🦊🐺 é", "a🏿🎉\U0010ffff ", "ab森\uffff "])
 
     def string(length):
         return "".join(rng.choices(letters, k=length))
@@ -113,7 +113,7 @@ def test_chunks_that_share_a_cache_slot_are_told_apart():
     pairs = [a + b for a in "abcdefgh" for b in "abcdefgh"]
     halves = sorted({"".join(rng.choices(pairs, k=2)) for _ in range(80)})
     words = ["".join(rng.choices(halves, k=3)) for _ in range(20_000)]
-    assert len(set(words)) ** 2 > 100 * 2**kernel.CACHE_BITS  # so that many collide
+    assert len(set(words)) ** 2 > 100 * cache.SLOTS  # so that many collide
     assert_agrees(model_of([*halves, *pairs, *"abcdefgh "]), [" ".join(words)])
 
 

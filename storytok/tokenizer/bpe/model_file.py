@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.tokenizer.bpe.machine import bare, helper, load32
+from storytok.jit import bare
+from storytok.tokenizer.machine import helper, load32
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # types of piece
 SPACE_MARK = "▁"

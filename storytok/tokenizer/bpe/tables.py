@@ -4,13 +4,14 @@ Text is UTF-16, which Python writes at the speed of a copy and which needs no de
 is 16 bits. A *symbol* is a piece's id, or `size + code point` for a character that has no piece.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.tokenizer.bpe.machine import bare, helper, load16, load32, pointer
+from storytok.jit import bare
 from storytok.tokenizer.bpe.model_file import NORMAL, USER_DEFINED
+from storytok.tokenizer.machine import helper, load16, load32, pointer, select
 
 PAIR_BITS = 20
 ID_BITS, SYMBOL_BITS = 20, 21
@@ -18,8 +19,9 @@ ID_MASK = 2**ID_BITS - 1
 NEVER = 2**31 - 1  # the rank of what is no merge
 MIX = 0x2545F4914F6CDD1D  # odd, so that multiplying by it spreads a key over the high bits
 SPACE, HIGH_SURROGATE, LOW_SURROGATE = 0x20, 0xD800, 0xDC00
-# The columns of `Tables.pieces`.
-START, RANK, EDGES = range(3)
+_EMPTY = -1  # a slot of `Tables.merges`
+
+Units = bytes | NDArray[np.uint16]
 
 
 class Tables(NamedTuple):
@@ -28,11 +30,13 @@ class Tables(NamedTuple):
     size: int
     first_phrase: int
     units: NDArray[np.uint16]  # every piece's text, each followed by a NUL
-    pieces: NDArray[np.int32]  # a row an id; EDGES is its first unit, then its last
+    starts: NDArray[np.int64]  # of each id's units
+    ranks: NDArray[np.int32]  # the order of merging; -1 for a user-defined piece
+    edges: NDArray[np.uint32]  # each id's first unit, then its last; 0 if it is not text
     by_text: NDArray[np.int32]  # hash table of id + 1
     merges: NDArray[np.int64]  # hash table of left symbol, right symbol and merged id
-    word_pairs: NDArray[np.uint8]  # hashed bit set: units side by side in an earlier piece
-    phrase_pairs: NDArray[np.uint8]  # the same for every piece
+    word_pairs: NDArray[np.int64]  # hashed bit set: units side by side in an earlier piece
+    phrase_pairs: NDArray[np.int64]  # the same for every piece
     unit_symbols: NDArray[np.int32]  # the symbol of each one-unit character
     longest_word: NDArray[np.int32]  # in units, of the user-defined pieces that start with a unit
     byte_ids: NDArray[np.uint32]
@@ -44,32 +48,32 @@ def build_tables(
     """`text` is the pieces with real spaces, each ended by NUL."""
     size = len(types)
     units = np.frombuffer(text.encode("utf-16-le"), np.uint16).copy()
-    pieces = np.zeros((size + 1, 3), np.int32)
-    pieces[1:, START] = np.flatnonzero(units == 0) + 1
     # Equal scores get equal ranks: SentencePiece then takes the leftmost pair.
-    pieces[:size, RANK] = np.searchsorted(np.sort(-scores), -scores)
+    ranks = np.searchsorted(np.sort(-scores), -scores)
     tables = Tables(
         size=size,
         first_phrase=NEVER,
         units=units,
-        pieces=pieces,
+        starts=np.append(0, np.flatnonzero(units == 0) + 1),
+        ranks=np.append(ranks, NEVER).astype(np.int32),
+        edges=np.zeros(size, np.uint32),
         by_text=np.zeros(_table_size(size), np.int32),
         merges=np.zeros(1, np.int64),
-        word_pairs=np.zeros(2**PAIR_BITS // 8, np.uint8),
-        phrase_pairs=np.zeros(2**PAIR_BITS // 8, np.uint8),
+        word_pairs=np.zeros(2**PAIR_BITS // 64, np.int64),
+        phrase_pairs=np.zeros(2**PAIR_BITS // 64, np.int64),
         unit_symbols=np.arange(size, size + 2**16, dtype=np.int32),
         longest_word=np.zeros(2**16, np.int32),
         byte_ids=byte_ids,
     )
     found = np.empty(len(units), np.int64)
     count, first_phrase = _index_pieces(tables, types, found)
-    merges = np.zeros(_table_size(count), np.int64)
+    merges = np.full(_table_size(count), _EMPTY, np.int64)
     _insert_merges(found[:count], merges)
     return tables._replace(first_phrase=first_phrase, merges=merges)
 
 
 def _table_size(entries: int) -> int:
-    return 2 ** (2 * entries).bit_length()
+    return 1 << (2 * entries).bit_length()
 
 
 @helper
@@ -80,14 +84,25 @@ def slot_of(key: int, slots: int) -> int:
 @helper
 def pair_bit(pair: int) -> int:
     """Return the place in a bit set of two units, the first in the low 16 bits."""
-    return (pair * MIX >> 64 - PAIR_BITS) & (2**PAIR_BITS - 1)
+    return (pair * MIX >> 64 - PAIR_BITS) & (1 << PAIR_BITS) - 1
 
 
 @helper
-def character_at(text: bytes, at: int) -> tuple[int, int]:
+def has_pair(pairs: Any, pair: int) -> int:
+    bit = pair_bit(pair)
+    return int(pairs[bit >> 6] >> (bit & 63) & 1)
+
+
+@helper
+def is_first_half(unit: int) -> bool:
+    return unit & 0xFC00 == HIGH_SURROGATE
+
+
+@helper
+def character_at(text: Units, at: int) -> tuple[int, int]:
     """Return the code point that starts at a unit, and where the next one starts."""
     unit = load16(text, 2 * at)
-    if unit & 0xFC00 != HIGH_SURROGATE:
+    if not is_first_half(unit):
         return unit, at + 1
     return 0x10000 + (unit - HIGH_SURROGATE << 10) + load16(
         text, 2 * at + 2
@@ -95,16 +110,16 @@ def character_at(text: bytes, at: int) -> tuple[int, int]:
 
 
 @helper
-def text_slot(tables: Tables, text: bytes, start: int, end: int) -> int:
+def text_slot(tables: Tables, text: Units, start: int, end: int) -> int:
     """Return the slot of `by_text` that holds these units' piece, or else an empty one."""
-    by_text, pieces = pointer(tables.by_text), pointer(tables.pieces)
+    by_text, starts = pointer(tables.by_text), pointer(tables.starts)
     key = 0
     for at in range(start, end):
         key = key * 65599 + load16(text, 2 * at)
     slot = slot_of(key, len(tables.by_text))
     while by_text[slot]:
-        own = pieces[3 * (by_text[slot] - 1) + START]
-        if pieces[3 * by_text[slot] + START] - 1 - own == end - start:
+        own = starts[by_text[slot] - 1]
+        if starts[by_text[slot]] - 1 - own == end - start:
             at = start
             while at < end and load16(text, 2 * at) == load16(tables.units, 2 * (own + at - start)):
                 at += 1
@@ -116,14 +131,19 @@ def text_slot(tables: Tables, text: bytes, start: int, end: int) -> int:
 
 @helper
 def merged_id(tables: Tables, left: int, right: int) -> int:
-    """Return the piece that two symbols merge into, or -1."""
+    """Return the piece that two symbols merge into, or `size`.
+
+    Two slots are read at once with no branch on the outcome, which no processor could guess.
+    """
     merges, key = pointer(tables.merges), left << SYMBOL_BITS | right
-    slot = slot_of(key, len(tables.merges))
-    while merges[slot]:
-        if merges[slot] >> ID_BITS == key:
-            return int(merges[slot] & ID_MASK)
-        slot = (slot + 1) & (len(tables.merges) - 1)
-    return -1
+    slot = slot_of(key, len(tables.merges)) & ~1
+    while True:
+        first, second = merges[slot], merges[slot + 1]
+        entry = select(first >> ID_BITS == key, first, second)
+        found = entry >> ID_BITS == key
+        if found | (second == _EMPTY):
+            return select(found, entry & ID_MASK, tables.size)
+        slot = (slot + 2) & (len(tables.merges) - 1)
 
 
 @bare
@@ -131,26 +151,26 @@ def _index_pieces(
     tables: Tables, types: NDArray[np.uint8], merges: NDArray[np.int64]
 ) -> tuple[int, int]:
     """Fill the tables and list the merges. Returns their number and the first phrase's rank."""
-    units, pieces = tables.units, tables.pieces
+    units, starts, ranks = tables.units, tables.starts, tables.ranks
     first_phrase = NEVER
     for piece in range(tables.size):
-        start, end = pieces[piece, START], pieces[piece + 1, START] - 1
+        start, end = starts[piece], starts[piece + 1] - 1
         if types[piece] not in (NORMAL, USER_DEFINED) or start == end:
             continue
         tables.by_text[text_slot(tables, units, start, end)] = piece + 1
-        pieces[piece, EDGES] = units[start] << 16 | units[end - 1]
+        tables.edges[piece] = units[start] << 16 | units[end - 1]
         if types[piece] == USER_DEFINED:
-            pieces[piece, RANK] = -1
+            ranks[piece] = -1
             tables.longest_word[units[start]] = max(tables.longest_word[units[start]], end - start)
             continue
         if end - start == 1:
             tables.unit_symbols[units[start]] = piece
         for at in range(start + 1, end):
             if units[at] == SPACE and units[at - 1] != SPACE:
-                first_phrase = min(first_phrase, pieces[piece, RANK])
+                first_phrase = min(first_phrase, ranks[piece])
     count = 0
     for piece in range(tables.size):
-        start, end = pieces[piece, START], pieces[piece + 1, START] - 1
+        start, end = starts[piece], starts[piece + 1] - 1
         for at in range(start + 1, end if types[piece] == NORMAL else 0):
             left = _symbol(tables, start, at)
             right = _symbol(tables, at, end) if left >= 0 else -1
@@ -160,12 +180,12 @@ def _index_pieces(
                 if max(left, right) >= tables.size:  # spelled in bytes before phrases could use it
                     first_phrase = NEVER
     for piece in range(tables.size):
-        start, end = pieces[piece, START], pieces[piece + 1, START] - 1
+        start, end = starts[piece], starts[piece + 1] - 1
         for at in range(start + 1, end if types[piece] in (NORMAL, USER_DEFINED) else 0):
             bit = pair_bit(load32(units, 2 * at - 2))
-            tables.phrase_pairs[bit >> 3] |= 1 << (bit & 7)
-            if pieces[piece, RANK] < first_phrase:
-                tables.word_pairs[bit >> 3] |= 1 << (bit & 7)
+            tables.phrase_pairs[bit >> 6] |= 1 << (bit & 63)
+            if ranks[piece] < first_phrase:
+                tables.word_pairs[bit >> 6] |= 1 << (bit & 63)
     return count, first_phrase
 
 
@@ -174,7 +194,7 @@ def _symbol(tables: Tables, start: int, end: int) -> int:
     """Return the symbol that a part of a piece is, or -1 if it is none that can merge."""
     piece = tables.by_text[text_slot(tables, tables.units, start, end)] - 1
     if piece >= 0:
-        return piece if tables.pieces[piece, RANK] >= 0 else -1
+        return piece if tables.ranks[piece] >= 0 else -1
     code, after = character_at(tables.units, start)
     return tables.size + code if after == end else -1
 
@@ -182,7 +202,7 @@ def _symbol(tables: Tables, start: int, end: int) -> int:
 @bare
 def _insert_merges(entries: NDArray[np.int64], merges: NDArray[np.int64]) -> None:
     for number in range(len(entries)):
-        slot = slot_of(entries[number] >> ID_BITS, len(merges))
-        while merges[slot]:
+        slot = slot_of(entries[number] >> ID_BITS, len(merges)) & ~1
+        while merges[slot] != _EMPTY:
             slot = (slot + 1) & (len(merges) - 1)
         merges[slot] = entries[number]

@@ -1,6 +1,6 @@
 """A lossless SentencePiece BPE model as a `Vocabulary`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from storytok.config.training import MAX_VOCAB_SIZE
 from storytok.errors import StorytokError
 from storytok.tokenizer.bpe import kernel, model_file
+from storytok.tokenizer.bpe.cache import PADDING
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
 from storytok.tokenizer.bpe.tables import Tables, build_tables
+from storytok.tokenizer.machine import compiled_for
 from storytok.tokenizer.piece_text import PieceText
 from storytok.tokenizer.vocabulary import Tokens, Vocabulary
 
@@ -48,7 +50,9 @@ class BpeVocabulary(Vocabulary):
             raise model_file.damaged() from None
         # Not of the file, in which adding a control renames a spare id.
         parts = (self._text.data, self._text.starts, read.scores, read.types, [self.dummy_prefix])
-        self.digest = xxhash.xxh3_128_hexdigest(b"".join(map(bytes, parts)))
+        self.digest = xxhash.xxh3_128_hexdigest(
+            b"".join(np.asarray(part).tobytes() for part in parts)
+        )
         self._idle: list[kernel.Workspace] = []  # popping and appending need no lock
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -64,11 +68,7 @@ class BpeVocabulary(Vocabulary):
 
     def encode(self, text: str) -> list[int]:
         data = (" " + text if self.dummy_prefix and text else text).encode("utf-16")
-        work = self._take_workspace(len(data))
-        offsets = np.array([0, len(data)])
-        size = kernel.encode_texts(self._tables, work, data + kernel.PADDING, offsets)
-        ids: list[int] = work.ids[:size].tolist()
-        self._give_back(work)
+        ids: list[int] = self._run(data + PADDING, np.array((0, len(data))), np.ndarray.tolist)
         return ids
 
     def encode_all(self, texts: Sequence[str]) -> Tokens:
@@ -76,11 +76,7 @@ class BpeVocabulary(Vocabulary):
             texts = [text and " " + text for text in texts]
         parts = [text.encode("utf-16") for text in texts]
         offsets = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
-        data = b"".join([*parts, kernel.PADDING])
-        work = self._take_workspace(len(data))
-        ids = work.ids[: kernel.encode_texts(self._tables, work, data, offsets)].copy()
-        self._give_back(work)
-        return Tokens(ids, offsets)
+        return Tokens(self._run(b"".join([*parts, PADDING]), offsets, np.copy), offsets)
 
     def encode_spans(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int32]]:
         tokens = self.encode_all(texts)
@@ -108,7 +104,7 @@ class BpeVocabulary(Vocabulary):
         data = np.frombuffer(self._read.spellings.replace(SPACE_MARK.encode(), b" "), np.uint8)
         ends = np.flatnonzero(data == 0)
         lengths = np.diff(ends, prepend=-1) - 1
-        is_text = np.isin(self._read.types, (NORMAL, USER_DEFINED))
+        is_text = (self._read.types == NORMAL) | (self._read.types == USER_DEFINED)
         kept = np.repeat(is_text, lengths + 1)
         kept[ends] = False
         # A byte piece keeps its terminator, overwritten with the byte.
@@ -143,16 +139,19 @@ class BpeVocabulary(Vocabulary):
         if found := [fault for fault, present in faults.items() if present]:
             raise UnsupportedModelError(f"the model {' and '.join(found)}.")
 
-    def _take_workspace(self, text_bytes: int) -> kernel.Workspace:
+    def _run(self, data: bytes, offsets: NDArray[np.int64], copy: Callable[[Any], Any]) -> Any:
+        """Encode UTF-16 texts on a workspace that no other thread holds."""
         try:
-            work = self._idle.pop()
+            kept = self._idle.pop()
         except IndexError:
-            work = kernel.new_workspace(kernel.new_cache(), _KEPT_UNITS)
-        if text_bytes > 2 * _KEPT_UNITS:
-            work = kernel.new_workspace(work.cache, text_bytes // 2)
-        return work
+            kept = kernel.new_workspace(_KEPT_UNITS)
+        work = kept if len(data) <= 2 * _KEPT_UNITS else kernel.new_workspace(len(data) // 2, kept)
+        ids = copy(work.ids[: self._encode_texts(self._tables, work, data, offsets)])
+        self._idle.append(kept)
+        return ids
 
-    def _give_back(self, work: kernel.Workspace) -> None:
-        if len(work.ids) > 3 * _KEPT_UNITS + kernel.SLOT_IDS:
-            work = kernel.new_workspace(work.cache, _KEPT_UNITS)
-        self._idle.append(work)
+    @cached_property
+    def _encode_texts(self) -> Callable[..., int]:
+        return compiled_for(
+            kernel.encode_texts, self._tables, kernel.new_workspace(0), b"", np.zeros(1, np.int64)
+        )

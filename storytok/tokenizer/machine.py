@@ -7,22 +7,26 @@ import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.cpython.unsafe import numbers
+from numba.extending import intrinsic, register_jitable
 
 from storytok.jit import Function
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
 
 
-def bare(function: Function) -> Function:
-    """Like `jit.kernel`, for code that allocates nothing and so need not count references."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
-
-
 def helper(function: Function) -> Function:
-    """A part of a `bare` function. Python cannot call it, which halves the time to compile it."""
+    """A part of a `jit.bare` function, compiled into it and with no entry of its own."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(forceinline=True, **options)(function))
+    return cast(Function, register_jitable(forceinline=True, **options)(function))
+
+
+def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
+    """Return a kernel's code for arguments of exactly these types, which it does not check.
+
+    A plain call works out each argument's type first, which takes longer than a short sentence.
+    """
+    return cast(Callable[..., Any], function.compile(tuple(map(numba.typeof, examples))))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -40,6 +44,14 @@ def _loader(bits: int) -> Callable[[Any, int], int]:
         return types.int64(buffer, types.int64), generate
 
     return cast(Callable[[Any, int], int], intrinsic(load))
+
+
+def _store64(_: Any, buffer: Any, offset: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(buffer, types.int64, types.int64), generate
 
 
 def _prefetch(_: Any, buffer: Any, offset: Any) -> Any:
@@ -60,8 +72,21 @@ def _at(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate
 
 
+def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
 # Each takes an array or bytes, and an offset in bytes that need not be aligned.
 load16, load32, load64 = _loader(16), _loader(32), _loader(64)
+store64 = cast(Callable[[Any, int, int], None], intrinsic(_store64))
 prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
 # An array's first element, to index without the test for a negative index.
 pointer = cast(Callable[[Any], Any], intrinsic(_at))
+# `yes if condition else no`, never compiled to a branch.
+select = cast(Callable[[bool, int, int], int], intrinsic(_select))
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)

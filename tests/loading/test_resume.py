@@ -1,5 +1,6 @@
 import json
 from itertools import chain, islice
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +89,14 @@ def test_newer_or_damaged_state_is_refused(dataset, change, message):
     loader = StoryLoader(dataset)
     with pytest.raises(StorytokError, match=message):
         loader.load_state_dict(loader.state_dict() | change)
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_state_of_format_1_still_resumes_into_the_same_batch(packing):
+    """Fails when cuts, packing, order or dropout change, which would strand users' checkpoints."""
+    here = Path(__file__).parent
+    stored = json.loads((here / "state_format_1.json").read_text())[packing]
+    folder = here.parent / "fixtures" / "format_1" / "dataset"
+    loader = StoryLoader(folder, seq_len=16, batch_size=2, packing=packing, control_dropout=0.5)
+    loader.load_state_dict(stored["state"])
+    assert next(iter(loader))["input_ids"].tolist() == stored["next_ids"]

@@ -14,7 +14,7 @@ from storytok.tokenizer.training.words import code_points, distinct
 
 # A bar marks where a paragraph, sentence or quotation starts or ends.
 DIALOGUES = [
-    "|He ran.| |She said, |“Wait for me!”| |He did not.|\n\n|“Why?”| she asked.|\n|No one knew…| |So?",
+    "|He ran.| |She said, |“Wait for me!”| |He did not.|\n\n|“Why?”| she asked.|\n|Well…| |So?",
     '|He said, |"Stop."| |Then: |"Don\'t go,"| he said.|\r\n\r\n|"Never"|, I said.|  |"No!"',
     "|He said, |‘It’s the dogs’ bone.’| |Then |'tis over,'| he said.|\n\n|'Yes.'| |Good.",
     "|他说：|“你好，朋友。”|她笑了。|“走吧！”|他说，|“快点……”|\n\n　　|天黑了。|‘好’|他说。",

@@ -83,6 +83,7 @@ _AFTER_NO_BREAK = (Role.EXCLAIM, Role.COLON, Role.COMMA, Role.CLOSE)
 _ENDS = (Role.DOT, Role.ELLIPSIS, Role.EXCLAIM, Role.WIDE_END)
 
 
+@cache
 def role_of(character: str) -> Role:
     if character in _ROLES:
         return _ROLES[character]

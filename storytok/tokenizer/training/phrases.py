@@ -5,7 +5,6 @@ from collections.abc import Sequence, Set
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.tokenizer.blocks import blocks
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_phrase, role_of
 from storytok.tokenizer.training.sample import Passages
@@ -47,8 +46,7 @@ class PhraseAlphabet:
         return "".join([self.texts[ord(code) - FIRST_CODE] for code in phrase])
 
     def _split(self, texts: Sequence[str]) -> NDArray[np.uint32]:
-        joined = [CUT.join([*block, CUT]) for block in blocks(texts)]
-        ids = np.concatenate([self.vocabulary.encode_all([text]).ids for text in joined])
+        ids = self.vocabulary.encode_all([CUT.join([*texts, CUT])]).ids
         first, second, last = self.first[ids], self.second[ids], self.last[ids]
         after = np.where(second[1:-1] == Role.UNLEARNED, first[2:], second[1:-1])
         joins = np.zeros(len(ids) + 1, np.bool_)  # joins[i]: piece i and the one before

@@ -12,6 +12,7 @@ from storytok.text.language import base_code, identify
 PASSAGE_CHARACTERS = 4000
 # Counted more often than this, a small language's every stray word would earn a piece.
 MOST_REPEATS = 6.0
+_LEAST_BYTES = 64  # that a passage counts for, since holding even a short one costs memory
 
 
 class Passages(NamedTuple):
@@ -45,7 +46,7 @@ def draw_sample(
     for story in stories:
         lang = base_code(story.lang) if story.lang else identify(story.text)
         for text in _passages(story.text):
-            passage = _Drawn(lots.random(), _size(text, story), text)
+            passage = _Drawn(lots.random(), max(_size(text, story), _LEAST_BYTES), text)
             totals[lang] += passage.size
             if passage.lot < rates.get(lang, 1.0):
                 drawn[lang].append(passage)

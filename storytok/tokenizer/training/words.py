@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from storytok.jit import kernel
+from storytok.tokenizer.blocks import on_all_cores
 from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_word, role_of
 from storytok.tokenizer.training.sample import Passages
 
 CUT = "\0"  # marks a place in a passage that no piece may span
 LONGEST_WORD = 256
 CODE_POINTS = 0x110000
+_BATCH_PASSAGES = 256
+_MOST_CODES = 16_000_000  # bounds the memory of all later steps, even if no word is ever repeated
 _UNLEARNED = int(Role.UNLEARNED)
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 _MIX = 0x2545F4914F6CDD1D
@@ -72,16 +75,23 @@ def count_runs(
     sample: Sequence[Passages], split: Callable[[Sequence[str]], NDArray[np.uint32]]
 ) -> Words:
     """Count the NUL-ended runs that `split` makes of each language's texts, by its weight."""
-    counted = [distinct(split(passages.texts)) for passages in sample]
-    weights = [runs.counts * one.weight for runs, one in zip(counted, sample, strict=True)]
-    return distinct(np.concatenate([runs.codes for runs in counted]), np.concatenate(weights))
+    batches = [
+        (texts[start : start + _BATCH_PASSAGES], weight)
+        for _, texts, weight in sample
+        for start in range(0, len(texts), _BATCH_PASSAGES)
+    ]
+    counted = on_all_cores(lambda batch: distinct(split(batch[0])), batches)
+    codes = np.concatenate([runs.codes for runs in counted])
+    weights = [runs.counts * weight for runs, (_, weight) in zip(counted, batches, strict=True)]
+    del counted
+    return distinct(codes, np.concatenate(weights)).thinned(_MOST_CODES)
 
 
 def _split_words(texts: Sequence[str]) -> NDArray[np.uint32]:
     codes = code_points(CUT.join([*texts, CUT]))
     roles = np.zeros(CODE_POINTS, np.uint8)
     _mark_present(codes, roles)
-    present = np.flatnonzero(roles)
+    present = np.flatnonzero(roles.view(np.bool_))
     roles[present] = [role_of(chr(code)) for code in present.tolist()]
     words = np.empty(2 * len(codes), np.uint32)
     return words[: _split(codes, roles, as_table(joins_in_word), words)]

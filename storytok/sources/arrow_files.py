@@ -1,6 +1,7 @@
 """Parquet and Arrow files."""
 
 import contextlib
+import itertools
 import json
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -64,7 +65,7 @@ def _rows(batches: Iterable[Any], chunk: Chunk) -> list[dict[str, Any]]:
         for batch in batches:
             names, labels = batch.schema.names, _class_labels(batch.schema)
             columns = map(_values, names, batch.columns, map(labels.get, names))
-            rows += [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+            rows += map(dict, map(zip, itertools.repeat(names), zip(*columns, strict=True)))
     return rows
 
 

@@ -54,6 +54,7 @@ def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
         story_line = line + piece.count(b"\n", 0, len(piece) - len(piece.lstrip()))
         line += piece.count(b"\n") + separator_lines
         try:
+            # Spaces beside a separator are its own; those that open a line are the story's.
             text = piece.strip(b" ").strip(b"\r\n").decode()
         except UnicodeDecodeError:
             collector.reject(story_line, undecodable("the story", collector.options.encoding))

@@ -76,15 +76,24 @@ def _add_row(cells: list[str], columns: list[str], line: int, collector: Collect
             collector.leave_out(line, "empty")
     elif cells == columns:
         collector.leave_out(line, "repeated header")
-    elif len(cells) > len(columns) and any(cells[len(columns) :]):
+    elif len(cells) != len(columns) and not _fits(cells, columns, collector.options):
         raise BadInput(
             "broken row",
             f"the row has {len(cells)} cells and the header {len(columns)}. {_QUOTING}",
         )
-    else:  # some programs leave out a row's last cells when they are empty
+    else:
         record = dict(zip(columns, cells, strict=False))
         record.pop("", None)
         collector.add(record, line)
+
+
+def _fits(cells: list[str], columns: list[str], options: ReadOptions) -> bool:
+    """Programs add empty cells to a row's end, or leave them out. The text must still be there."""
+    try:
+        Fields(options, columns[: len(cells)]).check_columns()
+    except BadInput:
+        return False
+    return not any(cells[len(columns) :])
 
 
 def _reader(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool = True) -> Any:

@@ -251,7 +251,7 @@ def test_quotation_marks_in_cells_are_never_lost(save, account):
     ]
     result = account(save("b.csv", 'id,text\n1,"No," she said.\n2,a, b\n3,fine\nstray\n4,"open\n'))
     assert result.texts == ["fine"]
-    assert result.skips == [(2, "broken row"), (3, "broken row"), (5, "no text"), (6, "broken row")]
+    assert result.skips == [(line, "broken row") for line in (2, 3, 5, 6)]
 
 
 def test_a_table_without_a_text_lists_its_columns(save, account):

@@ -122,6 +122,7 @@ def test_the_smallest_size_is_named_and_works(kind):
         ([""], {}, "no text"),
         ("stories/", {}, "storytok.read"),
         ([b"a"], {}, "not bytes"),
+        ([Story("a", tags=["sad"])], {}, "must be a Tag"),
         (["hi \ud83d"], {}, "surrogate"),
         (["a"], {"algorithm": "bep"}, "algorithm"),
         (["a"], {"algorithm": "unigram", "span_words": True}, "span_words"),

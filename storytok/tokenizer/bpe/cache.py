@@ -1,9 +1,10 @@
 """The cache of chunks' ids. It is bounded, and keys are compared in full.
 
 A *slot* is four 64-bit words. Three hold the chunk's units, XORed with `FILLER` and then padded
-with zeros; no chunk that ends in that surrogate is kept, so equal keys mean equal chunks. The fourth holds
-up to three ids and their count. A key has two slots, in one line of the processor's cache: it
-enters at the second, and a hit there moves it to the first, out of reach of words seen once.
+with zeros; no chunk that ends in that surrogate is kept, so equal keys mean equal chunks. The
+fourth holds up to three ids and their count. A key has two slots, in one line of the processor's
+cache. Once the first is taken, a key enters at the second and a hit there swaps the two, which
+keeps frequent words out of reach of those seen once.
 
 A chunk too large for a slot goes to a *row* of a second table: its lengths, its ids, its units.
 """

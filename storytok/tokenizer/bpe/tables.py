@@ -104,9 +104,8 @@ def character_at(text: Units, at: int) -> tuple[int, int]:
     unit = load16(text, 2 * at)
     if not is_first_half(unit):
         return unit, at + 1
-    return 0x10000 + (unit - HIGH_SURROGATE << 10) + load16(
-        text, 2 * at + 2
-    ) - LOW_SURROGATE, at + 2
+    high, low = unit - HIGH_SURROGATE, load16(text, 2 * at + 2) - LOW_SURROGATE
+    return 0x10000 + (high << 10 | low), at + 2
 
 
 @helper

@@ -99,7 +99,12 @@ def _noting_controls(
         story = Story(text) if isinstance(text, str) else text
         if not isinstance(story, Story):
             raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
-        pairs = {(tag.kind, tag.value) for tag in story.tags}
+        try:
+            pairs = {(tag.kind, tag.value) for tag in story.tags}
+        except AttributeError:
+            raise StorytokError(
+                f"Each of a story's tags must be a Tag(kind, value, start): {story.tags!r:.200}"
+            ) from None
         pairs |= {("character", one["control"]) for one in story.cast if one.get("control")}
         for kind, value in pairs:
             found[control_name(kind)].add(control_name(value) or value)

@@ -37,8 +37,8 @@ def differences(where: str, stories: list[Story]) -> Counter[str]:
         markup = tok.decode(stored, markup=True)
         chat = export.apply_chat_template(messages(story), tokenize=False)
         texts = list(dict.fromkeys([story.text, markup, chat]))
-        found = export(texts, add_special_tokens=False, verbose=False).input_ids
-        theirs = dict(zip(texts, found, strict=True))
+        found = export.backend_tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        theirs = {text: encoding.ids for text, encoding in zip(texts, found, strict=True)}
         counts["text"] += theirs[story.text] != tok.encode(story.text)
         counts["markup"] += theirs[markup] != stored
         counts["chat template"] += theirs[chat] != stored

@@ -58,7 +58,13 @@ def _content(file: str) -> str:
         raise StorytokError(
             f"{redacted(file)} is not a file. Give either ids, such as 5 17 9, or files of ids."
         )
-    return as_path(file).read_bytes().decode("utf-8-sig", "replace")
+    try:
+        return as_path(file).read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise StorytokError(
+            f"{redacted(file)} is not UTF-8 text. Save it as that; for a dataset's ids, use "
+            "`storytok inspect`."
+        ) from None
 
 
 def _parsed(text: str, where: str) -> list[list[int]]:

@@ -14,13 +14,13 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def blocks(texts: Sequence[Any]) -> list[Sequence[Any]]:
-    """Cut a list of texts or stories into runs of about `BLOCK_CHARACTERS`."""
+def blocks(texts: Sequence[Any], characters: int = BLOCK_CHARACTERS) -> list[Sequence[Any]]:
+    """Cut a list of texts or stories into runs of about so many characters."""
     try:
         lengths = list(map(len, texts))
     except TypeError:
         lengths = [len(text.text if isinstance(text, Story) else str(text)) for text in texts]
-    numbers = np.cumsum([0, *lengths[:-1]]) // BLOCK_CHARACTERS
+    numbers = np.cumsum([0, *lengths[:-1]]) // characters
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist() if lengths else []
     return [texts[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
 

@@ -1,8 +1,8 @@
-"""Reading what a model writes: ids as they arrive, and ids as tagged stories."""
+"""Reading what a model writes: ids as they arrive, as tagged stories, and as pieces."""
 
 import codecs
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -11,6 +11,15 @@ from storytok.tokenizer.id_arrays import checked_ids
 
 if TYPE_CHECKING:
     from storytok.tokenizer.tokenizer import Tokenizer
+
+
+class Piece(NamedTuple):
+    """A token of `text[start:end]`. Parts of one character share it; a control covers nothing."""
+
+    id: int
+    piece: str
+    start: int
+    end: int
 
 
 class StreamDecoder:
@@ -63,6 +72,17 @@ def stories_of(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[Story]:
         elif part in borders and (texts or tags):
             yield Story("".join(texts) + stream.finish(), tags=tuple(tags))
             texts, tags, length = [], [], 0
+
+
+def pieces_of(tokenizer: "Tokenizer", text: str, ids: list[int], *, bos: bool) -> Iterator[Piece]:
+    """`ids` are those of `text`, with any controls, BOS and EOS."""
+    spans = tokenizer.vocabulary.encode_spans([text])[1].tolist()[::-1]
+    for at, id in enumerate(ids):
+        if id in tokenizer.controls.by_id or (bos and at == 0) or not spans:
+            start = end = spans[-1][0] if spans else len(text)
+        else:
+            start, end = spans.pop()
+        yield Piece(id, tokenizer.id_to_piece(id), start, end)
 
 
 def _runs(tokenizer: "Tokenizer", ids: ArrayLike, *, markup: bool) -> Iterator[bytes | int]:

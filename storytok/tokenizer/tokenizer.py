@@ -1,8 +1,7 @@
 """One interface over every kind of vocabulary."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 import xxhash
@@ -12,27 +11,17 @@ from storytok.config import Options, TrainOptions
 from storytok.controls import Controls
 from storytok.errors import StorytokError
 from storytok.paths import Location, as_path
-from storytok.story import Story, Tag
-from storytok.tokenizer import storage
-from storytok.tokenizer.blocks import blocks, on_all_cores
-from storytok.tokenizer.generation import StreamDecoder, stories_of
+from storytok.story import Story
+from storytok.tokenizer import batches, storage
+from storytok.tokenizer.generation import Piece, StreamDecoder, pieces_of, stories_of
 from storytok.tokenizer.id_arrays import checked_ids, refuse_id
-from storytok.tokenizer.markup import read_markup
-from storytok.tokenizer.placement import NO_ID, Encoded, encode_tagged
+from storytok.tokenizer.markup import encode_with_controls
+from storytok.tokenizer.placement import Encoded
 from storytok.tokenizer.specials import ROLES, Special, Specials, stock_specials
 from storytok.tokenizer.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import tiktoken
-
-
-class Piece(NamedTuple):
-    """A token of `text[start:end]`. Parts of one character share it; a control covers nothing."""
-
-    id: int
-    piece: str
-    start: int
-    end: int
 
 
 class Tokenizer:
@@ -137,7 +126,8 @@ class Tokenizer:
     def piece_to_id(self, piece: str) -> int:
         if control := self.controls.by_spelling.get(piece):
             return control.id
-        found = self._special_ids().get(piece, self.vocabulary.piece_ids.get(piece))
+        specials = {special.spelling: special.id for special in self.specials.values()}
+        found = specials.get(piece, self.vocabulary.piece_ids.get(piece))
         if found is None:
             found = self.vocabulary.piece_ids.get(piece.replace(" ", "▁"))
         if found is None:
@@ -169,7 +159,7 @@ class Tokenizer:
             if type(text) is str and not controls and not markup:
                 ids = self.vocabulary.encode(text)
             else:
-                ids = self._encode_with_controls(text, bos, markup, controls)
+                ids = encode_with_controls(self, text, controls, bos=bos, markup=markup)
         except UnicodeEncodeError as error:
             _refuse_surrogate(error)
         if bos and not (markup and ids[:1] == [self.bos_id]):
@@ -190,40 +180,17 @@ class Tokenizer:
         """Return an array of ids for each text or story, working on all cores."""
         if isinstance(texts, str | Story):
             raise StorytokError("encode_batch takes a list of texts. For one text, call encode.")
-        texts, dtype = list(texts), self.dtype
-        plain = not (bos or eos) and set(map(type, texts)) == {str}
-
-        def rows(ids: NDArray[Any], offsets: NDArray[np.int64], *_: object) -> list[NDArray[Any]]:
-            narrow = ids.astype(dtype)
-            return [narrow[start:end] for start, end in pairwise(offsets.tolist())]
-
-        def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
-            if plain:
-                return rows(*self.vocabulary.encode_all(block))
-            return rows(*self._encode_block(list(map(_as_story, block)), bos, eos))
-
-        if plain and (tokens := self.vocabulary.encode_pooled(cast(list[str], texts))):
-            return rows(*tokens)
         try:
-            return [ids for done in on_all_cores(encode_block, blocks(texts)) for ids in done]
+            return batches.encode_batch(self, list(texts), bos=bos, eos=eos)
         except UnicodeEncodeError as error:
             _refuse_surrogate(error)
 
     def encode_stories(self, stories: Sequence[Story]) -> Encoded:
         """Return stories as they are stored, each from BOS to EOS, working on this thread."""
-        ids: list[NDArray[Any]] = [np.empty(0, self.dtype)]
-        offsets = [np.zeros(1, np.int64)]
-        losses: dict[str, int] = {}
-        for block in blocks(stories):
-            try:
-                encoded = self._encode_block(block, bos=True, eos=True)
-            except UnicodeEncodeError as error:
-                _refuse_surrogate(error)
-            ids.append(encoded.ids.astype(self.dtype))
-            offsets.append(encoded.offsets[1:] + offsets[-1][-1])
-            for what, count in encoded.losses.items():
-                losses[what] = losses.get(what, 0) + count
-        return Encoded(np.concatenate(ids), np.concatenate(offsets), losses)
+        try:
+            return batches.encode_stories(self, stories)
+        except UnicodeEncodeError as error:
+            _refuse_surrogate(error)
 
     def decode(self, ids: ArrayLike, *, markup: bool = False) -> str:
         """Return the text alone or, with `markup`, with its specials and controls spelled."""
@@ -255,16 +222,7 @@ class Tokenizer:
     ) -> list[Piece]:
         """Return the tokens of `encode`, each with the characters that it covers."""
         ids = self.encode(text, bos=bos, eos=eos, markup=False, **controls)
-        plain = _as_story(text).text
-        spans = self.vocabulary.encode_spans([plain])[1].tolist()[::-1]
-        pieces = []
-        for at, id in enumerate(ids):
-            if id in self.controls.by_id or (bos and at == 0) or not spans:
-                start = end = spans[-1][0] if spans else len(plain)
-            else:
-                start, end = spans.pop()
-            pieces.append(Piece(id, self.id_to_piece(id), start, end))
-        return pieces
+        return list(pieces_of(self, batches.as_story(text).text, ids, bos=bos))
 
     def sample(self, text: str, *, alpha: float = 0.1, seed: int | None = None) -> list[int]:
         """Return the ids of a random segmentation, the same for the same seed.
@@ -285,62 +243,12 @@ class Tokenizer:
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocabulary.kind}, {self.vocab_size:,} ids>"
 
-    def _encode_block(self, stories: Sequence[Story], bos: bool, eos: bool) -> Encoded:
-        return encode_tagged(
-            stories,
-            self.vocabulary,
-            self.controls,
-            bos_id=self.bos_id if bos else NO_ID,
-            eos_id=self.eos_id if eos else NO_ID,
-        )
-
-    def _encode_with_controls(
-        self, text: str | Story, bos: bool, markup: bool, keywords: Mapping[str, str | None]
-    ) -> list[int]:
-        story = _as_story(text)
-        if markup and story.tags:
-            raise StorytokError("A story with tags cannot be read as markup too. Drop `markup`.")
-        parts: list[Story | int] = [story]
-        if markup:
-            marks = self.vocabulary.marks
-            others = {marks[id]: id for id in marks.keys() - self.controls.by_id.keys()}
-            parts = [*read_markup(story.text, self.controls, others | self._special_ids())]
-        given = [Tag(kind, value) for kind, value in keywords.items() if value is not None]
-        if given:
-            at = int(parts[:1] == [self.bos_id])
-            first = parts[at] if at < len(parts) else None
-            if isinstance(first, Story):  # keywords come last, so they win at the story's start
-                parts[at] = first.replace(tags=[*first.tags, *given])
-            else:
-                parts.insert(at, Story("", tags=given))
-        ids: list[int] = []
-        for part in parts:
-            if isinstance(part, int):
-                ids.append(part)
-                continue
-            # A bare string may go on with a story, where even the narrator needs a control.
-            opening = ids[-1] == self.bos_id if ids else bos or isinstance(text, Story)
-            encoded = encode_tagged([part], self.vocabulary, self.controls, opening=opening)
-            ids += encoded.ids.tolist()
-        return ids
-
-    def _special_ids(self) -> dict[str, int]:
-        return {special.spelling: special.id for special in self.specials.values()}
-
     def _names(self) -> dict[int, str]:
         names = {special.id: special.spelling for special in self.specials.values()}
         return names | {number: one.spelling for number, one in self.controls.by_id.items()}
 
     def _settings(self) -> bytes:
         return storage.settings_bytes(self.vocabulary, self._all_specials, self.controls)
-
-
-def _as_story(text: object) -> Story:
-    if isinstance(text, Story):
-        return text
-    if isinstance(text, str):
-        return Story(text)
-    raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
 
 
 def _checked_text(text: object) -> str:

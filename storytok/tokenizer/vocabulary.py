@@ -8,6 +8,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from storytok.tokenizer.blocks import BLOCK_CHARACTERS
+
 
 class Tokens(NamedTuple):
     """Several texts' ids, end to end: text i has `ids[offsets[i]:offsets[i + 1]]`."""
@@ -65,9 +67,14 @@ class Vocabulary(ABC):
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
         """Return its files by name, with the spare ids among `names` spelled as given."""
 
-    def encode_pooled(self, texts: Sequence[str]) -> Tokens | None:
-        """Encode on a library's own threads, or return None if ours would be as fast."""
-        return None
+    @property
+    def block_characters(self) -> int:
+        """How much text `encode_block` should get at a time."""
+        return BLOCK_CHARACTERS
+
+    def encode_block(self, texts: Sequence[str]) -> Tokens:
+        """Like `encode_all`, for a part of a batch: it may use a library's own threads."""
+        return self.encode_all(texts)
 
     def losses(self, texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
         """Count what `tokens` do not keep of `texts`, by what was lost."""

@@ -64,7 +64,7 @@ def ready(stock, stories):
     return make
 
 
-@pytest.fixture(scope="session", params=[*TRAINED, *FROM_THE_HUB, "t5.model"])
+@pytest.fixture(scope="session", params=[*TRAINED, "gpt2", "t5", "bert", "t5.model"])
 def every(request, ready):
     """Each kind of tokenizer in turn. Tests must not add controls to it."""
     return ready(request.param)

@@ -82,6 +82,13 @@ def test_messages_are_placed_as_in_training(tok, export):
     )
 
 
+def test_each_unknown_speaker_gets_a_control(export):
+    parts = [{"text": text, "character": "speaker", "emotion": "sad"} for text in ("A\n", "B")]
+    assert (
+        export.apply_chat_template(parts, tokenize=False) == "<BOS><sad><speaker>A\n<speaker>B<EOS>"
+    )
+
+
 def test_an_open_prompt_has_no_eos(tok, export):
     parts = [{"role": "user", "content": "Go. "}, {"role": "user", "character": "protagonist"}]
     ids = export.apply_chat_template(parts, add_generation_prompt=True, return_dict=False)

@@ -122,6 +122,16 @@ def test_batches_and_threads_equal_single_calls(every, stories):
         assert list(pool.map(every.encode, texts)) == expected
 
 
+def test_a_text_is_encoded_while_another_thread_runs_a_large_batch(stock, stories):
+    tok, text = stock("byte_bpe"), stories[0].text
+    expected = tok.encode(text)
+    with ThreadPoolExecutor(1) as pool:
+        batch = pool.submit(tok.encode_batch, [text] * 5000, bos=True)
+        while not batch.done():
+            assert tok.encode(text) == expected
+    assert batch.result()[-1].tolist() == [tok.bos_id, *expected]
+
+
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 @pytest.mark.parametrize(("kind", "copies"), [("byte_bpe", 100), ("unigram", 15), ("t5", 15)])
 def test_a_forked_child_encodes_batches(stock, stories, kind, copies):

@@ -18,7 +18,8 @@ from storytok.tokenizer.libraries.layout import (
 from storytok.tokenizer.libraries.tokenizer_json import JsonVocabulary, damaged
 from storytok.tokenizer.vocabulary import Tokens
 
-_POOLED_CHARACTERS = 2**21  # below this, starting gigatoken's pool costs more than it saves
+_POOLED_CHARACTERS = 2**20  # below this, starting gigatoken's pool costs more than it saves
+_BLOCK_CHARACTERS = 2**22  # while its pool encodes one block, the next is turned into UTF-8
 
 
 def json_vocabulary(data: bytes, config: Mapping[str, Any]) -> JsonVocabulary:
@@ -40,26 +41,50 @@ class ByteLevelVocabulary(JsonVocabulary):
     def encode(self, text: str) -> list[int]:
         if self._fast is None:
             return super().encode(text)
-        ids: list[int] = self._fast.encode(text.encode()).tolist()
+        try:  # two Python calls fewer than `_fast_ids`, which counts on one sentence
+            ids: list[int] = self._backend.encode(text).tolist()
+        except (RuntimeError, TypeError):
+            ids = self._fast_ids(text).tolist()
         return ids
 
     def encode_all(self, texts: Sequence[str]) -> Tokens:
         if self._fast is None:
             return super().encode_all(texts)
-        return joined([self._fast.encode(text.encode()) for text in texts])
+        return joined(list(map(self._fast_ids, texts)))
 
-    def encode_pooled(self, texts: Sequence[str]) -> Tokens | None:
+    @property
+    def block_characters(self) -> int:
+        return _BLOCK_CHARACTERS if self._fast is not None else super().block_characters
+
+    def encode_block(self, texts: Sequence[str]) -> Tokens:
         if self._fast is None or sum(map(len, texts)) < _POOLED_CHARACTERS:
-            return None
+            return self.encode_all(texts)
         try:
             rows = self._fast.encode_batch(texts).layout  # it leaves its pool alone after a fork
         except TypeError:  # a lone surrogate, which the other way names
-            return None
+            return self.encode_all(texts)
         return Tokens(np.asarray(rows.content.data), np.asarray(rows.offsets.data))
+
+    def _fast_ids(self, text: str) -> Any:
+        try:
+            return self._fast.encode(text.encode())
+        except RuntimeError:  # gigatoken refuses while another thread's batch is on its pool
+            return self._spare.encode(text.encode())
 
     @cached_property
     def _fast(self) -> Any:
-        """gigatoken's tokenizer, or None if it does not know this way to cut words."""
+        return self._new_encoder()
+
+    @cached_property
+    def _backend(self) -> Any:
+        return self._fast.backend
+
+    @cached_property
+    def _spare(self) -> Any:
+        return self._new_encoder()
+
+    def _new_encoder(self) -> Any:
+        """Return gigatoken's tokenizer, or None if it does not know this way to cut words."""
         import gigatoken
 
         words = [one for one in self.layout["added_tokens"] if one["id"] not in self._not_text]

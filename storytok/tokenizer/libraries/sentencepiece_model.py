@@ -72,7 +72,8 @@ class SentencePieceVocabulary(LibraryVocabulary):
         return texts
 
     def encode(self, text: str) -> list[int]:
-        ids: list[int] = self.processor(text).encode(text.encode())
+        processor = self.processor(text) if SPACE_MARK in text else self._stock
+        ids: list[int] = processor.encode(text.encode())
         return ids
 
     def encode_all(self, texts: Sequence[str]) -> Tokens:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 import storytok
-from scripts.benchmarks.harness import Bench, row, seconds
+from benchmarks.harness import Bench, row, seconds
 from storytok.config import TagOptions
 from storytok.tagging import Tagger
 

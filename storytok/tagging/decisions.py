@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import kernel
+from storytok.jit import bare
 from storytok.story import Tag
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
@@ -80,7 +80,7 @@ def passage_tags(choice: Choice, passages: Passages, probabilities: Floats) -> F
     path = np.empty(len(passages), np.int64)
     steps = np.empty((len(passages), len(choice.values) + 1), np.bool_)
     say = np.minimum(passages.sizes / _FULL_SIZE, 1.0)
-    _smooth(margins, say, passages.firsts, steps, path)
+    _smooth(margins, say, passages.firsts, np.empty(len(choice.values) + 1), steps, path)
     path[path == len(choice.values)] = choice.resting
 
     kept = np.flatnonzero(path != UNSURE)  # with no resting value, the last one stays in force
@@ -94,13 +94,17 @@ def passage_tags(choice: Choice, passages: Passages, probabilities: Floats) -> F
     return choice.tags(owners[given], path[given], starts, sureness[runs[given]])
 
 
-@kernel
+@bare
 def _smooth(
-    margins: Floats, say: Floats, firsts: Indexes, stayed: NDArray[np.bool_], path: Indexes
+    margins: Floats,
+    say: Floats,
+    firsts: Indexes,
+    totals: Floats,
+    stayed: NDArray[np.bool_],
+    path: Indexes,
 ) -> None:
     """Viterbi's best path through each text. The state after the last value is "unsure"."""
     unsure = margins.shape[1]
-    totals = np.empty(unsure + 1)
     for text in range(len(firsts) - 1):
         first, last = firsts[text], firsts[text + 1] - 1
         for state in range(unsure):

@@ -46,7 +46,9 @@ def own_examples(story: Story, kind: str) -> list[Example]:
         spans.insert(0, (0, ["neutral"]))
     if not spans:
         fields = {control_name(str(key)): value for key, value in story.meta.items()}
-        given = next((fields[k] for k in (kind, *_LABEL_KEYS) if fields.get(k) is not None), [])
+        given: object = next(
+            (fields[k] for k in (kind, *_LABEL_KEYS) if fields.get(k) is not None), []
+        )
         listed = given if isinstance(given, list | tuple) else [given]
         spans = [(0, [name for label in listed if (name := control_name(str(label)))])]
     return [

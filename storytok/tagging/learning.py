@@ -118,11 +118,18 @@ def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]
 
 
 def _answers(model: Model, examples: Sequence[Example]) -> tuple[list[str], list[str | None]]:
-    """Return the label and the model's answer for each story or passage, judged alone."""
+    """Return the label and the model's answer for each story or passage, judged alone.
+
+    Of several equal labels, any is right.
+    """
     passages = Passages([example.text for example in examples])
     best = Choice(model.kind, model.values, model.thresholds, "").best(
         model.probabilities(passages)
     )
     owners = range(len(examples)) if model.scope == "story" else passages.owners.tolist()
     answers = [None if value == UNSURE else model.values[value] for value in best]
-    return [examples[owner].label for owner in owners], answers
+    truths = []
+    for owner, answer in zip(owners, answers, strict=True):
+        labels, first = examples[owner].labels, examples[owner].label
+        truths.append(answer if answer and labels.get(answer) == labels[first] else first)
+    return truths, answers

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import kernel
+from storytok.jit import bare
 from storytok.tagging.features import Keys, hash_features
 from storytok.text.sentences import UNSPACED, Codes, Indexes, Roles, role_at, roles, split_sentences
 
@@ -24,7 +24,8 @@ class Passages:
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
         self.sentences = split = split_sentences(texts)
-        opens = _opens_passage(split.codes, roles(), split.starts, split.opens_paragraph)
+        opens = split.opens_paragraph.copy()
+        _cut_long_paragraphs(split.codes, roles(), split.starts, opens)
         chosen = np.flatnonzero(opens)
         self.starts: Indexes = split.starts[chosen]
         self.firsts: Indexes = np.searchsorted(chosen, split.firsts)
@@ -54,11 +55,10 @@ class Passages:
         return [self.texts[owner][start:end].strip() for owner, start, end in spans]
 
 
-@kernel
-def _opens_passage(
-    codes: Codes, table: Roles, starts: Indexes, opens_paragraph: NDArray[np.bool_]
-) -> NDArray[np.bool_]:
-    opens = opens_paragraph.copy()
+@bare
+def _cut_long_paragraphs(
+    codes: Codes, table: Roles, starts: Indexes, opens: NDArray[np.bool_]
+) -> None:
     width = 0
     for sentence in range(1, len(starts)):
         before, start = starts[sentence - 1], starts[sentence]
@@ -66,4 +66,3 @@ def _opens_passage(
         width += (start - before) * (_UNSPACED_WIDTH if unspaced else 1)
         if opens[sentence] or width >= PASSAGE_CHARACTERS:
             opens[sentence], width = True, 0
-    return opens

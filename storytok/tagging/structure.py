@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import kernel
+from storytok.jit import bare
 from storytok.tagging.decisions import Choice, Found
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
@@ -27,7 +27,8 @@ def structure_tags(passages: Passages, tension: Floats) -> Found:
     """`tension` is a number from 0 to 1 for each passage."""
     split = passages.sentences
     bounds = split.text_starts
-    shifts = _climax_shifts(bounds, passages.firsts, passages.starts, passages.ends, tension)
+    shifts = np.empty(len(passages.texts))
+    _choose_shifts(bounds, passages.firsts, passages.starts, passages.ends, tension, shifts)
     starts = np.full((len(passages.texts), len(SECTIONS)), -1)
     _place_sections(bounds, split.firsts, split.starts, split.opens_paragraph, shifts, starts)
     owners, sections = np.nonzero(starts >= 0)
@@ -35,11 +36,16 @@ def structure_tags(passages: Passages, tension: Floats) -> Found:
     return _CHOICE.tags(owners, sections, starts[owners, sections], sureness)
 
 
-@kernel
-def _climax_shifts(
-    bounds: Indexes, firsts: Indexes, starts: Indexes, ends: Indexes, tension: Floats
-) -> Floats:
-    shifts = np.empty(len(bounds) - 1)
+@bare
+def _choose_shifts(
+    bounds: Indexes,
+    firsts: Indexes,
+    starts: Indexes,
+    ends: Indexes,
+    tension: Floats,
+    shifts: Floats,
+) -> None:
+    """Find for each text the move of its climax that gains the most tension for its cost."""
     for text in range(len(shifts)):
         length = max(bounds[text + 1] - bounds[text], 1)
         best = -np.inf
@@ -54,10 +60,9 @@ def _climax_shifts(
             score -= _DISTANCE_COST * abs(shift)
             if score > best:
                 best, shifts[text] = score, shift
-    return shifts
 
 
-@kernel
+@bare
 def _place_sections(
     bounds: Indexes,
     firsts: Indexes,

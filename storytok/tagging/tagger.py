@@ -83,8 +83,8 @@ class Tagger:
         if self._kinds:
             shipped = Path(__file__).parent.rglob("*")
             files = sorted(file for file in shipped if file.suffix in _DATA_SUFFIXES)
-            for file in (*files, *options.taggers):
-                digest.update(as_path(file).read_bytes())
+            for file in (*files, *map(as_path, options.taggers)):
+                digest.update(file.read_bytes())
             taught = [c for own in self._own.values() for c in own if not isinstance(c, Model)]
             digest.update(repr([self._casts, *(t.identity for t in taught)]).encode())
         return digest.hexdigest()

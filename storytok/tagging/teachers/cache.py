@@ -1,20 +1,14 @@
 """Teachers' answers on disk, so that nothing is asked or paid for twice."""
 
 import hashlib
-import os
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from pathlib import Path
 
 from storytok.errors import StorytokError
+from storytok.paths import cache_folder
 
 _LOCK_WAIT_SECONDS = 120
-
-
-def cache_file() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    return Path(home) / "storytok" / "teachers-1.sqlite"
 
 
 def remembered(
@@ -30,7 +24,7 @@ def remembered(
         text: hashlib.sha256(prefix + text.encode(errors="surrogatepass")).digest()
         for text in texts
     }
-    file = cache_file()
+    file = cache_folder("teachers") / "answers-1.sqlite"
     file.parent.mkdir(parents=True, exist_ok=True)
     answers = {}
     try:

@@ -67,8 +67,11 @@ def _by_own_labels(
     def judge(texts: list[str]) -> Floats:
         scores = model.run(texts)
         if model.config.problem_type == "multi_label_classification":
-            return np.minimum((1 / (1 + np.exp(-scores))) @ belongs, 1)
-        return softmax(scores) @ belongs
+            shares: Floats = 1 / (1 + np.exp(-scores))
+        else:
+            shares = softmax(scores)
+        shares = np.minimum(shares @ belongs, 1)
+        return shares
 
     return judge
 

@@ -15,7 +15,7 @@ from storytok.story import Story, Tag
 from storytok.tokenizer.vocabulary import Vocabulary
 
 NO_ID = -1
-DISPLACED = "displaced_tags"  # tags whose control stands before visible text that came earlier
+DISPLACED = "displaced tags"  # tags whose control stands before visible text that came earlier
 # The columns of a table of tags. PLACED is the character before which the control went.
 STORY, START, CONTROL, KIND, PLACED = range(5)
 

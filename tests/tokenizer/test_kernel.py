@@ -104,7 +104,7 @@ def test_random_vocabularies_agree(seed):
     pieces += [" ", *(letter for letter in letters if seed % 3 or rng.random() < 0.6)]
     scores = {piece: -rng.randrange(rng.choice([3, 1000])) for piece in pieces}
     whole = sorted({string(rng.randint(1, 4)) for _ in range(seed % 4)} - set(pieces))
-    lengths = [*range(30), 100, 1023, 1024, 1025, 1026, 3000]
+    lengths = [*range(30), 62, 63, 64, 128, 129, 495, 496, 497, 498, 3000]
     assert_agrees(model_of(scores, whole), [string(length) for length in lengths])
 
 
@@ -115,6 +115,19 @@ def test_chunks_that_share_a_cache_slot_are_told_apart():
     words = ["".join(rng.choices(halves, k=3)) for _ in range(20_000)]
     assert len(set(words)) ** 2 > 100 * cache.SLOTS  # so that many collide
     assert_agrees(model_of([*halves, *pairs, *"abcdefgh "]), [" ".join(words)])
+
+
+@pytest.mark.parametrize("length", [127, 128, 129, 130, 1500, 1501])
+def test_a_merge_may_depend_on_the_far_end_of_a_long_chunk(length):
+    # Later pairs rank higher, so the last character decides how all the others pair up.
+    text = "".join(chr(0x4E00 + n) for n in range(length))
+    pairs = [text[at : at + 2] for at in reversed(range(length - 1))]
+    assert_agrees(model_of([*pairs, *text, " "]), [text, text[:-1], text[1:]])
+
+
+def test_pieces_may_be_longer_than_a_stretch():
+    runs = ["a" * 2**power for power in range(1, 10)]
+    assert_agrees(model_of([*runs, "a", " "]), ["a" * length for length in (127, 300, 1023, 5000)])
 
 
 def test_one_repeated_character_is_not_quadratic():

@@ -50,7 +50,7 @@ def test_only_a_move_over_visible_text_counts_as_a_loss(tok):
     over_a_space, into_a_word = (Story("a the", tags=[Tag("emotion", "sad", at)]) for at in (2, 3))
     assert tok.encode(over_a_space) == tok.encode(into_a_word)
     assert tok.encode_stories([over_a_space]).losses == {}
-    assert tok.encode_stories([over_a_space, into_a_word]).losses == {"displaced_tags": 1}
+    assert tok.encode_stories([over_a_space, into_a_word]).losses == {"displaced tags": 1}
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from storytok.jit import bare
 from storytok.tokenizer.bpe import cache
-from storytok.tokenizer.bpe.merging import NODE_WORDS, merge, read_symbols, set_symbol
+from storytok.tokenizer.bpe.merging import Scratch, merge, new_scratch, read_symbols
 from storytok.tokenizer.bpe.tables import NEVER, Tables, has_pair, is_first_half
 from storytok.tokenizer.machine import (
     helper,
@@ -35,8 +35,7 @@ class Workspace(NamedTuple):
     slots: NDArray[np.int64]
     rows: NDArray[np.uint32]
     chunks: NDArray[np.int64]  # a window's chunks: each one's end, then its home or packed ids
-    nodes: NDArray[np.int32]
-    tree: NDArray[np.int64]
+    scratch: Scratch
     ids: NDArray[np.uint32]
 
 
@@ -48,8 +47,7 @@ def new_workspace(units: int, old: Workspace | None = None) -> Workspace:
         slots=slots,
         rows=rows,
         chunks=np.empty(2 * WINDOW, np.int64),
-        nodes=np.empty(NODE_WORDS * (units + 2), np.int32),
-        tree=np.empty(2 * (units + 2), np.int64),
+        scratch=new_scratch(units),
         ids=np.empty(most_ids, np.uint32),
     )
 
@@ -119,11 +117,11 @@ def _encode_chunk(
     tables: Tables, work: Workspace, text: bytes, start: int, end: int, packed: int, size: int
 ) -> int:
     """Append the ids of a chunk that no slot holds."""
-    ids, rows, nodes = pointer(work.ids), pointer(work.rows), pointer(work.nodes)
+    ids, rows = pointer(work.ids), pointer(work.rows)
     grown = cache.copy_row(rows, text, start, end, ids, size) if packed == cache.IN_A_ROW else size
     if grown == size:
-        count = read_symbols(tables, nodes, text, start, end)
-        grown = merge(tables, nodes, pointer(work.tree), count, tables.first_phrase, ids, size)
+        count = read_symbols(tables, work.scratch, text, start, end)
+        grown = merge(tables, work.scratch, count, tables.first_phrase, ids, size)
         cache.remember(pointer(work.slots), rows, text, start, end, ids, size, grown - size)
     return grown
 
@@ -134,14 +132,14 @@ def _merge_phrases(tables: Tables, work: Workspace, start: int, end: int) -> int
 
     SentencePiece too makes every earlier merge before the first of these, so the ids are its own.
     """
-    ids, nodes, edges = pointer(work.ids), pointer(work.nodes), pointer(tables.edges)
+    ids, symbols, edges = pointer(work.ids), pointer(work.scratch.symbols), pointer(tables.edges)
     size, count = start, 0
     for at in range(start, end):
+        symbols[count] = ids[at]
         count += 1
-        set_symbol(nodes, count, ids[at])
-        if at + 1 < end and edges[ids[at]]:  # a run of bytes could outgrow `nodes`
+        if at + 1 < end and edges[ids[at]]:  # a run of bytes could outgrow `symbols`
             pair = edges[ids[at + 1]] & 0xFFFF0000 | edges[ids[at]] & 0xFFFF
             if has_pair(pointer(tables.phrase_pairs), pair):
                 continue
-        size, count = merge(tables, nodes, pointer(work.tree), count, NEVER, ids, size), 0
+        size, count = merge(tables, work.scratch, count, NEVER, ids, size), 0
     return size

@@ -1,13 +1,14 @@
 """Merging one chunk's symbols as SentencePiece does: the best pair first, the leftmost on a tie.
 
-The symbols are a linked list of *nodes* at places 1 to n, between two that merge with nothing.
-Each pair is a leaf, `rank << 32 | place`, of a tree of minimums whose top level is scanned. A word
-needs no more than that level; a chunk of any length costs n log n.
+Symbols being merged are a linked list of *nodes* at places 1 to n, between two that merge with
+nothing. Each pair is a leaf, `rank << 32 | place`, of a tree of minimums whose top level is
+scanned. A word needs no more than that level.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storytok.tokenizer.bpe.tables import (
     NEVER,
@@ -17,23 +18,34 @@ from storytok.tokenizer.bpe.tables import (
     merged_id,
     text_slot,
 )
-from storytok.tokenizer.machine import helper, load16, pointer
+from storytok.tokenizer.machine import helper, load16, pointer, select
 
-NODE_WORDS = 4
-_SYMBOL, _BEFORE, _AFTER, _MERGED = range(NODE_WORDS)  # _MERGED: with the symbol after it
+_NODE_WORDS = 4
+_SYMBOL, _BEFORE, _AFTER, _MERGED = range(_NODE_WORDS)  # _MERGED: with the symbol after it
 _SCANNED = 16
+_STRETCH = 128
 _NO_SYMBOL = 2**SYMBOL_BITS - 1
 _NO_PAIR = NEVER << 32
 
 
-@helper
-def set_symbol(nodes: Any, place: int, symbol: int) -> None:
-    nodes[NODE_WORDS * place + _SYMBOL] = symbol
+class Scratch(NamedTuple):
+    symbols: NDArray[np.int32]
+    nodes: NDArray[np.int32]
+    tree: NDArray[np.int64]
+
+
+def new_scratch(symbols: int) -> Scratch:
+    places = symbols + 3
+    return Scratch(
+        np.empty(places, np.int32),
+        np.empty(_NODE_WORDS * places, np.int32),
+        np.empty(2 * places, np.int64),
+    )
 
 
 @helper
-def read_symbols(tables: Tables, nodes: Any, text: bytes, at: int, end: int) -> int:
-    """Make a node of each user-defined piece and each other character. Returns how many."""
+def read_symbols(tables: Tables, scratch: Scratch, text: bytes, at: int, end: int) -> int:
+    """List a chunk's user-defined pieces and other characters as symbols. Returns how many."""
     count = 0
     while at < end:
         unit = load16(text, 2 * at)
@@ -46,24 +58,53 @@ def read_symbols(tables: Tables, nodes: Any, text: bytes, at: int, end: int) -> 
             if piece >= 0 and (stop == after or tables.ranks[piece] < 0):
                 symbol, after = piece, stop
                 break
+        pointer(scratch.symbols)[count] = symbol
         count += 1
-        set_symbol(nodes, count, symbol)
         at = after
     return count
 
 
 @helper
 def merge(
-    tables: Tables, nodes: Any, tree: Any, count: int, rank_limit: int, ids: Any, size: int
+    tables: Tables, scratch: Scratch, count: int, rank_limit: int, ids: Any, size: int
 ) -> int:
-    """Make every merge below `rank_limit`, and append the ids. Returns the new size."""
-    set_symbol(nodes, 0, _NO_SYMBOL)
-    set_symbol(nodes, count + 1, _NO_SYMBOL)
+    """Make every merge below `rank_limit` among the symbols, and append the ids.
+
+    A long chunk is merged a stretch at a time, in linear time. Each stretch starts again at the
+    last piece kept from the one before. If that piece comes out the same, no merge could have
+    crossed between the two; if not, all is done again in longer stretches. Returns the new size.
+    """
+    nodes, first_size = pointer(scratch.nodes), size
+    stretch, start, seam = _STRETCH, 0, _NO_SYMBOL
+    while True:
+        length = min(stretch, count - start)
+        _merge_stretch(tables, scratch, start, length, rank_limit)
+        holds = start == 0 or nodes[_NODE_WORDS + _SYMBOL] == seam
+        last, place = start + length == count, 1
+        while nodes[_NODE_WORDS * place + _AFTER] <= (length + 1 if last else length * 3 // 4):
+            size = _append(tables, nodes[_NODE_WORDS * place + _SYMBOL], ids, size)
+            place = nodes[_NODE_WORDS * place + _AFTER]
+        if holds and last:
+            return size
+        start, seam = start + place - 1, nodes[_NODE_WORDS * place + _SYMBOL]
+        if not holds or place <= length // 4:
+            stretch, start, size = 8 * stretch, 0, first_size
+
+
+@helper
+def _merge_stretch(
+    tables: Tables, scratch: Scratch, start: int, count: int, rank_limit: int
+) -> None:
+    symbols, nodes, tree = pointer(scratch.symbols), pointer(scratch.nodes), pointer(scratch.tree)
     leaves = count + 1
     top = min(leaves, _SCANNED)
+    nodes[_SYMBOL] = _NO_SYMBOL
     for place in range(leaves):
+        following = select(place < count, symbols[start + place], _NO_SYMBOL)
+        nodes[_NODE_WORDS * (place + 1) + _SYMBOL] = following
         _link(nodes, place, place + 1)
         tree[leaves + place] = _pair(tables, nodes, place, place + 1)
+    _link(nodes, leaves, leaves + 1)
     for parent in range(leaves - 1, top - 1, -1):
         tree[parent] = min(tree[2 * parent], tree[2 * parent + 1])
     while True:
@@ -73,32 +114,27 @@ def merge(
         if best >> 32 >= rank_limit:
             break
         place = best & 0xFFFFFFFF
-        before, gone = nodes[NODE_WORDS * place + _BEFORE], nodes[NODE_WORDS * place + _AFTER]
-        after = nodes[NODE_WORDS * gone + _AFTER]
-        set_symbol(nodes, place, nodes[NODE_WORDS * place + _MERGED])
+        before, gone = nodes[_NODE_WORDS * place + _BEFORE], nodes[_NODE_WORDS * place + _AFTER]
+        after = nodes[_NODE_WORDS * gone + _AFTER]
+        nodes[_NODE_WORDS * place + _SYMBOL] = nodes[_NODE_WORDS * place + _MERGED]
         _link(nodes, place, after)
         left, right = _pair(tables, nodes, before, place), _pair(tables, nodes, place, after)
         _set_leaf(tree, leaves + before, left)
         _set_leaf(tree, leaves + place, right)
         _set_leaf(tree, leaves + gone, _NO_PAIR)
-    place = 1
-    while place <= count:
-        size = _append(tables, nodes[NODE_WORDS * place + _SYMBOL], ids, size)
-        place = nodes[NODE_WORDS * place + _AFTER]
-    return size
 
 
 @helper
 def _link(nodes: Any, left: int, right: int) -> None:
-    nodes[NODE_WORDS * left + _AFTER], nodes[NODE_WORDS * right + _BEFORE] = right, left
+    nodes[_NODE_WORDS * left + _AFTER], nodes[_NODE_WORDS * right + _BEFORE] = right, left
 
 
 @helper
 def _pair(tables: Tables, nodes: Any, left: int, right: int) -> int:
     """Note what the symbols at two places would merge into; return the pair's leaf."""
-    symbols = nodes[NODE_WORDS * left + _SYMBOL], nodes[NODE_WORDS * right + _SYMBOL]
+    symbols = nodes[_NODE_WORDS * left + _SYMBOL], nodes[_NODE_WORDS * right + _SYMBOL]
     merged = merged_id(tables, symbols[0], symbols[1])
-    nodes[NODE_WORDS * left + _MERGED] = merged
+    nodes[_NODE_WORDS * left + _MERGED] = merged
     return int(np.int64(pointer(tables.ranks)[merged]) << 32 | left)
 
 

@@ -40,13 +40,14 @@ def read_words(options: TrainOptions) -> list[str]:
         listed += [(f"{where}, line {n}", line) for n, line in enumerate(text.split("\n"), 1)]
     words = {}
     for where, line in listed:
-        word = unicodedata.normalize("NFC", line.strip())
+        word = line.strip()
         if len(word) > LONGEST or re.search(f"[\0-\x1f{SPACE_MARK}\ud800-\udfff]", word):
             raise StorytokError(
                 f"{where}: {word[:LONGEST]!r} cannot be a piece. Give one word a line, in UTF-8, "
                 f"of at most {LONGEST} characters and without tabs."
             )
-        words[word] = None
+        # Some systems save é as e and an accent, which stories seldom do.
+        words[word] = words[unicodedata.normalize("NFC", word)] = None
     return [word for word in words if word]
 
 

@@ -90,7 +90,7 @@ def with_specials(layout: Layout, names: Mapping[int, str]) -> Layout:
     model = dict(layout["model"])
     if isinstance(vocab := model["vocab"], dict):
         model["vocab"] = {names.get(id, piece): id for piece, id in vocab.items()}
-        if (unknown := vocab.get(model.get("unk_token"))) in names:
+        if (unknown := vocab.get(model.get("unk_token"), -1)) in names:
             model["unk_token"] = names[unknown]
     else:
         model["vocab"] = list(vocab)

@@ -32,6 +32,7 @@ _ROLES = {
     ),
     "unk": (["unk_token"], ["<unk>", "[UNK]", "<UNK>"]),
 }
+_BLOCK_CHARACTERS = 2**15  # the library is slow, so threads would end far apart on larger ones
 _BYTE_PIECE = re.compile("<0x[0-9A-Fa-f]{2}>")
 _FROM_BYTE_LETTERS = {ord(letter): byte for byte, letter in enumerate(BYTE_LETTERS)}
 
@@ -81,6 +82,10 @@ class JsonVocabulary(LibraryVocabulary):
             if token["id"] not in self._not_text and self._is_byte_level:
                 texts[token["id"]] = token["content"].encode()
         return texts
+
+    @property
+    def block_characters(self) -> int:
+        return _BLOCK_CHARACTERS
 
     def encode(self, text: str) -> list[int]:
         ids: list[int] = self._call(self.library.encode_batch_fast, text).ids

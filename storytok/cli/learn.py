@@ -17,7 +17,7 @@ from storytok.cli.printing import print_json, print_table
 from storytok.config import Config, ReadOptions
 from storytok.config.tagging import Teacher
 from storytok.errors import StorytokError
-from storytok.paths import as_path, redacted
+from storytok.paths import as_path, is_url, redacted
 from storytok.story import Story, control_name
 from storytok.text.escaping import printable
 
@@ -68,8 +68,6 @@ def learn(
 
     if (url or values) and not teacher:
         raise StorytokError("--url and --values describe a teacher: name its model with --teacher.")
-    if out and not as_path(out).parent.is_dir() and "://" not in out:
-        raise StorytokError(f"Cannot write {out}: make the folder {as_path(out).parent} first.")
     signals = learning.read_cues(cues) if cues else None
     stories: Iterable[Story] = read(inputs, config)
     if not kind and len(config.teachers) == 1:
@@ -78,6 +76,8 @@ def learn(
         stories = list(stories)
         kind = examples.only_kind(stories)
     kind = control_name(kind)
+    out = out or f"{kind}.tagger"
+    _check_output(out)
 
     chosen = next((t for t in config.teachers if control_name(t.kind) == kind), None)
     if teacher:
@@ -91,9 +91,23 @@ def learn(
         labelled = [example for story in stories for example in examples.own_examples(story, kind)]
 
     learned = learning.learn(labelled, kind=kind, scope=scope, cues=signals)
-    out = out or f"{kind}.tagger"
     learned.model.save(out)
     (_print_figures if as_json else _print_scores)(learned, redacted(out))
+
+
+def _check_output(out: str) -> None:
+    """Refuse before any teacher is paid, and replace nothing but an earlier tagger."""
+    from storytok.tagging.model import Model
+
+    if not (is_url(out) or as_path(out).parent.is_dir()):
+        raise StorytokError(f"Cannot write {out}: make the folder {as_path(out).parent} first.")
+    if as_path(out).exists():
+        try:
+            Model.load(out)
+        except StorytokError:
+            raise StorytokError(
+                f"{redacted(out)} exists and is not a tagger. Name another file with -o."
+            ) from None
 
 
 def _with_teacher(

@@ -17,6 +17,8 @@ from storytok.paths import as_path, is_url, redacted
 from storytok.story import Story
 
 _BATCH_CHARACTERS = 500_000
+# JSONL under one of these names would later be misread.
+_OTHER_FORMATS = {".arrow", ".csv", ".md", ".parquet", ".tsv", ".txt", ".zip"}
 
 
 @click.command(cls=Command)
@@ -37,6 +39,8 @@ def tag(
     """Tag stories and write them as JSONL, to read or correct before `build`."""
     from storytok.sources import read
 
+    if out and not _OTHER_FORMATS.isdisjoint(as_path(out.lower()).suffixes):
+        raise StorytokError(f"`tag` writes JSONL, so end {redacted(out)} in .jsonl or .jsonl.gz.")
     for file in filter(None, (out, cast_out)):
         if as_path(file).is_dir() or not (is_url(file) or as_path(file).parent.is_dir()):
             raise StorytokError(

@@ -39,7 +39,7 @@ def test_a_drafted_cast_can_be_corrected_and_used(cli, tmp_path):
     assert (tags[0]["value"], tags[0]["name"]) == ("edith", "Edith")
 
 
-@pytest.mark.parametrize("out", [".", "missing/a.jsonl"])
+@pytest.mark.parametrize("out", [".", "missing/a.jsonl", "a.Parquet"])
 def test_a_wrong_output_is_refused_at_once(cli, data, tmp_path, out):
     status, _, err = cli("tag", data, "-o", tmp_path / out)
-    assert status == 1 and "a folder that exists" in err
+    assert status == 1 and ("a folder that exists" in err or "writes JSONL" in err)

@@ -65,6 +65,14 @@ def test_learning_twice_gives_the_same_file(cli, labelled, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
+def test_only_an_earlier_tagger_is_replaced(cli, labelled, tmp_path):
+    before = labelled.read_bytes()
+    status, _, err = cli("learn", labelled, "--kind", "setting", "-o", labelled)
+    assert status == 1 and "not a tagger" in err and labelled.read_bytes() == before
+    (tmp_path / "old").write_bytes(STORED.read_bytes())
+    assert cli("learn", labelled, "--kind", "setting", "-o", tmp_path / "old")[0] == 0
+
+
 def test_tags_within_stories_teach_passages(cli, tmp_path):
     chance, records = random.Random(1), []
     for _ in range(20):

@@ -122,7 +122,7 @@ class _Contents:
         chosen = np.frombuffer(portion.stories, "<i4")
         index = np.frombuffer(part.index, INDEX)
         self._count(part, index, chosen)
-        rows = index[chosen]
+        rows: NDArray[np.void] = index[chosen]
         rows["line"] += portion.lines_before
         rows["lang"] = np.array([self.languages[lang] for lang in part.languages])[rows["lang"]]
         used, source_of_row = np.unique(rows["source"], return_inverse=True)

@@ -31,6 +31,8 @@ class WorkerDied(StorytokError):
 
 
 class Executor(Protocol):
+    is_local: bool  # workers are forked from this process, where the system allows
+
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield results in the items' order. `function` is sent to each worker only once."""
 
@@ -67,6 +69,8 @@ def local_executor(workers: int | None) -> Iterator[Executor]:
 
 
 class _LocalExecutor:
+    is_local = True
+
     def __init__(self, workers: int) -> None:
         self.workers = workers
         self.pool: ProcessPoolExecutor | None = None

@@ -66,7 +66,8 @@ class PartMaker:
 
     def __call__(self, task: Task) -> Receipt:
         key = digest(task.key, self.settings)
-        return self.work.once(f"{key}.receipt", Receipt, partial(self._make, task, f"{key}.part"))
+        make = partial(self._make, task, f"{key}.part")
+        return self.work.once(f"{key}.receipt", Receipt, make, beside=f"{key}.part")
 
     def warm_up(self) -> None:
         """Load compiled code once, before workers are forked, rather than once in each."""

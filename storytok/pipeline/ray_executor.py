@@ -54,6 +54,8 @@ def kept_to_this_machine() -> Iterator[None]:
 
 
 class _RayExecutor:
+    is_local = False
+
     def __init__(self, ray: Any, workers: int | None) -> None:
         self.ray = ray
         self.workers = workers

@@ -19,7 +19,7 @@ from storytok.pipeline.output import Output
 from storytok.pipeline.parts import PartMaker, Receipt
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.selection import SUMMARY, select
-from storytok.pipeline.tasks import Task, make_tasks, reading_digest
+from storytok.pipeline.tasks import Tasks, reading_digest
 from storytok.pipeline.tokenizers import TokenizerChoice, store_tokenizer
 from storytok.pipeline.work import digest
 from storytok.shards.manifest import SPLITS, TRAIN, VAL, LanguageCounts, Ledger, Manifest, added
@@ -50,9 +50,9 @@ class Run:
             self.tagger = tagging.Tagger(config)
 
     @cached_property
-    def tasks(self) -> list[Task]:
+    def tasks(self) -> Tasks:
         options = ReadOptions.load(self.config)
-        return make_tasks(self.listing.sources, options, self.output.work, self.executor)
+        return Tasks(self.listing.sources, options, self.output.work, self.executor)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -70,11 +70,11 @@ class Run:
         values = [(kind, value) for kind in by_kind for value in by_kind[kind]]
         tokenizer = self.choice.ready(values, self.tasks, self.output, self.executor)
         receipts, lines_before = self._make_parts(tokenizer)
-        stories = np.frombuffer(b"".join(receipt.summaries for receipt in receipts), SUMMARY)
+        sizes = [len(receipt.summaries) // SUMMARY.itemsize for receipt in receipts]
+        stories = _take_summaries(receipts)
 
         manifest = deepcopy(self.output.earlier) or self._empty_manifest(tokenizer)
         splits = self._select(stories, receipts, val=manifest.config["val"])
-        sizes = [len(receipt.summaries) // SUMMARY.itemsize for receipt in receipts]
         names = [receipt.part for receipt in receipts]
         parts = Parts(names, lines_before, np.cumsum([0, *sizes]), stories["length"])
         for lang in sorted({lang for receipt in receipts for lang in receipt.languages}):
@@ -92,12 +92,10 @@ class Run:
         options = ReadOptions.load(self.config)
         maker = PartMaker(self.output.work, options, tokenizer, tagger, near, settings)
         # A teacher would be asked about the made-up story, and its threads do not survive a fork.
-        if self.config.engine == "local" and not self.config.teachers:
+        if self.executor.is_local and not self.config.teachers:
             maker.warm_up()
-        results = self.executor.map(maker, self.tasks)
-        sizes = [task.size for task in self.tasks]
         receipts, lines_before = [], []
-        for task, receipt in zip(self.tasks, tracked("Encoding", results, sizes), strict=True):
+        for task, receipt in self.tasks.run("Encoding", maker):
             lines_before.append(self.accounts.add(task, receipt.account))
             receipts.append(receipt)
         self.accounts.check_has_stories()
@@ -146,7 +144,8 @@ class Run:
         output = self.output
         maker = ShardMaker(output.work, output.target, manifest.dtype, list(manifest.languages))
         sizes = [plan.shard.tokens for plan in plans]
-        for written in tracked("Writing", self.executor.map(maker, plans), sizes):
+        results = zip(sizes, self.executor.map(maker, plans), strict=True)
+        for written in tracked("Writing", results, lambda: sum(sizes)):
             manifest.files |= written.files
             for lang, counts in written.languages.items():
                 manifest.languages[lang].add(counts)
@@ -162,6 +161,15 @@ class Run:
             name = f"skipped-{len(manifest.builds)}.jsonl" if manifest.builds else "skipped.jsonl"
             lines = msgspec.json.Encoder().encode_lines(accounts.bad_records)
             manifest.files[name] = write_file(self.output.target / name, [lines])
+
+
+def _take_summaries(receipts: list[Receipt]) -> NDArray[np.void]:
+    """Moved rather than copied, since they are the one thing that grows with the input."""
+    summaries = bytearray()
+    for receipt in receipts:
+        summaries += receipt.summaries
+        receipt.summaries = b""
+    return np.frombuffer(summaries, SUMMARY)
 
 
 def _settings(config: Config) -> dict[str, Any]:

@@ -7,11 +7,9 @@ from functools import partial
 import msgspec
 import xxhash
 
-from storytok.config import Config
+from storytok.config import Config, ReadOptions
 from storytok.pipeline.accounts import Account, Accounts
-from storytok.pipeline.executors import Executor
-from storytok.pipeline.progress import tracked
-from storytok.pipeline.tasks import Task, chunks_of, reading_digest
+from storytok.pipeline.tasks import Task, Tasks, chunks_of, reading_digest
 from storytok.pipeline.work import Work, digest
 from storytok.sources import read_chunk
 from storytok.story import Story, control_name
@@ -47,15 +45,14 @@ def values_named_by(story: Story) -> Iterator[Value]:
             yield "character", control_name(control)
 
 
-def survey(
-    tasks: list[Task], config: Config, work: Work, executor: Executor, *, with_sample: bool
-) -> Survey:
-    sizes = [task.size for task in tasks]
-    share = min(1.0, _OVERSAMPLING * config.sample_bytes / max(1, sum(sizes))) * with_sample
-    look = partial(_look, config, work, share)
+def survey(tasks: Tasks, config: Config, work: Work, *, with_sample: bool) -> Survey:
+    share = 0.0
+    if with_sample:
+        size = sum(task.size for task in tasks)
+        share = min(1.0, _OVERSAMPLING * config.sample_bytes / max(1, size))
     accounts, values, samples = Accounts(config), dict[Value, None](), []
-    for task, found in zip(
-        tasks, tracked("Reading", executor.map(look, tasks), sizes), strict=True
+    for task, found in tasks.run(
+        "Reading", partial(_look, ReadOptions.load(config), config.seed, work, share)
     ):
         accounts.add(task, found.account)
         values |= dict.fromkeys(found.values)
@@ -64,23 +61,22 @@ def survey(
     return Survey(work, list(values), samples)
 
 
-def _look(config: Config, work: Work, share: float, task: Task) -> _Findings:
-    key = digest(task.key, reading_digest(config), share, config.seed)
+def _look(options: ReadOptions, seed: int, work: Work, share: float, task: Task) -> _Findings:
+    key = digest(task.key, reading_digest(options), share, seed)
 
     def look() -> _Findings:
         account, stories = Account(), []
         for chunk in chunks_of(task, work):
-            reading = read_chunk(chunk, config)
+            reading = read_chunk(chunk, options)
             account.add(chunk.source, reading)
             stories += reading.stories
         values = dict.fromkeys(value for story in stories for value in values_named_by(story))
         sample = [
             Story(story.text, lang=story.lang)
             for story in (stories if share else ())
-            if share == 1
-            or xxhash.xxh3_64_intdigest(story.text.encode(), config.seed) < share * 2**64
+            if share == 1 or xxhash.xxh3_64_intdigest(story.text.encode(), seed) < share * 2**64
         ]
         work.write(f"{key}.sample", sample)
         return _Findings(account, list(values), f"{key}.sample")
 
-    return work.once(f"{key}.survey", _Findings, look)
+    return work.once(f"{key}.survey", _Findings, look, beside=f"{key}.sample")

@@ -1,12 +1,13 @@
 """Dividing the inputs into tasks. The division depends on the inputs alone, never on workers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 
 import msgspec
 
 from storytok.config import ReadOptions
-from storytok.pipeline.executors import Executor
+from storytok.pipeline.executors import Executor, Result
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.work import Work, digest
 from storytok.sources import cut
@@ -19,6 +20,7 @@ class Task(msgspec.Struct, frozen=True):
     key: str  # changes with the content of the chunks
     size: int
     continues: bool  # its line numbers go on from the task before
+    is_copy: bool  # its text was unpacked or streamed into the work folder
 
 
 class _Spooled(msgspec.Struct):
@@ -26,20 +28,49 @@ class _Spooled(msgspec.Struct):
     inflated_size: int | None  # set when `chunks` is compressed
 
 
-def make_tasks(
-    sources: list[Source], options: ReadOptions, work: Work, executor: Executor
-) -> list[Task]:
-    groups = list(_grouped(sources))
-    files = [group for group in groups if group[0].stream is None]
-    cut_files = executor.map(partial(_cut_once, options, work), files)
-    results = (
-        next(cut_files) if group[0].stream is None else _cut(options, work, group)
-        for group in groups
-    )
-    sizes = [sum(source.size or 0 for source in group) for group in groups]
-    tasks = [task for result in tracked("Opening", results, sizes) for task in result]
-    next(cut_files, None)  # lets the workers go
-    return tasks
+class Tasks:
+    """A build's tasks, in input order. They can be gone through more than once.
+
+    Several files are cut by the workers, ahead of other work. A stream, or a lone file unless
+    the workers are elsewhere, is cut here while they are busy with its earlier tasks.
+    """
+
+    def __init__(
+        self, sources: list[Source], options: ReadOptions, work: Work, executor: Executor
+    ) -> None:
+        self._executor = executor
+        self._made: list[Task] = []
+        self._size: int | None = None  # known once the last task is made
+        groups = list(_grouped(sources))
+        files = [group for group in groups if group[0].stream is None]
+        ready: Iterator[Iterable[Task]]
+        lone_file = len(files) == 1 and executor.is_local
+        if lone_file:
+            ready = iter([_cut_once(options, work, files[0])])
+        else:
+            sizes = [sum(source.size or 0 for source in group) for group in files]
+            done = zip(sizes, executor.map(partial(_cut_whole, options, work), files), strict=True)
+            ready = iter(list(tracked("Opening", done, lambda: sum(sizes))))
+        self._rest = chain.from_iterable(
+            next(ready) if group[0].stream is None else _cut(options, work, group)
+            for group in groups
+        )
+        for task in self:  # make all that cost no waiting, so that progress has a total
+            if task.is_copy and (lone_file or len(files) < len(groups)):
+                break
+
+    def __iter__(self) -> Iterator[Task]:
+        yield from self._made[:]
+        for task in self._rest:
+            self._made.append(task)
+            yield task
+        self._size = sum(task.size for task in self._made)
+
+    def run(self, label: str, function: Callable[[Task], Result]) -> Iterator[tuple[Task, Result]]:
+        """Yield each task with its result, in order."""
+        results = enumerate(self._executor.map(function, self))
+        sized = ((self._made[n].size, (self._made[n], result)) for n, result in results)
+        return tracked(label, sized, lambda: self._size)
 
 
 def reading_digest(options: ReadOptions) -> str:
@@ -74,17 +105,27 @@ def _grouped(sources: list[Source]) -> Iterator[list[Source]]:
         yield group
 
 
-def _cut_once(options: ReadOptions, work: Work, sources: list[Source]) -> list[Task]:
-    compute = partial(_cut, options, work, sources)
-    if any(source.version is None for source in sources):
-        return compute()
-    return work.once(f"{digest(sources, options)}.tasks", list[Task], compute)
+def _cut_once(options: ReadOptions, work: Work, sources: list[Source]) -> Iterator[Task]:
+    name = f"{digest(sources, options)}.tasks"
+    tasks = work.find(name, list[Task]) if all(source.version for source in sources) else None
+    if tasks and all(work.has(f"{task.key}.task") for task in tasks):
+        yield from tasks
+        return
+    tasks = []
+    for task in _cut(options, work, sources):
+        tasks.append(task)
+        yield task
+    work.write(name, tasks)
 
 
-def _cut(options: ReadOptions, work: Work, sources: list[Source]) -> list[Task]:
+def _cut_whole(options: ReadOptions, work: Work, sources: list[Source]) -> list[Task]:
+    return list(_cut_once(options, work, sources))
+
+
+def _cut(options: ReadOptions, work: Work, sources: list[Source]) -> Iterator[Task]:
     versions = digest([source.version for source in sources])
     chunks = (chunk for source in sources for chunk in cut(source, options))
-    return [_spool(batch, versions, work) for batch in _batched(chunks)]
+    return (_spool(batch, versions, work) for batch in _batched(chunks))
 
 
 def _batched(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
@@ -102,9 +143,10 @@ def _batched(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
 
 def _spool(chunks: list[Chunk], versions: str, work: Work) -> Task:
     packed = msgspec.msgpack.encode(chunks)
-    task = Task(digest(packed, versions), sum(chunk.size for chunk in chunks), not chunks[0].first)
+    size, is_copy = sum(chunk.size for chunk in chunks), len(packed) > CHUNK_BYTES // 4
+    task = Task(digest(packed, versions), size, not chunks[0].first, is_copy)
     spooled = _Spooled(memoryview(packed), None)
-    if len(packed) > CHUNK_BYTES // 4:  # text that was unpacked from an archive, or streamed
+    if is_copy:
         import pyarrow
 
         spooled = _Spooled(memoryview(pyarrow.compress(packed, codec="lz4")), len(packed))

@@ -13,7 +13,7 @@ from storytok.paths import as_path
 from storytok.pipeline.executors import Executor
 from storytok.pipeline.output import Output
 from storytok.pipeline.survey import Survey, Value, survey
-from storytok.pipeline.tasks import Task
+from storytok.pipeline.tasks import Tasks
 from storytok.pipeline.work import digest
 from storytok.shards.manifest import TOKENIZER, File
 from storytok.shards.writer import write_file
@@ -36,7 +36,7 @@ class TokenizerChoice:
         self.fingerprint = self.given.fingerprint if self.given else digest(word_list)
 
     def ready(
-        self, from_taggers: list[Value], tasks: list[Task], output: Output, executor: Executor
+        self, from_taggers: list[Value], tasks: Tasks, output: Output, executor: Executor
     ) -> Tokenizer:
         """Return a tokenizer that has the config's and the taggers' controls."""
         controls = self.config.controls
@@ -44,7 +44,7 @@ class TokenizerChoice:
         wanted += from_taggers
         if output.earlier:
             return self._of_dataset(output.folder, wanted)
-        look = partial(survey, tasks, self.config, output.work, executor)
+        look = partial(survey, tasks, self.config, output.work)
         if self.given is None:
             found = look(with_sample=True)
             _report_new(found.values, wanted)

@@ -55,17 +55,25 @@ class Work:
     def read(self, name: str, kind: type[Result]) -> Result:
         result = self.find(name, kind)
         if result is None:
+            (self.folder / name).unlink(missing_ok=True)  # so that the next run makes it anew
             raise StorytokError(
-                f"{redacted(self.folder / name)} is missing or damaged. Delete what is in "
-                f"{redacted(self.folder)} and build again. On a cluster, every node must see "
-                "that folder at the same path."
+                f"{redacted(self.folder / name)} is missing or damaged. Run the build again. On a "
+                "cluster, every node must see that folder at the same path."
             )
         return result
 
-    def once(self, name: str, kind: type[Result], compute: Callable[[], Any]) -> Result:
-        """Return the stored result of a step, doing the step first if no run has."""
+    def has(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
+    def once(
+        self, name: str, kind: type[Result], compute: Callable[[], Any], *, beside: str = ""
+    ) -> Result:
+        """Return the stored result of a step, doing the step first if no run has.
+
+        `beside` names a file that the step writes too, and without which it must be done again.
+        """
         result = self.find(name, kind)
-        if result is None:
+        if result is None or (beside and not self.has(beside)):
             result = compute()
             self.write(name, result)
         return result

@@ -109,6 +109,17 @@ def test_a_bad_record_deep_in_a_file_is_named_by_its_true_line(large_file, tmp_p
     assert build(broken, tmp_path / "out", on_error="skip", **plain).ledger.written == 901
 
 
+def test_a_bad_record_stops_a_stream_long_before_its_end(tmp_path, plain):
+    def endless():
+        yield {"title": "no text"}
+        for number in range(10_000):
+            yield f"{number} {'long ' * 100_000}"
+        pytest.fail("the whole stream was read")
+
+    with pytest.raises(StorytokError, match="1: "):
+        build(endless(), tmp_path / "out", workers=1, **plain)
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

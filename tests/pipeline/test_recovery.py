@@ -58,6 +58,18 @@ def test_a_stopped_build_goes_on_from_its_finished_work(
     assert files_in(tmp_path) == unbroken
 
 
+@pytest.mark.parametrize("suffix", ["tasks", "task", "part", "receipt"])
+def test_work_that_has_gone_missing_is_done_again(
+    large_file, tmp_path, plain, reads, unbroken, files_in, suffix
+):
+    reads.stop_after = 2
+    with pytest.raises(KeyboardInterrupt):
+        build(large_file, tmp_path, workers=1, **plain)
+    next(tmp_path.glob(f".build/*.{suffix}")).unlink()
+    build(large_file, tmp_path, **plain)
+    assert files_in(tmp_path) == unbroken
+
+
 def test_work_on_a_changed_input_is_not_reused(large_file, tmp_path, plain, reads, texts_in):
     stories, out = tmp_path / "in.jsonl", tmp_path / "out"
     stories.write_bytes(large_file.read_bytes())

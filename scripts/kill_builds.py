@@ -49,7 +49,7 @@ def finish(arguments: list[str], out: Path) -> float:
 
 
 def wait_for_work(build: subprocess.Popen[bytes], out: Path) -> None:
-    while build.poll() is None and not (out / ".build").exists():
+    while build.poll() is None and not (out / ".storytok-build").exists():
         time.sleep(0.002)
 
 

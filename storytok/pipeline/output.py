@@ -18,9 +18,11 @@ from storytok.pipeline.executors import WorkerDied
 from storytok.pipeline.lock import locked
 from storytok.pipeline.work import Work
 from storytok.shards.manifest import MANIFEST, SPLITS, STAGED, TOKENIZER, WORK, Manifest
+from storytok.tokenizer.storage import FILES, SETTINGS
 
 _HARMLESS = {".DS_Store", ".gitignore", ".gitkeep", "lost+found"}
 _SHARD_FILE = re.compile(r"\d{5,}\.(bin|npy|json)")
+_TOKENIZER_FILE = re.compile("|".join(map(re.escape, FILES)))
 _SKIPPED_FILE = re.compile(r"skipped(-\d+)?\.jsonl")
 
 
@@ -73,9 +75,8 @@ class Output:
 
     def _remove_files(self, keep: set[str]) -> None:
         """Remove only files with the names that a dataset uses; a user's notes stay."""
-        patterns = {"": _SKIPPED_FILE} | dict.fromkeys(SPLITS, _SHARD_FILE)
-        if not keep:
-            patterns[TOKENIZER] = re.compile(".*")
+        patterns = {"": _SKIPPED_FILE, TOKENIZER: _TOKENIZER_FILE}
+        patterns |= dict.fromkeys(SPLITS, _SHARD_FILE)
         for subfolder, pattern in patterns.items():
             for name in _entries(self.folder / subfolder):
                 if pattern.fullmatch(name) and f"{subfolder}/{name}".lstrip("/") not in keep:
@@ -88,10 +89,8 @@ def claimed(folder: Path, *, overwrite: bool) -> Iterator[Output]:
     _check_is_ours(folder)
     existed, had_work = folder.exists(), (folder / WORK).exists()
     with locked(folder / WORK) as check_lock:
-        output = None
         try:
-            output = Output(folder, overwrite, check_lock)
-            yield output
+            yield Output(folder, overwrite, check_lock)
         except (WorkerDied, StorageError):
             raise
         except StorytokError:
@@ -113,11 +112,18 @@ def _check_is_ours(folder: Path) -> None:
     if folder.is_file():
         raise StorytokError(f"{redacted(folder)} is a file. Name a new or empty folder for -o.")
     entries = set(_entries(folder)) - _HARMLESS
-    if entries and WORK not in entries and not entries >= {MANIFEST, TOKENIZER}:
+    if entries and WORK not in entries and not (MANIFEST in entries and _is_dataset(folder)):
         raise StorytokError(
             f"{redacted(folder)} holds {min(entries)!r} and is not a storytok dataset. "
             "Name a new or empty folder for -o."
         )
+
+
+def _is_dataset(folder: Path) -> bool:
+    """Either sign will do, so that a damaged dataset can be replaced."""
+    return (folder / TOKENIZER / SETTINGS).exists() or (
+        b'"format": "storytok"' in (folder / MANIFEST).read_bytes()
+    )
 
 
 def _entries(folder: Path) -> list[str]:

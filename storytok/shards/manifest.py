@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer"
 SPLITS = TRAIN, VAL, TEST = "train", "val", "test"
-WORK = ".build"  # an unfinished build's files
+WORK = ".storytok-build"  # an unfinished build's files
 STAGED = f"{WORK}/staged"  # a whole dataset that is about to replace this one
 
 

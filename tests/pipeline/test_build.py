@@ -169,7 +169,7 @@ def test_a_tokenizer_object_is_used_and_left_unchanged(tmp_path, tokenizer):
 
 
 @pytest.mark.parametrize("overwrite", [False, True])
-@pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "train/00000.bin"])
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json", "train/00000.bin", ".build/app"])
 def test_a_folder_that_holds_anything_else_is_refused(tmp_path, plain, files_in, name, overwrite):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")
@@ -180,7 +180,7 @@ def test_a_folder_that_holds_anything_else_is_refused(tmp_path, plain, files_in,
 
 def test_an_output_inside_the_input_folder_is_not_read(tmp_path, plain, write_jsonl):
     write_jsonl(tmp_path / "a.jsonl", ["One."])
-    (tmp_path / "out" / ".build").mkdir(parents=True)
+    (tmp_path / "out" / ".storytok-build").mkdir(parents=True)
     write_jsonl(tmp_path / "out" / "train" / "00007.json", ["Left by a stopped build."])
     ledger = build(tmp_path, tmp_path / "out", **plain).ledger
     assert (ledger.read, ledger.passed_over) == (1, {})

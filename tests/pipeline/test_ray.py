@@ -41,7 +41,7 @@ def test_ray_writes_the_local_bytes_though_a_node_dies(
 ):
     nodes, second = cluster
     inputs, flags = [data, large_file], {"vocab_size": 1000, "sample_bytes": 200_000}
-    work, parts_at_death = tmp_path / "ray" / ".build", []
+    work, parts_at_death = tmp_path / "ray" / ".storytok-build", []
 
     def kill_a_node_while_encoding():
         while not (tmp_path / "ray" / "manifest.json").exists() and ray.is_initialized():

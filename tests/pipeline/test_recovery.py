@@ -65,7 +65,7 @@ def test_work_that_has_gone_missing_is_done_again(
     reads.stop_after = 2
     with pytest.raises(KeyboardInterrupt):
         build(large_file, tmp_path, workers=1, **plain)
-    next(tmp_path.glob(f".build/*.{suffix}")).unlink()
+    next(tmp_path.glob(f".storytok-build/*.{suffix}")).unlink()
     build(large_file, tmp_path, **plain)
     assert files_in(tmp_path) == unbroken
 
@@ -191,7 +191,7 @@ def test_a_whole_dataset_opens_wherever_a_change_to_it_stops(
 
 
 def test_two_builds_cannot_share_a_folder(tmp_path, plain):
-    with locked(tmp_path / ".build"), pytest.raises(StorytokError, match="Another build"):
+    with locked(tmp_path / ".storytok-build"), pytest.raises(StorytokError, match="Another build"):
         build(["One."], tmp_path, **plain)
     assert build(["One."], tmp_path, **plain).ledger.written == 1
 

@@ -70,8 +70,8 @@ def _by_own_labels(
             shares: Floats = 1 / (1 + np.exp(-scores))
         else:
             shares = softmax(scores)
-        shares = np.minimum(shares @ belongs, 1)
-        return shares
+        by_value: Floats = shares @ belongs
+        return by_value.clip(0, 1)
 
     return judge
 

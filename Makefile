@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Modules are compiled when first imported rather than all at installation.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
 demo: .venv/installed
-	$(BIN)/storytok build data -o out --overwrite
+	$(BIN)/storytok build data -o out --vocab-size 4000 --overwrite
 	$(BIN)/storytok inspect out --batch 0 --batch-size 2 --seq-len 256
 
 test: .venv/installed
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -17,5 +19,5 @@ lint: .venv/installed
 
 .venv/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet -r requirements-dev.txt -e .
+	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt -e .
 	touch $@

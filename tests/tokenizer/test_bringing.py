@@ -1,6 +1,7 @@
 import http.server
 import io
 import json
+import socket
 import sys
 import threading
 from pathlib import Path
@@ -197,6 +198,17 @@ def test_a_mistyped_path_is_not_taken_to_the_hub(typo, tmp_path, monkeypatch):
     with pytest.raises(StorytokError, match="There is no tokenizer at"):
         Tokenizer.load(typo)
     assert (hub_name("hf:out/x"), hub_name("Qwen/Qwen2.5-7B")) == ("out/x", "Qwen/Qwen2.5-7B")
+
+
+def test_a_silent_hub_is_given_up_on_and_the_cache_is_used(stock, monkeypatch):
+    fetched = stock("gpt2")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", address)
+        monkeypatch.setattr("storytok.tokenizer.bringing.hub.TIMEOUT_SECONDS", 0.1)
+        assert Tokenizer.load(GPT2).fingerprint == fetched.fingerprint
+        with pytest.raises(StorytokError, match=r"timed out.*network"):
+            Tokenizer.load("nobody/nothing")
 
 
 @pytest.mark.parametrize("status", [404, 401])

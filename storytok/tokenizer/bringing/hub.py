@@ -2,11 +2,13 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from storytok.errors import StorytokError, suggestion
 
 PREFIX = "hf:"
+TIMEOUT_SECONDS = 15.0
 # The owners of models from before names had one.
 _OWNERS = {
     r"gpt2(-medium|-large|-xl)?": "openai-community",
@@ -37,7 +39,7 @@ def hub_name(where: str) -> str | None:
 
 def download(name: str, files: list[str]) -> Path:
     """Return a cached folder with those of `files` that the repository has."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import HfApi, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
 
     class Silent(tqdm):
@@ -45,8 +47,11 @@ def download(name: str, files: list[str]) -> Path:
             super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     try:
+        HfApi().model_info(name, timeout=TIMEOUT_SECONDS)  # a download would wait for ever
         return Path(snapshot_download(name, allow_patterns=files, tqdm_class=Silent))
     except Exception as error:  # its HTTP client's errors come through too
+        with suppress(OSError, ValueError):
+            return Path(snapshot_download(name, allow_patterns=files, local_files_only=True))
         reason = str(error).strip().partition("\n")[0]
         raise StorytokError(
             f"{name} is no local path, and the Hugging Face Hub did not give it ({reason}). Check "

@@ -6,7 +6,6 @@ from typing import Any, cast
 import numba
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic, register_jitable
 
@@ -18,7 +17,7 @@ _BYTE_POINTER = ir.IntType(8).as_pointer()
 def helper(function: Function) -> Function:
     """A part of a `jit.bare` function, compiled into it and with no entry of its own."""
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, register_jitable(forceinline=True, **options)(function))
+    return register_jitable(forceinline=True, **options)(function)
 
 
 def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
@@ -58,7 +57,7 @@ def _prefetch(_: Any, buffer: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [_BYTE_POINTER, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = builder.module.declare_intrinsic("llvm.prefetch", [_BYTE_POINTER], kind)
         address = _address(context, builder, signature, arguments)
         builder.call(function, [address, flag(0), flag(3), flag(1)])  # read, keep, data
 
@@ -69,7 +68,7 @@ def _at(_: Any, array: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return context.make_array(array)(context, builder, arguments[0]).data
 
-    return types.CPointer(array.dtype)(array), generate
+    return types.CPointer(array.dtype)(array), generate  # type: ignore[no-untyped-call]
 
 
 def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:

@@ -44,7 +44,7 @@ class PieceText:
         """Twice the characters that start in each piece, plus 1 if it starts inside one."""
         is_lead = self.data & 0xC0 != 0x80
         before = np.concatenate([[0], np.cumsum(is_lead)])[self.starts]
-        return (2 * np.diff(before) + ~is_lead[self.starts[:-1]]).astype(np.int32)
+        return np.asarray(2 * np.diff(before) + ~is_lead[self.starts[:-1]], np.int32)
 
 
 @kernel

@@ -38,7 +38,7 @@ def read_words(options: TrainOptions) -> list[str]:
         except UnicodeError:
             raise StorytokError(f"The word list {where} is not UTF-8. Save it as UTF-8.") from None
         listed += [(f"{where}, line {n}", line) for n, line in enumerate(text.split("\n"), 1)]
-    words = {}
+    words: dict[str, None] = {}
     for where, line in listed:
         word = line.strip()
         if len(word) > LONGEST or re.search(f"[\0-\x1f{SPACE_MARK}\ud800-\udfff]", word):

@@ -69,5 +69,5 @@ def _ledger_lines(manifest: Manifest) -> list[str]:
         lines.append(f"passed over ({reason}): {', '.join(names)}{more}")
     if ledger.tokenizer_losses:
         losses = ", ".join(f"{n:,} {what}" for what, n in ledger.tokenizer_losses.items())
-        lines.append(f"this tokenizer's faults: {losses}")
+        lines.append(f"not kept exactly by the tokenizer: {losses}")
     return lines

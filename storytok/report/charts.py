@@ -19,7 +19,7 @@ _PERCENT = {"type": "quantitative", "axis": {"format": "%"}, "title": "share of 
 
 def bars(figures: Mapping[str, float], title: str) -> str:
     rows = [{"label": label, "figure": figure} for label, figure in figures.items()]
-    x = {"field": "figure", "type": "quantitative", "title": title}
+    x = {"field": "figure", "type": "quantitative", "title": title, "axis": {"tickCount": 8}}
     return _svg(rows, "bar", {"x": x, "y": _labels("label")})
 
 
@@ -29,7 +29,7 @@ def length_histogram(bins: list[tuple[int, int, int]]) -> str:
     ]
     scale = {"type": "log", "base": 2}
     x = {"field": "low", "type": "quantitative", "scale": scale, "title": "tokens in the story"}
-    y = {"field": "stories", "type": "quantitative"}
+    y = {"field": "stories", "type": "quantitative", "title": "stories"}
     encoding = {"x": x, "x2": {"field": "high"}, "y": y, "y2": {"field": "zero"}}
     return _svg(rows, {"type": "rect", "stroke": "white"}, encoding, height=180)
 

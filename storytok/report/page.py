@@ -1,5 +1,6 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
+import random
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
@@ -50,8 +51,10 @@ def render(shards: Shards) -> str:
     counts = figures.tag_counts(manifest)
     palette = {kind: colours(tokenizer.controls, kind) for kind in tokenizer.controls}
     tag_charts = {
-        kind: charts.value_shares({lang: by_lang[lang] for lang in charted}, palette[kind])
-        for kind, by_lang in shares.by_kind.items()
+        kind: charts.value_shares(
+            {lang: shares.by_kind[kind][lang] for lang in charted}, palette[kind]
+        )
+        for kind in tokenizer.controls
         if kind in counts
     }
     density = {lang: languages[lang].tokens / languages[lang].characters for lang in charted}
@@ -79,11 +82,10 @@ def render(shards: Shards) -> str:
 
 def _a_few_of_each_language(stories: list[Sampled], languages: list[str]) -> Iterator[Sampled]:
     by_language = defaultdict(list)
-    for story in stories:
+    for story in random.Random(0).sample(stories, len(stories)):
         by_language[story.origin.lang].append(story)
-    # Spread over the input, since neighbours are often chapters of one book.
-    spread = [by_language[lang][:: len(by_language[lang]) // 5 or 1] for lang in languages]
-    return islice(filter(None, chain.from_iterable(zip_longest(*spread))), _SAMPLE_STORIES)
+    in_turn = chain.from_iterable(zip_longest(*(by_language[lang] for lang in languages)))
+    return islice(filter(None, in_turn), _SAMPLE_STORIES)
 
 
 def _excerpt(origin: Origin, story: Story) -> Excerpt:

@@ -29,6 +29,16 @@ def cluster():
             nodes.shutdown()
 
 
+def test_without_a_cluster_one_is_started_and_stopped(data, tmp_path, plain, files_in, monkeypatch):
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr(ray._private.services, "find_gcs_addresses", set)  # not a developer's own
+    monkeypatch.setattr(ray._private.utils, "read_ray_address", lambda *_: None)
+    build(data, tmp_path / "ray", engine="ray", workers=1, **plain)
+    assert not ray.is_initialized()
+    build(data, tmp_path / "local", **plain)
+    assert files_in(tmp_path / "ray") == files_in(tmp_path / "local")
+
+
 def test_a_mistake_on_a_node_arrives_as_one_clear_error(cluster, tmp_path, plain):
     (tmp_path / "cut.jsonl.gz").write_bytes(b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\xab")
     with pytest.raises(StorytokError, match=r"cut\.jsonl\.gz") as failure:

@@ -24,12 +24,14 @@ from storytok.tagging.speakers.candidates import (
     CANDIDATE_FEATURES,
     LEVELS,
     PLACES,
+    TAG_SORT,
     TURN_FEATURES,
     describe_turns,
 )
 from storytok.tagging.speakers.conversation import (
     MOVES,
     SWAP,
+    TAG_SCORES,
     UNITS,
     WEIGHTS_FILE,
     Weights,
@@ -49,8 +51,8 @@ HELD_OUT = Path("evaluate-only/pdnc.jsonl.xz")
 HIDDEN_SHARE = 0.3
 STORIES_A_STEP = 24
 LITBANK_BOOKS_A_STEP = 10
-LITBANK_WEIGHT = 1.0
-EPOCHS = 4
+LITBANK_SHARE = 0.1  # of the steps; more, and its few books are learned by heart
+EPOCHS = 6
 
 
 @dataclass
@@ -105,7 +107,10 @@ def hidden_names_lesson(stories, code, random):
     turns["is_hidden"][hidden] = 1
     turns["tag"][hidden[~gets_pronoun]] = turns["verb"][hidden[~gets_pronoun]] = 0
     answers = {turn: {row} for turn, row in zip(hidden.tolist(), rows.tolist(), strict=True)}
-    return lesson(reading, people, firsts, answers)
+    made = lesson(reading, people, firsts, answers)
+    # A name may bring in someone new. A real pronoun does not.
+    made.right[hidden[gets_pronoun & made.right[hidden, 0]]] = True
+    return made
 
 
 def litbank_lesson(books, with_casts):
@@ -171,7 +176,7 @@ def summed_rows(table, levels):
     return rows.view(*levels.shape[:-1], -1)
 
 
-def learn(weights, lesson, scale):
+def learn(weights, lesson):
     """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
     current = Weights(*(tensor.detach().numpy() for tensor in weights))
     chain = score_turns(lesson.candidates, lesson.features, lesson.context, current)
@@ -182,11 +187,13 @@ def learn(weights, lesson, scale):
     units = summed_rows(weights.candidate, lesson.features)
     units = units + summed_rows(weights.turn, lesson.context)[:, None]
     scores = (units.relu() @ weights.output.T).transpose(1, 2)
-    loss = (scores * torch.from_numpy(roles - known_roles)).sum()
+    errors = roles - known_roles
+    errors[TAG_SCORES[lesson.context[:, TAG_SORT]] > 0, 0] = 0  # those scores are fixed
+    loss = (scores * torch.from_numpy(errors)).sum()
     loss += (
         summed_rows(weights.moves, lesson.context) * torch.from_numpy(moves - known_moves)
     ).sum()
-    (scale * loss).backward()
+    loss.backward()
     asked = np.flatnonzero(~lesson.right.all(axis=1))
     return np.array([lesson.right[asked, roles[asked, 0].argmax(axis=1)].sum(), len(asked)])
 
@@ -249,9 +256,9 @@ def main(labelled: Path, corpus: Path) -> None:
         found = np.zeros((2, 2))
         for block in random.permutation(len(blocks)):
             optimizer.zero_grad()
-            found[0] += learn(weights, hidden_names_lesson(*blocks[block], random), 1.0)
-            if random.random() < 0.25:
-                found[1] += learn(weights, litbank[random.integers(len(litbank))], LITBANK_WEIGHT)
+            found[0] += learn(weights, hidden_names_lesson(*blocks[block], random))
+            if random.random() < LITBANK_SHARE:
+                found[1] += learn(weights, litbank[random.integers(len(litbank))])
             optimizer.step()
             schedule.step()
         hidden, labels = found[:, 0] / found[:, 1]

@@ -32,7 +32,7 @@ CHINESE_NOUNS = 5000
 CHINESE_VERBS = 900  # of one character
 # The list that each of jieba's parts of speech goes to.
 CHINESE_LISTS = {"c": "links", "t": "links"} | dict.fromkeys(["d", "ad", "z", "o"], "adverbs")
-CHINESE_LISTS |= dict.fromkeys(["v", "vd", "vn", "a", "an", "i", "l", "f", "s", "m"], "common")
+CHINESE_LISTS |= dict.fromkeys(["v", "vd", "vn", "a", "an", "b", "i", "l", "f", "s", "m"], "common")
 HEADER = "# Written by scripts/list_common_words.py. Do not edit.\n"
 
 
@@ -44,7 +44,7 @@ def lower_case_words(corpus: Path, code: str) -> dict[str, list[str]]:
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
     common = [w for w in ranked if w.islower() and counts[w] > 2 * counts[w.capitalize()]]
     size, endings = CASED[code]
-    manner = {word for word in common[: 3 * size] if re.search(f".{{3}}({endings})$", word)}
+    manner = {word for word in common[: 3 * size] if re.search(f".{{2}}({endings})$", word)}
     return {"common": [w for w in common[:size] if w not in manner], "manner": list(manner)}
 
 

@@ -9,16 +9,21 @@ from pathlib import Path
 
 from storytok import Story
 from storytok.tagging.speakers import character_tags, draft_casts
+from storytok.tagging.speakers.language import load_language
+from storytok.tagging.speakers.reading import read_stories
 
+_SAMPLE = Path(__file__).parent / "samples" / "antagonists.tsv"
 _PLAIN_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
 
 
 def run(labelled: Path, corpus: Path) -> None:
     for task, path in [("LitBank", "litbank"), ("KoCoNovel", "evaluate-only/koconovel")]:
         books = load(labelled, path)
-        ours = span_f1(books, [spoken_spans(book) for book in books])
-        plain = [[m.span() for m in _PLAIN_QUOTATION.finditer(book["text"])] for book in books]
-        row(f"Quotation spans, {task}, F1", ours, f"{span_f1(books, plain):.2f} double marks")
+        ours = [spoken_spans(book) for book in books]
+        simple = [[m.span() for m in _PLAIN_QUOTATION.finditer(book["text"])] for book in books]
+        for edges, trim in [("first to last word", True), ("with the marks", False)]:
+            baseline = f"{span_f1(books, simple, trim):.2f} double marks"
+            row(f"Quotation spans, {task}, F1, {edges}", span_f1(books, ours, trim), baseline)
 
     novels = load(labelled, "evaluate-only/pdnc")
     excerpts = load(labelled, "evaluate-only/wp2021")
@@ -38,6 +43,26 @@ def run(labelled: Path, corpus: Path) -> None:
     tagged = [is_protagonist(f, name) for f in fables if (name := holder(f, "protagonist"))]
     task = f"Protagonist, Aesop, precision of the {len(tagged)} that speak, of {len(fables)}"
     row(task, sum(tagged) / len(tagged), f"{frequent:.2f} most mentioned")
+    antagonist_rows(corpus)
+
+
+def antagonist_rows(corpus: Path) -> None:
+    """Each row of the sample is a speaker in a story, weighted by how many it was drawn from."""
+    sample = [line.split("\t") for line in _SAMPLE.read_text("utf-8").splitlines()]
+    wanted, records = {story_id for story_id, *_ in sample}, {}
+    for lang in ("en", "zh"):
+        with (corpus / f"{lang}.jsonl").open(encoding="utf-8") as lines:
+            records |= {r["id"]: r for r in map(json.loads, lines) if r["id"] in wanted}
+    weights, picked = Counter(), 0
+    for story_id, name, label, weight in sample:
+        is_picked = holder(records[story_id], "antagonist") == name
+        weights[is_picked, label == "yes"] += float(weight)
+        picked += is_picked
+    found, antagonists = weights[True, True], weights[True, True] + weights[False, True]
+    task = f"Antagonist, {len(sample)} model-labelled speakers"
+    chance = f"{antagonists / weights.total():.2f} any speaker"
+    row(f"{task}, precision of {picked}", found / (found + weights[True, False]), chance)
+    row(f"{task}, recall", found / antagonists, "")
 
 
 def row(task: str, ours: float, baseline: str) -> None:
@@ -60,19 +85,23 @@ def tags_of(book: dict, with_cast: bool = False) -> list:
 
 def spoken_spans(book: dict) -> list[tuple[int, int]]:
     """Return the utterances themselves: tags do not part two that have the same voice."""
-    from storytok.tagging.speakers.language import load_language
-    from storytok.tagging.speakers.reading import read_stories
-
     reading = read_stories([Story(book["text"])], load_language(book["lang"]))
     starts = reading.words["start"][reading.utterances["first"]] - 1
     ends = reading.words["end"][reading.utterances["last"]] - 1
     return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
 
-def span_f1(books: list[dict], found: list[list[tuple[int, int]]]) -> float:
-    """A span is right if both its ends are."""
-    gold = {(n, q["start"], q["end"]) for n, book in enumerate(books) for q in book["quotes"]}
-    ours = {(n, *span) for n, spans in enumerate(found) for span in spans}
+def span_f1(books: list[dict], found: list[list[tuple[int, int]]], trim: bool) -> float:
+    """A span is right if both its ends are. The labels leave out the marks now and then."""
+
+    def key(number: int, start: int, end: int) -> tuple[int, int, int]:
+        inner = re.search(r"[^\W_](.*[^\W_])?", books[number]["text"][start:end], re.DOTALL)
+        if trim and inner:
+            return number, start + inner.start(), start + inner.end()
+        return number, start, end
+
+    gold = {key(n, q["start"], q["end"]) for n, book in enumerate(books) for q in book["quotes"]}
+    ours = {key(n, *span) for n, spans in enumerate(found) for span in spans}
     return 2 * len(gold & ours) / (len(gold) + len(ours))
 
 

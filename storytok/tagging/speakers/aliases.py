@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from storytok.jit import bare
 from storytok.tagging.speakers.casts import Cast
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.tagging.speakers.compiled import helper, int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     CAPITAL,
@@ -77,9 +78,9 @@ def _short_forms(name: str, unspaced: bool) -> list[str]:
     return []
 
 
-@stage
+@bare
 def _add_aliases(table: Array, spellings: Array, owners: Array, letters: Array) -> None:
-    row = length = np.int64(0)
+    row = length = int64(0)
     key, lower_case = SEED, _LOWER_CASE
     for point in spellings:
         if point == ord("\n"):
@@ -92,7 +93,7 @@ def _add_aliases(table: Array, spellings: Array, owners: Array, letters: Array) 
                 put(table, key, get(table, key) | _GOES_ON)
             else:
                 key = mix(SEED, owners[row, 0] << 16)
-            key, length = mix(key, np.int64(letters[point, 1])), length + 1
+            key, length = mix(key, int64(letters[point, 1])), length + 1
             if letters[point, 0] & CAPITAL:
                 lower_case = 0
 
@@ -111,7 +112,7 @@ def match_alias(
         for index in range(word.start, word.end):
             if not letters[text[index], 0] & WORD:
                 continue
-            key = mix(key, np.int64(letters[text[index], 1]))
+            key = mix(key, int64(letters[text[index], 1]))
             value = get(table, key)
             if value == 0:
                 return member, last

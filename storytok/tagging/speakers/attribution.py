@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from storytok.story import control_name
-from storytok.tagging.speakers.candidates import describe_turns
+from storytok.tagging.speakers.candidates import (
+    AFTER,
+    AGREES,
+    IS,
+    LEVELS,
+    MAY_AGREE,
+    NOUN_AGREES,
+    NOUN_IS,
+    describe_turns,
+)
 from storytok.tagging.speakers.conversation import load_weights, score_turns, speaker_probabilities
 from storytok.tagging.speakers.kinds import SELF
 from storytok.tagging.speakers.people import find_people
@@ -14,6 +23,9 @@ from storytok.tagging.speakers.roles import CONTROLS, GIVEN, give_roles
 from storytok.tagging.speakers.table import Array
 
 SURE_ENOUGH = 0.5  # a less likely speaker stays unnamed
+_OUTSIDER_ODDS = 0.25  # of someone who is not in a given cast
+_ACTOR_ODDS = np.ones(LEVELS)  # by a candidate's relation to the action after Chinese speech
+_ACTOR_ODDS[[IS, AGREES, NOUN_IS, NOUN_AGREES, MAY_AGREE]] = 5, 5, 3, 3, 2
 
 
 @dataclass(frozen=True)
@@ -55,11 +67,11 @@ class Attribution:
 def attribute(reading: Reading) -> Attribution:
     words, mentions, turns = reading.words, reading.mentions, reading.turns
     starts, bounds = reading.mention_starts, reading.turn_starts
-    people, firsts = find_people(
-        words, mentions, starts, reading.narrators, reading.language.habits
-    )
+    habits = reading.language.habits
+    people, firsts = find_people(words, mentions, starts, reading.narrators, habits)
     candidates, features, context = describe_turns(mentions, starts, people, firsts, turns, bounds)
     chain = score_turns(candidates, features, context, load_weights())
+    chain.scores[:, 0] *= _prior_odds(reading, people["member"][candidates], features)
     by_place = speaker_probabilities(chain, candidates, bounds)
 
     likeliest = (np.arange(len(turns)), by_place.argmax(axis=1))
@@ -69,6 +81,15 @@ def attribute(reading: Reading) -> Attribution:
     given = _given_controls(reading, people, story_of)
     roles = give_roles(words, mentions, starts, people, firsts, turns, bounds, speakers, *given)
     return Attribution(reading, people, story_of, roles, speakers, probabilities)
+
+
+def _prior_odds(reading: Reading, members: Array, features: Array) -> Array:
+    """Weigh each candidate by what the model's training data cannot teach."""
+    has_cast = np.repeat(reading.cast_numbers > 0, np.diff(reading.turn_starts))
+    odds = np.where(has_cast[:, None] & (members == 0), _OUTSIDER_ODDS, 1.0)
+    acts = reading.turns["acts_after"] > 0
+    odds[acts] *= _ACTOR_ODDS[features[acts, :, AFTER]]
+    return odds
 
 
 def _given_controls(reading: Reading, people: Array, story_of: Array) -> tuple[Array, Array]:

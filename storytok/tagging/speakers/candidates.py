@@ -5,7 +5,8 @@ A description is a row of small numbers, one for each feature. Place 0 is "someo
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.jit import bare
+from storytok.tagging.speakers.compiled import helper, hot_helper, int64
 from storytok.tagging.speakers.kinds import (
     CROWD,
     GENDER,
@@ -17,10 +18,10 @@ from storytok.tagging.speakers.kinds import (
     SELF,
     SPOKEN,
     VAGUE,
-    YOU,
 )
 from storytok.tagging.speakers.mentions import CALLED, MINOR_SUBJECT, SUBJECT, TALKED_OF
 from storytok.tagging.speakers.table import Array
+from storytok.tagging.speakers.turns import NEW_SCENE
 
 PLACES = 7
 LEVELS = 12  # of any feature
@@ -28,9 +29,8 @@ LEVELS = 12  # of any feature
 # Features of a candidate. The first seven are its relation to that mention of the turn.
 TAG, HEARER, CALL, BEFORE, AFTER, ABOVE, BELOW = range(7)
 SORT, SHARE, SALIENCE, SUBJECT_RANK, MENTION_RANK, LAST_ROLE = range(7, 13)
-SINCE_MENTION, UNTIL_MENTION, SINCE_TAG, UNTIL_TAG, SINCE_CALL, UNTIL_CALL, DISCUSSED = range(
-    13, 20
-)
+SINCE_MENTION, UNTIL_MENTION, SINCE_TAG, UNTIL_TAG, SINCE_CALL, UNTIL_CALL = range(13, 19)
+DISCUSSED = 19
 CANDIDATE_FEATURES = 20
 # Features of a turn.
 GAP, NEXT_GAP, TAG_SORT, VERB_SORT, ASKS, WAS_ASKED, LENGTH, SAYS_YOU, ACTION, HIDDEN = range(10)
@@ -72,7 +72,7 @@ def describe_turns(
     return candidates, features, context
 
 
-@stage
+@bare
 def _describe(
     mentions: Array,
     starts: Array,
@@ -99,7 +99,7 @@ def _describe(
         for number in range(bounds[story], bounds[story + 1]):
             turn, chosen, rows = turns[number], candidates[number], features[number]
             start, stop = _window(mentions, starts[story], starts[story + 1], turn)
-            _choose(mentions, start, stop, people, turn, np.int64(leader), salience, chosen, rows)
+            _choose(mentions, start, stop, people, turn, int64(leader), salience, chosen, rows)
             _relate(mentions, people, turn, chosen, nouns_are_vague, named + by_noun, rows)
             _look_around(mentions, start, stop, people, turn, number, turn_of, chosen, rows)
             _describe_turn(
@@ -107,7 +107,7 @@ def _describe(
             )
 
 
-@helper
+@hot_helper
 def _level(value: float) -> int:
     """Return 1 for up to 1, 2 for up to 2, 3 for up to 4, and so on."""
     level, limit = 1, 1.0
@@ -118,11 +118,11 @@ def _level(value: float) -> int:
 
 @helper
 def _window(mentions: Array, first: int, last: int, turn: Array) -> tuple[int, int]:
-    start, seen = np.int64(turn.mention), 0
+    start, seen = int64(turn.mention), 0
     while start > max(first, turn.mention - _SEARCH) and seen < _BACK:
         start -= 1
         seen += mentions[start].person != 0 and mentions[start].role != TALKED_OF
-    stop, seen = np.int64(turn.mention), 0
+    stop, seen = int64(turn.mention), 0
     while stop < min(last, turn.mention + _SEARCH) and seen < _AHEAD:
         seen += mentions[stop].person != 0 and mentions[stop].role != TALKED_OF
         stop += 1
@@ -180,7 +180,7 @@ def _is_vague(mention: Array, people: Array, nouns_are_vague: bool) -> bool:
     return bool(nouns_are_vague and is_noun)
 
 
-@helper
+@hot_helper
 def _relation(mention: Array, people: Array, row: int, nouns_are_vague: bool) -> int:
     if mention.first == 0:
         return ABSENT
@@ -210,7 +210,7 @@ def _relate(
 ) -> None:
     cues = (turn.tag, turn.hearer, turn.called, turn.before, turn.after, turn.above, turn.below)
     for place in range(PLACES):
-        row = np.int64(chosen[place])
+        row = int64(chosen[place])
         if place and not row:
             break
         for feature in range(len(cues)):
@@ -292,9 +292,9 @@ def _describe_turn(
     row[GAP], row[ASKS], row[HIDDEN] = turn.gap, turn.asks, turn.is_hidden
     if number + 1 < stop:
         row[NEXT_GAP] = turns[number + 1].gap + 1
-    row[WAS_ASKED] = turn.gap < 6 and turns[number - 1].asks
+    row[WAS_ASKED] = turn.gap < NEW_SCENE and turns[number - 1].asks
     row[VERB_SORT] = 1 if turn.verb & REPLY else 2 if turn.verb & RESUME else 0
     row[LENGTH] = _level((turn.last - turn.first) / 6.0)
     row[LAYOUT] = turn.has_short_lines
-    row[SAYS_YOU] = turn.content & YOU != 0
+    row[SAYS_YOU] = turn.says_you
     row[ACTION] = (turn.before != 0) + 2 * (turn.above != 0)

@@ -84,8 +84,13 @@ def _cast(node: Any, where: str) -> list[dict[str, Any]]:
     if node.id != "sequence":
         raise _mistake(node, where, f"expected a list of characters under the work. {_EXAMPLE}")
     cast: dict[str, dict[str, Any]] = {}
+    owners: dict[str, str] = {}
     for item in node.value:
         member = _member(item, where)
+        for alias in [member["name"], *member["aliases"]]:
+            if (owner := owners.setdefault(alias, member["name"])) != member["name"]:
+                both = f"{owner!r} and {member['name']!r}"
+                raise _mistake(item, where, f"{alias!r} stands for both {both}. Keep one.")
         if cast.setdefault(member["name"], member) is not member:
             raise _mistake(item, where, f"{member['name']!r} is listed twice. Join the two.")
     return list(cast.values())

@@ -1,21 +1,22 @@
-"""Compiled functions that allocate nothing: their callers bring every array.
+"""Helpers of the `bare` kernels here, which allocate nothing: their callers bring every array."""
 
-Without reference counts they compile in half the time and cost nothing to call.
-"""
-
+from collections.abc import Callable
 from typing import cast
 
-import numba
+import numpy as np
 from numba.extending import register_jitable
 
 from storytok.jit import Function
 
-
-def stage(function: Function) -> Function:
-    """A function that Python calls."""
-    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=False)(function))
+# numba compiles a function anew for each literal or narrower integer that it is passed.
+int64 = cast(Callable[[int], int], np.int64)
 
 
 def helper(function: Function) -> Function:
-    """A function that only compiled functions call."""
-    return cast(Function, register_jitable(_nrt=False, no_cfunc_wrapper=True)(function))
+    """Declare a function that only compiled functions call. It needs no wrapper for Python."""
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True)(function)
+
+
+def hot_helper(function: Function) -> Function:
+    """Like `helper`, for one that runs for each word, where passing arrays would cost the most."""
+    return register_jitable(_nrt=False, no_cfunc_wrapper=True, forceinline=True)(function)

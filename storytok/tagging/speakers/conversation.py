@@ -12,16 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from storytok.jit import bare
 from storytok.tagging.speakers.candidates import (
+    BY_CROWD,
     CANDIDATE_FEATURES,
     IS,
+    LEVELS,
+    LOOSELY_NAMED,
     NAMED,
     PLACES,
     TAG,
     TAG_SORT,
     TURN_FEATURES,
 )
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.tagging.speakers.compiled import helper, hot_helper
 from storytok.tagging.speakers.table import Array
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"
@@ -29,8 +33,9 @@ UNITS = 32
 # Moves from one state to the next. A step's weight is the sum of the moves that fit it.
 ANY, SWAP, STAY, SPEAKER_STAYS, HEARER_STAYS, HEARER_SPEAKS, SPEAKER_HEARS = range(7)
 MOVES = 7
-_NAMED_SCORE = 12.0  # a speech tag's word is all but final
-_LIKELY_SCORE = 5.0
+# By a speech tag's sort, the score of its subject, which then stands in for the network's.
+TAG_SCORES = np.zeros(LEVELS)
+TAG_SCORES[[NAMED, LOOSELY_NAMED, BY_CROWD]] = 12, 6, 8
 
 
 class Weights(NamedTuple):
@@ -78,7 +83,7 @@ def speaker_probabilities(chain: Chain, candidates: Array, bounds: Array) -> Arr
     return probabilities
 
 
-@stage
+@bare
 def _score(
     candidates: Array,
     features: Array,
@@ -112,14 +117,13 @@ def _score(
                 active = max(own[unit], np.float32(0))
                 speaker += active * output[0, unit]
                 hearer += active * output[1, unit]
-            bonus = 0.0
-            if features[turn, place, TAG] == IS:
-                sort = context[turn, TAG_SORT]
-                bonus = _NAMED_SCORE if sort == NAMED else _LIKELY_SCORE
-            scores[turn, 0, place], scores[turn, 1, place] = np.exp(speaker + bonus), np.exp(hearer)
+            score = float(speaker)
+            if TAG_SCORES[context[turn, TAG_SORT]]:
+                score = TAG_SCORES[context[turn, TAG_SORT]] * (features[turn, place, TAG] == IS)
+            scores[turn, 0, place], scores[turn, 1, place] = np.exp(score), np.exp(hearer)
 
 
-@helper
+@hot_helper
 def _add_rows(units: Array, weights: Array, levels: Array) -> None:
     for feature in range(len(levels)):
         row = weights[feature, levels[feature]]
@@ -127,7 +131,7 @@ def _add_rows(units: Array, weights: Array, levels: Array) -> None:
             units[unit] += row[unit]
 
 
-@stage
+@bare
 def _sum_paths(
     candidates: Array,
     bounds: Array,

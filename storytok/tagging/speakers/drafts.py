@@ -40,10 +40,17 @@ def _draft(chapters: list[Story]) -> list[dict[str, Any]]:
         if people["same"][row] in wordings:
             wordings[people["same"][row]].append(wording)
 
-    cast = {}
-    for row, name, control in zip(rows, *attribution.names_and_controls(rows), strict=True):
+    cast: dict[str, dict[str, Any]] = {}
+    claimed: set[str] = set()
+    for row, name, control in zip(
+        rows.tolist(), *attribution.names_and_controls(rows), strict=True
+    ):
         known = given.get(name, {})
+        if name in claimed:  # two rows can read alike, such as a noun and a name
+            continue
         aliases = dict.fromkeys([*(known.get("aliases") or ()), *wordings[row]])
-        member = {"name": name, "aliases": [alias for alias in aliases if alias != name]}
-        cast.setdefault(name, member if control == "speaker" else member | {"control": control})
+        unclaimed = [alias for alias in aliases if alias != name and alias not in claimed]
+        claimed.update([name, *unclaimed])
+        member = {"name": name, "aliases": unclaimed}
+        cast[name] = member if control == "speaker" else member | {"control": control}
     return [*cast.values(), *(dict(member) for name, member in given.items() if name not in cast)]

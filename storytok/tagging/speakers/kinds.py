@@ -52,6 +52,7 @@ NAMELESS = 1 << 45  # a noun that only points at someone: "the other", "a voice"
 MANNER = 1 << 46  # an adverb or participle, which ends a noun phrase
 THING = 1 << 47  # a Chinese word that is seldom a name, but may be part of one
 ALL_CAPITALS = 1 << 48
+SHORT_LINE = 1 << 49  # a BREAK in a story that has a line for each sentence
 
 GENDER = MALE | FEMALE
 FUNCTION = PRONOUN | OBLIQUE | DETERMINER | PREPOSITION | LINK | RELATIVE | ADVERB | YOU

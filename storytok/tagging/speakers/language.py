@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from storytok.jit import bare
 from storytok.tagging.speakers import kinds
-from storytok.tagging.speakers.compiled import stage
+from storytok.tagging.speakers.compiled import int64
 from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
 from storytok.text import marks
 
@@ -29,12 +30,14 @@ CAPITAL_NOUNS = 8
 PARTICLES = 16  # a particle marks the subject, and the verb comes last
 BARE_NOUNS = 32  # there are no articles
 NOUNS_FIRST = 64  # most adjectives follow their noun
+SUBJECT_FIRST = 128  # a name that opens a clause is its subject
 _HABITS = {
     "unspaced": UNSPACED,
     "dash_dialogue": DASH_DIALOGUE,
     "comma_tags": COMMA_TAGS,
     "capital_nouns": CAPITAL_NOUNS,
     "particles": PARTICLES,
+    "subject_first": SUBJECT_FIRST,
     "bare_nouns": BARE_NOUNS,
     "nouns_first": NOUNS_FIRST,
 }
@@ -74,7 +77,7 @@ def load_language(code: str) -> Language:
 
     lists = [item for file in files for item in file.get("words", {}).items()]
     spaces = sum(words.count(" ") + words.count("\n") + words.count("/") + 1 for _, words in lists)
-    lexicon = new_table(2 * spaces if habits & UNSPACED else spaces)
+    lexicon = new_table(spaces * 4 // 3 if habits & UNSPACED else spaces)  # with the prefixes
     for key, words in lists:
         listed = code_points(words + " ")
         _add_words(lexicon, listed, kinds.BY_KEY[key], letters, bool(habits & UNSPACED))
@@ -114,7 +117,7 @@ def _letters() -> Array:
     return np.stack([classes, lower], axis=1).astype(np.uint16)
 
 
-@stage
+@bare
 def _add_words(lexicon: Array, words: Array, kind: int, letters: Array, prefixes: bool) -> None:
     """Add words that each end with a space. "walk/ed" adds both "walk" and "walked"."""
     key = SEED
@@ -128,4 +131,4 @@ def _add_words(lexicon: Array, words: Array, kind: int, letters: Array, prefixes
         else:
             if prefixes and key != SEED:
                 put(lexicon, key, get(lexicon, key) | kinds.PREFIX)
-            key = mix(key, np.int64(letters[point, 1]))
+            key = mix(key, int64(letters[point, 1]))

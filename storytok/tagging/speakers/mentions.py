@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from storytok.jit import bare
 from storytok.tagging.speakers.aliases import match_alias
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.tagging.speakers.compiled import helper, hot_helper, int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
     BREAK,
@@ -38,7 +39,7 @@ from storytok.tagging.speakers.kinds import (
 )
 from storytok.tagging.speakers.language import PARTICLES, UNSPACED, Language
 from storytok.tagging.speakers.spaced import follows_speech, learn_spaced, read_spaced
-from storytok.tagging.speakers.table import Array, new_table
+from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table
 from storytok.tagging.speakers.unspaced import learn_unspaced, read_unspaced
 
 MENTION = np.dtype(
@@ -54,13 +55,16 @@ MENTION = np.dtype(
         ("near_member", "i4"),  # the member that it would be without its title
         ("person", "i4"),  # 0 for none
         ("role", "i4"),
-        ("speaks", "i4"),  # whether it is the subject of a speech tag
-    ]
+        ("acts", "i4"),  # whether it is the subject of a sentence beside speech
+        ("speaks", "i4"),  # 1 if it is the subject of a speech tag, 2 if it stands by the verb
+    ],
+    align=True,
 )
 # Roles in narration.
 SUBJECT, MINOR_SUBJECT, HEARER, OWNER, OBJECT, LOCATION = range(6)
 # Roles in speech.
 CALLED, TALKED_OF = 6, 7
+_STANDS_FOR_SOMEONE = TITLE | PRONOUN | OBLIQUE | PERSON
 _PARTICLE = SUBJECT_MARK | OWNER_MARK | PREPOSITION
 
 
@@ -79,7 +83,7 @@ def find_mentions(
     return mentions[: starts[-1]], starts
 
 
-@stage
+@bare
 def _find(
     text: Array,
     words: Array,
@@ -92,7 +96,7 @@ def _find(
     mentions: Array,
     starts: Array,
 ) -> None:
-    _clear(mentions[0], np.int64(0))
+    _clear(mentions[0], int64(0))
     count = 1
     for story in range(len(casts)):
         starts[story] = count
@@ -114,20 +118,31 @@ def _find(
             if not kind & WORD or kind & CITED:
                 if kind & (STOP | BREAK | COLON | MARK | SPOKEN) or habits & UNSPACED:
                     has_subject = has_verb = False
-            elif _read(text, words, at, letters, habits, known, aliases, casts[story], mention):
+            elif (casts[story] or _may_open(text, words[at], letters, habits, known)) and _read(
+                text, words, at, letters, habits, known, aliases, casts[story], mention
+            ):
                 mention.kind |= kind & SPOKEN
                 mention.role = _role(words, mention, habits, has_subject, has_verb)
                 has_subject |= mention.role <= MINOR_SUBJECT
                 at, count = mention.last, count + 1
-            has_verb |= kind & VERB != 0
+            has_verb |= kind & (VERB | (PREPOSITION if habits & UNSPACED else 0)) != 0
             at += 1
     starts[-1] = count
+
+
+@hot_helper
+def _may_open(text: Array, word: Array, letters: Array, habits: int, known: Array) -> bool:
+    """A quick test that spares most words a closer look."""
+    if not habits & UNSPACED:
+        return bool(word.kind & (CAPITAL | DETERMINER | _STANDS_FOR_SOMEONE))
+    first_letter = mix(SEED, int64(letters[text[word.start], 1]))
+    return bool(word.kind & _STANDS_FOR_SOMEONE or get(known, first_letter))
 
 
 @helper
 def _clear(mention: Array, at: int) -> None:
     mention.kind = mention.title = mention.given = mention.family = 0
-    mention.member = mention.near_member = mention.person = mention.speaks = 0
+    mention.member = mention.near_member = mention.person = mention.speaks = mention.acts = 0
     mention.first = mention.shown = mention.last = at
     mention.role = OBJECT
 
@@ -146,20 +161,14 @@ def _read(
 ) -> bool:
     """Fill in the mention if one starts at this word."""
     kind, found = words[at].kind, False
-    if not (
-        cast
-        or habits & UNSPACED
-        or kind & (CAPITAL | DETERMINER | TITLE | PRONOUN | OBLIQUE | PERSON)
-    ):
-        return False
     _clear(mention, at)
     if habits & UNSPACED:
         found = read_unspaced(text, words, at, letters, habits, known, mention)
-    elif not kind & JOINED:
+    elif not kind & JOINED or kind & OWNER_MARK:
         found = read_spaced(words, at, habits, known, mention)
     if cast and not (kind & SPOKEN and kind & SELF):
-        start = np.int64(mention.shown) if found else at
-        for attempt in (at, start, start + 1, np.int64(mention.last)):
+        start = int64(mention.shown) if found else at
+        for attempt in (at, start, start + 1, int64(mention.last)):
             if attempt > mention.last or (attempt > start and habits & UNSPACED):
                 break
             member, last = match_alias(text, words, attempt, letters, aliases, cast, habits)
@@ -184,7 +193,7 @@ def _read(
         before, after = words[at - 1], words[at + 1]
         if (before.kind & CAPITAL and before.end == words[at].start) or not after.kind & _PARTICLE:
             return False
-    return kind & (PRONOUN | OBLIQUE) != 0
+    return bool(kind & (PRONOUN | OBLIQUE))
 
 
 @helper
@@ -234,6 +243,8 @@ def _role(words: Array, mention: Array, habits: int, has_subject: bool, has_verb
             return OBJECT
         return SUBJECT
     if habits & UNSPACED:
+        if before & OWNER_MARK and not has_verb:  # 他旁边的老人说
+            return SUBJECT
         if has_subject:
             return OBJECT
         return SUBJECT if before & ADVERB else MINOR_SUBJECT

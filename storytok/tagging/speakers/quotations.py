@@ -5,7 +5,8 @@ Every search ahead either consumes what it has read or has a fixed reach, so tim
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.jit import bare
+from storytok.tagging.speakers.compiled import helper, int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
     BREAK,
@@ -15,7 +16,6 @@ from storytok.tagging.speakers.kinds import (
     COMMA,
     DASH,
     DETERMINER,
-    ELISION,
     END,
     JOINED,
     MARK,
@@ -32,12 +32,12 @@ from storytok.tagging.speakers.kinds import (
     WORD,
 )
 from storytok.tagging.speakers.language import COMMA_TAGS, DASH_DIALOGUE, UNSPACED, Language
+from storytok.tagging.speakers.pairing import closer_of, find_close, is_single, opens_dash_speech
 from storytok.tagging.speakers.table import Array
 
 # `first` and `last` are words, marks included. A `continued` one goes on with the speech before.
 UTTERANCE = np.dtype([("first", "i4"), ("last", "i4"), ("continued", "?")], align=True)
 
-_REACH = 400  # words past its paragraph within which a quotation may still close
 _TITLE_WORDS = 9  # a longer quotation is taken for speech wherever it stands
 _TAG_WORDS = 5  # how far into a speech tag its verb may be
 
@@ -48,25 +48,25 @@ def find_utterances(words: Array, language: Language) -> Array:
     return utterances[: _find(words, language.pairs, language.habits, utterances)]
 
 
-@stage
+@bare
 def _find(words: Array, pairs: Array, habits: int, utterances: Array) -> int:
-    count = at = np.int64(0)
+    count = at = int64(0)
     unclosed = -2  # the last word of the latest quotation that its paragraph did not close
     no_single_before = 0  # up to here, single marks are known to be apostrophes
     while at < len(words):
         kind, last, is_speech, continued = words[at].kind, at, False, False
-        if kind & DASH and _opens_dash_speech(words, at, habits):
+        if kind & DASH and opens_dash_speech(words, at, habits):
             while not words[last + 1].kind & BREAK:
                 last += 1
             is_speech = True
         elif kind & MARK:
             continued = unclosed == at - 2 and not words[at - 1].kind & END
-            single = _is_single(words[at].key)
-            closer = _closer(words, at, pairs, habits)
+            single = is_single(words[at].key)
+            closer = closer_of(words, at, pairs, habits)
             if closer == 0 and continued and words[at].key == ord("»"):
                 closer = words[at].key  # French and Spanish go on with the closing mark
             if closer and not (single and at < no_single_before):
-                last, closed = _find_close(words, at, closer, habits)
+                last, closed = find_close(words, at, closer, habits)
                 if closed:
                     is_speech = continued or _is_speech(words, at, last, habits)
                 elif not single or _may_be_unclosed_speech(words, at, last):
@@ -83,125 +83,6 @@ def _find(words: Array, pairs: Array, habits: int, utterances: Array) -> int:
 
 
 @helper
-def _is_single(mark: int) -> bool:
-    return mark == ord("'") or mark == ord("‘") or mark == ord("’")
-
-
-@helper
-def _opens_dash_speech(words: Array, at: int, habits: int) -> bool:
-    after = words[at + 1].kind
-    if not words[at - 1].kind & BREAK or after & (BREAK | DASH):
-        return False
-    if habits & DASH_DIALOGUE:
-        return True
-    is_long = words[at].key == ord("—") or words[at].end - words[at].start == 2
-    clings = words[at].end == words[at + 1].start  # as in Joyce; a list or a signature has a space
-    return bool(is_long and clings and after & CAPITAL and not habits & UNSPACED)
-
-
-@helper
-def _leaning(words: Array, at: int) -> int:
-    """Return 1 if the mark is set like an opening one, -1 like a closing one, else 0."""
-    before, mark, after = words[at - 1], words[at], words[at + 1]
-    if after.kind & BREAK:
-        return -1
-    if before.kind & (BREAK | COLON):
-        return 1
-    free_before = before.end < mark.start or before.key == ord("(")
-    free_after = after.start > mark.end or after.kind & COMMA != 0
-    if free_before != free_after:
-        return 1 if free_before else -1
-    if free_before:
-        return 0
-    if before.kind & DASH and after.kind & WORD:
-        return 1
-    return -1 if before.kind & (WORD | STOP | COMMA) and not after.kind & WORD else 0
-
-
-@helper
-def _closer(words: Array, at: int, pairs: Array, habits: int) -> int:
-    """Return the mark that would close this one, or 0 if it opens nothing."""
-    mark, closer, also_closes = words[at].key, 0, False
-    for row in range(len(pairs)):
-        if pairs[row, 0] == mark and closer == 0:
-            closer = pairs[row, 1]
-        also_closes |= pairs[row, 1] == mark
-    leaning, after = _leaning(words, at), words[at + 1].kind
-    if _is_single(mark) and not habits & UNSPACED:
-        return closer if leaning > 0 and (after & CAPITAL or not after & ELISION) else 0
-    if habits & UNSPACED:
-        return 0 if after & BREAK else closer
-    return 0 if also_closes and (leaning < 0 or (leaning == 0 and closer != mark)) else closer
-
-
-@helper
-def _role(words: Array, at: int, opener: int, closer: int, habits: int) -> int:
-    """Return -1 if this mark closes a quotation of that pair, 1 if it opens another, else 0."""
-    mark = words[at].key
-    if opener != closer and not _is_single(opener):
-        if mark == closer:
-            return -1
-        if mark == opener:  # typists turn marks the wrong way
-            return -1 if _leaning(words, at) < 0 and not habits & UNSPACED else 1
-    is_double = mark == ord('"') or mark == ord("“") or mark == ord("”")
-    if _is_single(opener) and _is_single(mark):
-        opens = _leaning(words, at) > 0 or (mark == ord("‘") and _leaning(words, at) == 0)
-        if opens:
-            return 0 if mark == ord("’") or words[at + 1].kind & ELISION else 1
-        return -1
-    if is_double and (opener == ord('"') or opener == ord("“") or opener == ord("„")):
-        if habits & UNSPACED:
-            return 1 if words[at - 1].kind & (BREAK | COLON) else -1
-        return 1 if _leaning(words, at) > 0 and mark != ord("”") else -1
-    return -1 if mark == closer else 0
-
-
-@helper
-def _find_close(words: Array, first: int, closer: int, habits: int) -> tuple[int, bool]:
-    """Return the quotation's last word, and whether that is a closing mark."""
-    opener, depth, at, doubtful = words[first].key, 1, first + 1, 0
-    single, inner_close = _is_single(opener) and not habits & UNSPACED, 0
-    while not words[at].kind & BREAK:
-        role = _role(words, at, opener, closer, habits) if words[at].kind & MARK else 0
-        if single and role < 0 and words[at - 1].kind & WORD:
-            doubtful = doubtful or at  # "the boys' room", unless no better mark follows
-        elif single and role > 0:
-            if doubtful:
-                return doubtful, True
-            depth += words[at].key == ord("‘")
-        elif role > 0 and _restarts(words, at, habits):
-            return at - 1, False
-        else:
-            depth += role
-            if depth == 0:
-                return at, True
-            inner_close = at if single else 0
-        at += 1
-    doubtful = doubtful or inner_close
-    if doubtful and not (words[first - 1].kind & BREAK and words[at + 1].key == opener):
-        return doubtful, True
-    # Verse and letters run over paragraphs with no mark until the closing one.
-    for later in range(at, min(at + _REACH, len(words) - 1)):
-        kind = words[later].kind
-        if kind & END or (kind & DASH and _opens_dash_speech(words, later, habits)):
-            break
-        role = _role(words, later, opener, closer, habits) if kind & MARK else 0
-        if kind & MARK and habits & UNSPACED and words[later].key == closer != opener:
-            return later, True
-        if role > 0 or (role < 0 and words[later - 1].kind & BREAK):
-            break
-        if role < 0 and not (single and words[later - 1].kind & WORD):
-            return later, True
-    return at - 1, False
-
-
-@helper
-def _restarts(words: Array, at: int, habits: int) -> bool:
-    """Whether a second opening mark shows that the closing one was left out: 甲道：“…乙道：“…"""
-    return bool(habits & UNSPACED and words[at - 1].kind & COLON and words[at - 2].kind & VERB)
-
-
-@helper
 def _may_be_unclosed_speech(words: Array, first: int, last: int) -> bool:
     """Whether a single mark that nothing closes opens speech: the next paragraph has one too."""
     goes_on = not words[last + 1].kind & END and words[last + 2].key == words[first].key
@@ -215,7 +96,7 @@ def _is_speech(words: Array, first: int, last: int, habits: int) -> bool:
     if last == first + 1:
         return False
     inner = last - 1
-    while words[inner].kind & MARK and inner > first:
+    while words[inner].kind & (MARK | BREAK) and inner > first:
         inner -= 1
     punctuated = words[inner].kind & (STOP | COMMA | DASH | COLON) != 0
     exclaims = words[inner].kind & STOP and words[inner].key != ord(".")
@@ -318,9 +199,9 @@ def _opens_comma_tag(words: Array, at: int, habits: int) -> bool:
     kind, after = words[at].kind, words[at + 1].kind
     if not words[at - 1].kind & (COMMA | STOP) or not kind & WORD:
         return False
-    if not habits & DASH_DIALOGUE and (kind & CAPITAL or kind & PRONOUN) and not kind & SELF:
-        if after & VERB or (after & CAPITAL and words[at + 2].kind & VERB):  # "—Come, he said."
-            return True
+    may_lead = not habits & DASH_DIALOGUE and kind & (CAPITAL | PRONOUN) and not kind & SELF
+    if may_lead and (after & VERB or (after & CAPITAL and words[at + 2].kind & VERB)):
+        return True  # "—Come, he said."
     verb = at + 1 if kind & (ADVERB | OBLIQUE) and not kind & VERB else at
     if kind & CAPITAL or not words[verb].kind & VERB:
         return False

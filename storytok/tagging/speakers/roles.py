@@ -2,9 +2,24 @@
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper, stage
-from storytok.tagging.speakers.kinds import HOSTILE, PERSON, SELF, SPOKEN, VERB, VILLAIN, WORD
-from storytok.tagging.speakers.mentions import SUBJECT
+from storytok.jit import bare
+from storytok.tagging.speakers.compiled import helper
+from storytok.tagging.speakers.kinds import (
+    CAPITAL,
+    DETERMINER,
+    GENDER,
+    HOSTILE,
+    OBLIQUE,
+    PERSON,
+    PREPOSITION,
+    PRONOUN,
+    SELF,
+    SPOKEN,
+    VERB,
+    VILLAIN,
+    WORD,
+)
+from storytok.tagging.speakers.mentions import MINOR_SUBJECT, SUBJECT
 from storytok.tagging.speakers.table import Array
 
 CONTROLS = ("speaker", "protagonist", "antagonist", *(f"speaker_{n}" for n in range(1, 9)))
@@ -22,6 +37,14 @@ ROLE = np.dtype(
         ("villainy", "f4"),
     ]
 )
+_LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 times, and so on
+# Evidence of an antagonist.
+_CHANCE = 0.04  # for each mention
+_VILLAINOUS_SORT = 3.0  # a witch, a wolf
+_EPITHET = 2.0  # "the wicked queen"
+_CRIME = 1.0
+_THREAT = 1.5  # "I will eat you"
+_SNEER = 0.75
 _ENOUGH_VILLAINY = 3.0
 
 
@@ -48,7 +71,7 @@ def give_roles(
     return roles
 
 
-@stage
+@bare
 def _give(
     words: Array,
     mentions: Array,
@@ -67,59 +90,83 @@ def _give(
                 role, turn = roles[speakers[number]], turns[number]
                 role.first_turn = role.first_turn if role.turns else number
                 role.turns += 1
-                role.villainy += 1.0 * (turn.verb & HOSTILE != 0) + 0.5 * (
-                    turn.content & HOSTILE != 0
-                )
-        _weigh_mentions(words, mentions, starts[story], starts[story + 1], roles)
-        cast = range(firsts[story], firsts[story + 1])
-        hero = villain = 0
-        for row in cast:
-            person, role = people[row], roles[row]
-            if person.same == row and role.prominence and role.control != GIVEN:
-                role.prominence += role.turns
-                role.prominence *= 1.0 + 1.5 / role.first_mention
-                if person.kind & SELF:
-                    role.prominence *= 1.0 if person.tags else 0.1
-                role.villainy = role.villainy * 8 / max(8, person.narrated) ** 0.75 / 1.68
-                role.villainy += 2.0 * (person.kind & VILLAIN != 0)
-                if (
-                    role.turns
-                    and role.villainy > roles[villain].villainy
-                    and not person.kind & SELF
-                ):
-                    villain = row
-        if roles[villain].villainy < _ENOUGH_VILLAINY or taken[story] >> ANTAGONIST & 1:
-            villain = 0
-        for row in cast:
-            if row != villain and roles[row].control != GIVEN:
-                hero = row if roles[row].prominence > roles[hero].prominence else hero
+                role.villainy += _SNEER * (turn.verb & HOSTILE != 0) + _THREAT * turn.threatens
+        _weigh_mentions(words, mentions, starts[story], starts[story + 1], people, roles)
+        first, stop = firsts[story], firsts[story + 1]
+        villain = 0 if taken[story] >> ANTAGONIST & 1 else _find_villain(people, roles, first, stop)
         if villain:
             roles[villain].control = ANTAGONIST
+        hero = 0
+        for row in range(first, stop):
+            role = roles[row]
+            if role.control == UNNUMBERED and role.first_mention:
+                role.prominence = (role.prominence + role.turns) * (1 + _LEAD / role.first_mention)
+                if people[row].kind & SELF:  # one who never speaks only tells the tale
+                    role.prominence *= 3 if role.turns else 0.1
+                hero = row if role.prominence > roles[hero].prominence else hero
         if hero and not taken[story] >> PROTAGONIST & 1:
             roles[hero].control = PROTAGONIST
-        _number(roles, firsts[story], firsts[story + 1], taken[story])
+        _number(roles, first, stop, taken[story])
 
 
 @helper
-def _weigh_mentions(words: Array, mentions: Array, start: int, stop: int, roles: Array) -> None:
-    introduced = 0
+def _find_villain(people: Array, roles: Array, first: int, stop: int) -> int:
+    villain = 0
+    for row in range(first, stop):
+        person, role = people[row], roles[row]
+        if role.turns and role.control != GIVEN and not person.kind & SELF:
+            # Whoever is mentioned often enough will be near a harsh word some time.
+            role.villainy = max(0.0, role.villainy - _CHANCE * role.prominence)
+            if person.kind & VILLAIN and person.kind & (PERSON | DETERMINER):  # not "Dr. Wolf"
+                # One who opens the story may be its hero, so needs some other evidence.
+                role.villainy += _VILLAINOUS_SORT - 0.25 * (role.first_mention == 1)
+            villain = row if role.villainy > roles[villain].villainy else villain
+    if roles[villain].villainy < _ENOUGH_VILLAINY:
+        return 0
+    for row in range(first, stop):  # an antagonist needs someone to oppose
+        if row != villain and 3 * roles[row].prominence >= roles[villain].prominence:
+            return villain
+    return 0
+
+
+@helper
+def _weigh_mentions(
+    words: Array, mentions: Array, start: int, stop: int, people: Array, roles: Array
+) -> None:
+    introduced = subject = 0
     for index in range(start, stop):
         mention = mentions[index]
-        if not mention.person:
+        row = mention.person
+        if mention.kind & GENDER and not row and not mention.kind & SPOKEN:  # "he", "her"
+            row = 0 if (people[subject].kind | mention.kind) & GENDER == GENDER else subject
+        if not row:
             continue
-        role = roles[mention.person]
-        for at in range(mention.first - 1, mention.last):  # "the wicked queen"
-            role.villainy += 2.0 * (words[at].kind & VILLAIN != 0 and not words[at].kind & PERSON)
+        role = roles[row]
+        for at in range(mention.first - 1, mention.last):
+            if words[at].kind & (VILLAIN | PERSON) == VILLAIN and not mention.kind & (
+                PRONOUN | OBLIQUE
+            ):
+                role.villainy += _EPITHET / 2 if mention.kind & SPOKEN else _EPITHET
         if mention.kind & SPOKEN:
             continue
         if not role.first_mention:
             role.first_mention = introduced = introduced + 1
-        role.prominence += 1.0 if mention.role == SUBJECT else 0.5
-        if mention.role == SUBJECT:  # "the wolf devoured her"
-            for at in range(mention.last + 1, mention.last + 5):
-                if not words[at].kind & WORD:
-                    break
-                role.villainy += words[at].kind & (HOSTILE | VERB) == HOSTILE
+        role.prominence += 1.0 if mention.role == SUBJECT and mention.person else 0.5
+        if mention.role <= MINOR_SUBJECT:
+            subject = row
+            role.villainy += _deeds(words, mention.last + 1)
+
+
+@helper
+def _deeds(words: Array, first: int) -> float:
+    """Weigh what follows a subject: "devoured her", "was cruel"."""
+    for at in range(first, first + 5):
+        kind = words[at].kind
+        if not kind & WORD or kind & (DETERMINER | PREPOSITION | CAPITAL | PRONOUN):
+            break
+        if kind & (HOSTILE | VILLAIN) and not kind & (VERB | PERSON):
+            return _CRIME
+    return 0.0
 
 
 @helper

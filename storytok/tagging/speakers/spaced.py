@@ -33,7 +33,7 @@ from storytok.tagging.speakers.kinds import (
     VILLAIN,
     WORD,
 )
-from storytok.tagging.speakers.language import BARE_NOUNS, CAPITAL_NOUNS, NOUNS_FIRST
+from storytok.tagging.speakers.language import BARE_NOUNS, CAPITAL_NOUNS, NOUNS_FIRST, SUBJECT_FIRST
 from storytok.tagging.speakers.table import Array, get, put
 
 _IS_NAME = 1
@@ -49,7 +49,8 @@ def learn_spaced(words: Array, first: int, last: int, habits: int, known: Array)
             inside = before & (WORD | COMMA) and (before ^ word.kind) & SPOKEN == 0
             if habits & CAPITAL_NOUNS or word.kind & ALL_CAPITALS:
                 inside = before & (VERB | TITLE)
-            if inside or (words[at + 1].kind & VERB and not word.kind & (COMMON | SPOKEN)):
+            speaks = words[at + 1].kind & VERB and not word.kind & (COMMON | SPOKEN | MANNER)
+            if inside or speaks:
                 put(known, word.key, get(known, word.key) | _IS_NAME)
         elif word.kind & DETERMINER and not word.kind & (SPOKEN | JOINED):
             head = _speaking_noun(words, at, habits)
@@ -63,10 +64,10 @@ def _speaking_noun(words: Array, determiner: int, habits: int) -> int:
     head, at = 0, determiner + 1
     while words[at].kind & WORD and at <= determiner + _PHRASE_WORDS:
         kind = words[at].kind
-        if kind & (FUNCTION | VERB | SPOKEN) or (head and kind & MANNER and not kind & PERSON):
-            break
         if kind & OWNER_MARK:
             return 0
+        if kind & (FUNCTION | VERB | SPOKEN) or (head and kind & MANNER and not kind & PERSON):
+            break
         is_settled = words[head].kind & (PERSON | CAPITAL) or (head and habits & NOUNS_FIRST)
         if not kind & (QUALIFIER | MANNER) and (not is_settled or kind & JOINED):
             head = at
@@ -136,13 +137,18 @@ def read_spaced(words: Array, first: int, habits: int, known: Array, mention: Ar
         if _is_name(after, known) and not word.kind & CAPITAL:  # "her friend Ada"
             mention.shown = at = at + 1
         elif not (word.kind & CAPITAL and _is_name(after, known)):
-            if at == first and habits & CAPITAL_NOUNS and not word.kind & VAGUE:
+            is_bare = at == first and not habits & BARE_NOUNS
+            if is_bare and (
+                word.kind & NAMELESS or (habits & CAPITAL_NOUNS and not word.kind & VAGUE)
+            ):
                 return False
             _read_noun(words, at, qualifier, known, mention)
             return True
     elif not _is_name(word, known) and not _may_be_name(word, after, habits):
         return False
     _read_name(words, at, habits, known, mention)
+    if habits & SUBJECT_FIRST and at > first and not mention.given and not mention.title:
+        mention.kind |= DETERMINER  # "the Fisher"
     return True
 
 
@@ -150,7 +156,7 @@ def read_spaced(words: Array, first: int, habits: int, known: Array, mention: Ar
 def _may_be_name(word: Array, after: Array, habits: int) -> bool:
     """For a word whose only capital is a sentence's first: it is no common word."""
     is_listed = word.kind & (FUNCTION | COMMON | VERB | QUALIFIER | TITLE | JOINED)
-    rare = word.kind & CAPITAL and not is_listed and not habits & CAPITAL_NOUNS
+    rare = word.kind & CAPITAL and not is_listed and habits & SUBJECT_FIRST
     return bool(rare and after.kind & (WORD | COMMA) and not after.kind & CAPITAL)
 
 
@@ -183,4 +189,4 @@ def _read_name(words: Array, first: int, habits: int, known: Array, mention: Arr
     if words[first].kind & GIVEN_NAME and not mention.kind & TITLE:
         mention.kind |= words[first].kind & (GENDER | GIVEN_NAME)
     mention.family, mention.last = words[last].key, last
-    mention.kind |= words[last].kind & (VILLAIN | ALL_CAPITALS)
+    mention.kind |= words[last].kind & (VILLAIN | ALL_CAPITALS | COMMON * (last == first))

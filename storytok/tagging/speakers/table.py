@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper
+from storytok.tagging.speakers.compiled import helper, hot_helper
 
 Array = Any  # kernels use record arrays, whose fields numpy's types cannot describe
 SEED = 0x2545F4914F6CDD1D
@@ -20,14 +20,14 @@ def new_table(entries: int) -> Array:
     return np.zeros((1 << (2 * entries + 1).bit_length(), 2), np.int64)
 
 
-@helper
+@hot_helper
 def mix(key: int, value: int) -> int:
     """Return the key of a sequence, from the key of its start and its last value."""
     # Unsigned, because the compiler assumes that a signed product never overflows.
     return int(np.int64(np.uint64(key ^ value ^ (key >> 29)) * _MULTIPLIER))
 
 
-@helper
+@hot_helper
 def _row(table: Array, key: int) -> int:
     mask = len(table) - 1
     row = (key >> 32) & mask
@@ -36,7 +36,7 @@ def _row(table: Array, key: int) -> int:
     return row
 
 
-@helper
+@hot_helper
 def get(table: Array, key: int) -> Any:
     """Return the key's value, or 0."""
     return table[_row(table, key), 1]

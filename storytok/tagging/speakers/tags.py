@@ -5,9 +5,9 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
+from storytok.jit import bare
 from storytok.story import Story, Tag
 from storytok.tagging.speakers.attribution import Attribution, attribute
-from storytok.tagging.speakers.compiled import stage
 from storytok.tagging.speakers.kinds import BREAK, END, WORD
 from storytok.tagging.speakers.language import language_code, load_language
 from storytok.tagging.speakers.reading import read_stories
@@ -16,6 +16,7 @@ from storytok.tagging.speakers.table import Array
 SOURCE = "speakers"
 _BLOCK_CHARACTERS = 1 << 18  # so that a block's arrays stay in the processor's cache
 _SPAN_CONFIDENCE = 0.96  # how often an utterance's edges are right, on the labelled sets
+_SUREST = 0.9  # how often the surest names are: the model cannot see a wrongly read speech tag
 _NARRATOR = -1
 
 
@@ -53,12 +54,13 @@ def _tags(attribution: Attribution) -> list[list[Tag]]:
         reading.words, reading.utterances, reading.turns, attribution.speakers, switches
     )
     positions, turns = switches[:count].T
-    bounds = np.searchsorted(positions, reading.text_starts)
+    bounds: Array = np.searchsorted(positions, reading.text_starts)
     starts = positions - np.repeat(reading.text_starts[:-1], np.diff(bounds))
 
     # One more turn and one more person, at index -1, stand for the narrator.
     speakers = np.append(attribution.speakers, _NARRATOR)[turns]
-    probabilities = np.where(speakers > 0, np.append(attribution.probabilities, 1)[turns], 1)
+    named = np.minimum(np.append(attribution.probabilities, 1)[turns] * _SPAN_CONFIDENCE, _SUREST)
+    confidences = np.where(speakers > 0, named, _SPAN_CONFIDENCE).round(2)
     names = np.full(len(attribution.people) + 1, None)
     values = np.full(len(names), "speaker", object)
     values[_NARRATOR] = "narrator"
@@ -72,13 +74,13 @@ def _tags(attribution: Attribution) -> list[list[Tag]]:
             starts.tolist(),
             names[speakers].tolist(),
             repeat(SOURCE),
-            (probabilities * _SPAN_CONFIDENCE).round(2).tolist(),
+            confidences.tolist(),
         )
     )
     return [tags[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
-@stage
+@bare
 def _find_switches(
     words: Array, utterances: Array, turns: Array, speakers: Array, switches: Array
 ) -> int:

@@ -7,7 +7,8 @@ leaves its story.
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper, stage
+from storytok.jit import bare
+from storytok.tagging.speakers.compiled import helper, hot_helper, int64
 from storytok.tagging.speakers.kinds import (
     ABBREVIATION,
     ALL_CAPITALS,
@@ -39,7 +40,7 @@ def split_words(text: Array, starts: Array, language: Language) -> tuple[Array, 
     return words[: ends[-1] + _PADDING], ends
 
 
-@stage
+@bare
 def _split(
     text: Array,
     starts: Array,
@@ -57,7 +58,7 @@ def _split(
         count += 1
         wrapped = _is_hard_wrapped(text, at, stop, letters)
         while at < stop:
-            word, kind = words[count], np.int64(letters[text[at], 0])
+            word, kind = words[count], int64(letters[text[at], 0])
             if kind & SPACE:
                 start, newlines = at, 0
                 while at < stop and letters[text[at], 0] & SPACE:
@@ -82,7 +83,7 @@ def _split(
                 end = at + 1
                 while kind & (STOP | DASH) and letters[text[end], 0] == kind:
                     end += 1
-                _set(word, at, end, kind & ~JOINER, np.int64(text[at]))
+                _set(word, at, end, kind & ~JOINER, int64(text[at]))
             at = word.end
             count += 1
     ends[-1] = count
@@ -90,7 +91,7 @@ def _split(
         _set(words[index], starts[-1] - 1, starts[-1], END | BREAK, 0)
 
 
-@helper
+@hot_helper
 def _set(word: Array, start: int, end: int, kind: int, key: int) -> None:
     word.start, word.end, word.kind, word.key = start, end, kind, key
 
@@ -119,11 +120,11 @@ def _ends_paragraph(newlines: int, wrapped: int, before: int) -> bool:
     return newlines > 1 or wrapped == 0 or (wrapped == 1 and before & (STOP | MARK | COLON) != 0)
 
 
-@helper
+@hot_helper
 def _read_spaced(text: Array, start: int, letters: Array, lexicon: Array, word: Array) -> None:
     end, key = start, SEED
     while letters[text[end], 0] & WORD:
-        key = mix(key, np.int64(letters[text[end], 1]))
+        key = mix(key, int64(letters[text[end], 1]))
         end += 1
     kind = get(lexicon, key) | letters[text[start], 0]
     if end > start + 1 and letters[text[start], 0] & letters[text[end - 1], 0] & CAPITAL:
@@ -134,14 +135,14 @@ def _read_spaced(text: Array, start: int, letters: Array, lexicon: Array, word: 
     _set(word, start, end, kind, key)
 
 
-@helper
+@hot_helper
 def _read_unspaced(text: Array, start: int, letters: Array, lexicon: Array, word: Array) -> None:
     """Read the longest listed word, or else one character."""
-    key = mix(SEED, np.int64(letters[text[start], 1]))
+    key = mix(SEED, int64(letters[text[start], 1]))
     kind, end = get(lexicon, key), start + 1
     _set(word, start, end, kind, key)
     while kind & PREFIX and letters[text[end], 0] & WORD:
-        key = mix(key, np.int64(letters[text[end], 1]))
+        key = mix(key, int64(letters[text[end], 1]))
         kind, end = get(lexicon, key), end + 1
         if kind & ~PREFIX:
             _set(word, start, end, kind, key)

@@ -98,6 +98,7 @@ BY_KEY = {
     "quotatives": QUOTATIVE,
     "elisions": ELISION,
     "villains": VILLAIN,
+    "fiends": PERSON | VILLAIN | HOSTILE,  # who are hardly ever anything but villains
     "harms": HOSTILE,
     "naming": NAMING,
     "nameless": PERSON | VAGUE | NAMELESS,

@@ -40,7 +40,8 @@ ROLE = np.dtype(
 _LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 times, and so on
 # Evidence of an antagonist.
 _CHANCE = 0.04  # for each mention
-_VILLAINOUS_SORT = 3.0  # a witch, a wolf
+_VILLAINOUS_SORT = 2.75  # a witch or a wolf, of whom a little more must be shown
+_FIEND = 0.5  # each mention of an ogre
 _EPITHET = 2.0  # "the wicked queen"
 _CRIME = 1.0
 _THREAT = 1.5  # "I will eat you"
@@ -118,8 +119,7 @@ def _find_villain(people: Array, roles: Array, first: int, stop: int) -> int:
             # Whoever is mentioned often enough will be near a harsh word some time.
             role.villainy = max(0.0, role.villainy - _CHANCE * role.prominence)
             if person.kind & VILLAIN and person.kind & (PERSON | DETERMINER):  # not "Dr. Wolf"
-                # One who opens the story may be its hero, so needs some other evidence.
-                role.villainy += _VILLAINOUS_SORT - 0.25 * (role.first_mention == 1)
+                role.villainy += _VILLAINOUS_SORT
             villain = row if role.villainy > roles[villain].villainy else villain
     if roles[villain].villainy < _ENOUGH_VILLAINY:
         return 0
@@ -149,6 +149,7 @@ def _weigh_mentions(
                 role.villainy += _EPITHET / 2 if mention.kind & SPOKEN else _EPITHET
         if mention.kind & SPOKEN:
             continue
+        role.villainy += _FIEND * (words[mention.last].kind & HOSTILE != 0)
         if not role.first_mention:
             role.first_mention = introduced = introduced + 1
         role.prominence += 1.0 if mention.role == SUBJECT and mention.person else 0.5

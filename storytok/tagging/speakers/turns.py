@@ -205,7 +205,10 @@ def _nearest_subject(
         settled |= subject != 0 and (step > 0 or words[at].kind & STOP != 0)
         if not settled and index < len(mentions) and mentions[index].first == at:
             role = mentions[index].role
-            leads = role == OWNER and words[at - 1].kind & (STOP | BREAK | SPOKEN)  # "Ada's eyes"
+            # "Ada's eyes shone" is about Ada, but "Ada's mother came" is not.
+            leads = role == OWNER and words[at - 1].kind & (STOP | BREAK | SPOKEN) != 0
+            if leads and index + 1 < len(mentions):
+                leads = mentions[index + 1].first != mentions[index].last + 1
             if (role == SUBJECT or leads) and index != turn.tag:
                 subject = index
         at += step

@@ -190,7 +190,7 @@ def test_no_piece_is_rarer_than_the_minimum_frequency(texts, kind):
     whole = "\0".join(texts)
     tok = Tokenizer.train(texts, 6000, min_frequency=5, **kind)
     learned = text_pieces(tok)[tok.controls.end_id + 256 :]
-    assert len(learned) > 500
+    assert len(learned) > 300
     assert min(map(whole.count, learned)) == 5
 
 

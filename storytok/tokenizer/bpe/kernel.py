@@ -4,6 +4,9 @@ No piece can span two characters that stand side by side in no piece, so the tex
 such pair into *chunks* that encode alone: words, or a few characters of Chinese. A chunk is looked
 up in a cache, and merged only on a miss. The text is taken a window at a time, in three passes
 (cut, look up, write), so that the cache's memory is on its way before it is needed.
+
+The helpers in this folder's other files are compiled into `encode_texts`, and numba watches only
+this file: after editing one of those, touch this one.
 """
 
 from typing import NamedTuple

@@ -18,7 +18,7 @@ from storytok.tokenizer.bpe.tables import (
     merged_id,
     text_slot,
 )
-from storytok.tokenizer.machine import helper, load16, pointer, select
+from storytok.tokenizer.machine import helper, load16, load_alone, pointer, select
 
 _NODE_WORDS = 4
 _SYMBOL, _BEFORE, _AFTER, _MERGED = range(_NODE_WORDS)  # _MERGED: with the symbol after it
@@ -110,7 +110,7 @@ def _merge_stretch(
     while True:
         best = _NO_PAIR
         for branch in range(top, 2 * top):
-            best = min(best, tree[branch])
+            best = min(best, load_alone(tree, branch))
         if best >> 32 >= rank_limit:
             break
         place = best & 0xFFFFFFFF

@@ -35,7 +35,8 @@ class Tables(NamedTuple):
     edges: NDArray[np.uint32]  # each id's first unit, then its last; 0 if it is not text
     by_text: NDArray[np.int32]  # hash table of id + 1
     merges: NDArray[np.int64]  # hash table of left symbol, right symbol and merged id
-    word_pairs: NDArray[np.int64]  # hashed bit set: units side by side in an earlier piece
+    merge_pairs: NDArray[np.int64]  # hashed bit set of its keys, small enough to stay at hand
+    word_pairs: NDArray[np.int64]  # the same of units side by side in an earlier piece
     phrase_pairs: NDArray[np.int64]  # the same for every piece
     unit_symbols: NDArray[np.int32]  # the symbol of each one-unit character
     longest_word: NDArray[np.int32]  # in units, of the user-defined pieces that start with a unit
@@ -59,6 +60,7 @@ def build_tables(
         edges=np.zeros(size, np.uint32),
         by_text=np.zeros(_table_size(size), np.int32),
         merges=np.zeros(1, np.int64),
+        merge_pairs=np.zeros(2**PAIR_BITS // 64, np.int64),
         word_pairs=np.zeros(2**PAIR_BITS // 64, np.int64),
         phrase_pairs=np.zeros(2**PAIR_BITS // 64, np.int64),
         unit_symbols=np.arange(size, size + 2**16, dtype=np.int32),
@@ -82,15 +84,21 @@ def slot_of(key: int, slots: int) -> int:
 
 
 @helper
-def pair_bit(pair: int) -> int:
-    """Return the place in a bit set of two units, the first in the low 16 bits."""
+def _pair_bit(pair: int) -> int:
+    """Return a pair's place in a bit set. Of two units, the first is in the low 16 bits."""
     return (pair * MIX >> 64 - PAIR_BITS) & (1 << PAIR_BITS) - 1
 
 
 @helper
 def has_pair(pairs: Any, pair: int) -> int:
-    bit = pair_bit(pair)
+    bit = _pair_bit(pair)
     return int(pairs[bit >> 6] >> (bit & 63) & 1)
+
+
+@helper
+def _add_pair(pairs: NDArray[np.int64], pair: int) -> None:
+    bit = _pair_bit(pair)
+    pairs[bit >> 6] |= 1 << (bit & 63)
 
 
 @helper
@@ -130,13 +138,12 @@ def text_slot(tables: Tables, text: Units, start: int, end: int) -> int:
 
 @helper
 def merged_id(tables: Tables, left: int, right: int) -> int:
-    """Return the piece that two symbols merge into, or `size`.
-
-    Two slots are read at once with no branch on the outcome, which no processor could guess.
-    """
+    """Return the piece that two symbols merge into, or `size`."""
     merges, key = pointer(tables.merges), left << SYMBOL_BITS | right
+    if not has_pair(pointer(tables.merge_pairs), key):
+        return tables.size
     slot = slot_of(key, len(tables.merges)) & ~1
-    while True:
+    while True:  # two slots at a time, as no processor could guess which one holds the key
         first, second = merges[slot], merges[slot + 1]
         entry = select(first >> ID_BITS == key, first, second)
         found = entry >> ID_BITS == key
@@ -176,15 +183,16 @@ def _index_pieces(
             if right >= 0:
                 merges[count] = (left << SYMBOL_BITS | right) << ID_BITS | piece
                 count += 1
+                _add_pair(tables.merge_pairs, left << SYMBOL_BITS | right)
                 if max(left, right) >= tables.size:  # spelled in bytes before phrases could use it
                     first_phrase = NEVER
     for piece in range(tables.size):
         start, end = starts[piece], starts[piece + 1] - 1
         for at in range(start + 1, end if types[piece] in (NORMAL, USER_DEFINED) else 0):
-            bit = pair_bit(load32(units, 2 * at - 2))
-            tables.phrase_pairs[bit >> 6] |= 1 << (bit & 63)
+            pair = load32(units, 2 * at - 2)
+            _add_pair(tables.phrase_pairs, pair)
             if ranks[piece] < first_phrase:
-                tables.word_pairs[bit >> 6] |= 1 << (bit & 63)
+                _add_pair(tables.word_pairs, pair)
     return count, first_phrase
 
 

@@ -1,14 +1,20 @@
 """sentencepiece's trainers, fed with counted words."""
 
 import io
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import sentencepiece
 
+from storytok.tokenizer.bpe.model_file import SPACE_MARK
 from storytok.tokenizer.training.model_writing import scored_pieces
 from storytok.tokenizer.training.words import CODE_POINTS, Words
 
 _THREADS = 16  # Unigram's sums depend on the number, so it is the same on every machine
+_SEEDS_A_PIECE = 2
 _MISREAD = "\n\r\t▅"  # the trainer strips these, or skips the line
 
 
@@ -22,9 +28,30 @@ def run_trainer(words: Words, algorithm: str, size: int, *, longest: int) -> dic
     stand_ins = np.flatnonzero(~present)[-len(_MISREAD) :].tolist()
     table[list(map(ord, _MISREAD))] = stand_ins
     texts = words._replace(codes=table[words.codes]).texts()
+    lines = list(map("{}\t{}".format, texts, words.counts.tolist()))
+    train = partial(_train, lines, max_sentencepiece_length=longest)
+    pieces = train(algorithm, size) if algorithm == "bpe" else _unigram(train, size)
+    back = dict(zip(stand_ins, _MISREAD, strict=True))
+    return {piece.translate(back): score for piece, score in pieces.items()}
+
+
+def _unigram(train: Callable[..., dict[str, float]], size: int) -> dict[str, float]:
+    """Prune a larger BPE vocabulary. The trainer's own first guess ignores the words' counts."""
+    merged = [piece for piece in train("bpe", _SEEDS_A_PIECE * size) if len(piece) > 1]
+    seeds = (
+        f"{piece.replace(' ', SPACE_MARK)}\t{10 * len(merged) // rank}\n"  # by Zipf's law
+        for rank, piece in enumerate(merged, 1)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "seeds.tsv"
+        path.write_text("".join(seeds), encoding="utf-8", newline="")
+        return train("unigram", size, seed_sentencepieces_file=str(path))
+
+
+def _train(lines: list[str], algorithm: str, size: int, **options: object) -> dict[str, float]:
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=map("{}\t{}".format, texts, words.counts.tolist()),
+        sentence_iterator=iter(lines),
         model_writer=model,
         input_format="tsv",
         model_type=algorithm,
@@ -33,7 +60,6 @@ def run_trainer(words: Words, algorithm: str, size: int, *, longest: int) -> dic
         eos_id=-1,
         hard_vocab_limit=False,
         character_coverage=1.0,
-        max_sentencepiece_length=longest,
         normalization_rule_name="identity",
         add_dummy_prefix=False,
         remove_extra_whitespaces=False,
@@ -43,6 +69,6 @@ def run_trainer(words: Words, algorithm: str, size: int, *, longest: int) -> dic
         split_by_number=False,
         num_threads=_THREADS,
         minloglevel=2,
+        **options,
     )
-    back = dict(zip(stand_ins, _MISREAD, strict=True))
-    return {text.translate(back): score for text, score in scored_pieces(model.getvalue()).items()}
+    return scored_pieces(model.getvalue())

@@ -17,16 +17,17 @@ _QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 @contextmanager
 def ray_executor(workers: int | None) -> Iterator[Executor]:
-    """Use the cluster that this process or `RAY_ADDRESS` knows, or else start a private one."""
+    """Use the cluster of this process, `RAY_ADDRESS` or `ray start`; else start a private one."""
     ray = import_extra("ray", extra="ray", purpose="--engine ray")
     ours = not ray.is_initialized()
     if ours:
-        address = os.environ.get("RAY_ADDRESS") or "auto"
-        try:
-            ray.init(address, **_QUIET)
-        except ConnectionError as error:
-            if address != "auto":
+        # Not "auto", which would also join the private cluster of another running build.
+        if address := os.environ.get("RAY_ADDRESS") or ray._private.utils.read_ray_address():
+            try:
+                ray.init(address, **_QUIET)
+            except ConnectionError as error:
                 raise StorytokError(f"No Ray cluster answers at {address}: {error}") from None
+        else:
             with kept_to_this_machine():
                 ray.init("local", num_cpus=workers, include_dashboard=False, **_QUIET)
     try:

@@ -31,8 +31,9 @@ def cluster():
 
 def test_without_a_cluster_one_is_started_and_stopped(data, tmp_path, plain, files_in, monkeypatch):
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    monkeypatch.setattr(ray._private.services, "find_gcs_addresses", set)  # not a developer's own
-    monkeypatch.setattr(ray._private.utils, "read_ray_address", lambda *_: None)
+    monkeypatch.setattr(
+        ray._private.utils, "read_ray_address", lambda *_: None
+    )  # as after `ray stop`
     build(data, tmp_path / "ray", engine="ray", workers=1, **plain)
     assert not ray.is_initialized()
     build(data, tmp_path / "local", **plain)

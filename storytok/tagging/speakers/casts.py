@@ -1,5 +1,6 @@
 """Cast files: who is in each work, under which names and with which control."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ def _is_empty(node: Any) -> bool:
 def _text(node: Any, where: str, what: str) -> str:
     if node.id != "scalar":
         raise _mistake(node, where, f"{what} must be plain text. {_EXAMPLE}")
-    return "" if _is_empty(node) else str(node.value).strip()
+    return "" if _is_empty(node) else " ".join(unicodedata.normalize("NFC", node.value).split())
 
 
 def _entries(node: Any, where: str, expected: str) -> dict[str, Any]:
@@ -71,7 +72,8 @@ def _entries(node: Any, where: str, expected: str) -> dict[str, Any]:
         raise _mistake(node, where, f"{expected}. {_EXAMPLE}")
     entries = {}
     for key_node, value in node.value:
-        key = _text(key_node, where, "a key")
+        _text(key_node, where, "a key")
+        key = key_node.value  # as typed: it must equal a story's `work`
         if key in entries:
             raise _mistake(key_node, where, f"{key!r} is given twice. Join the two entries.")
         entries[key] = value
@@ -109,7 +111,7 @@ def _member(node: Any, where: str) -> dict[str, Any]:
     if "aliases" in fields:
         member["aliases"] = _aliases(fields["aliases"], where)
     if "control" in fields and (control := _text(fields["control"], where, "`control`")):
-        member["control"] = control_name(control)
+        member["control"] = control_name(unicodedata.normalize("NFKC", control).rstrip(".。"))
         if not member["control"]:
             raise _mistake(fields["control"], where, f"the control {control!r} needs a letter.")
     return member

@@ -214,6 +214,8 @@ def _is_character(person: Array, habits: int) -> bool:
     if person.kind & DETERMINER:
         return bool(person.subjects > person.locations)
     # A rare word that opens a sentence beside speech, and takes a pronoun: "Kael drew his sword."
-    is_actor = person.acts and person.kind & GENDER and not person.kind & COMMON
+    # A Chinese name has been vouched for already.
+    is_named = person.kind & GENDER or habits & UNSPACED
+    is_actor = person.acts and is_named and not person.kind & COMMON
     is_active = person.subjects + person.calls + bool(is_actor) >= 2 + 2 * person.locations
     return bool(is_active and habits & SUBJECT_FIRST)

@@ -18,8 +18,8 @@ def test_a_file_is_read_as_people_type_it(tmp_path, encoding):
 1984:
   - name: No
     aliases: Dr. No, the doctor
-    control: Bad Guy
-  - Julia
+    control: Ｂad Guy.
+  - Zoe\u0308\u00a0Gray
 西游记:
   - {name: 孙悟空, aliases: [行者，大圣], control: }
 empty:
@@ -27,7 +27,7 @@ empty:
     assert load(tmp_path, content, encoding) == {
         "1984": [
             {"name": "No", "aliases": ["Dr. No", "the doctor"], "control": "bad_guy"},
-            {"name": "Julia", "aliases": []},
+            {"name": "Zoë Gray", "aliases": []},
         ],
         "西游记": [{"name": "孙悟空", "aliases": ["行者", "大圣"]}],
         "empty": [],

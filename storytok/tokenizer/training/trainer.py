@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import sentencepiece
@@ -48,7 +49,7 @@ def _unigram(train: Callable[..., dict[str, float]], size: int) -> dict[str, flo
         return train("unigram", size, seed_sentencepieces_file=str(path))
 
 
-def _train(lines: list[str], algorithm: str, size: int, **options: object) -> dict[str, float]:
+def _train(lines: list[str], algorithm: str, size: int, **options: Any) -> dict[str, float]:
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(lines),

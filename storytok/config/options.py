@@ -1,13 +1,13 @@
 """What each stage's settings have in common: declaring, loading and checking them."""
 
 import dataclasses
-import os
 import typing
 from collections.abc import Mapping
 from typing import Any, Self
 
 import msgspec
 
+from storytok.config.values import converted
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, as_path, redacted
 
@@ -39,26 +39,57 @@ class Options:
         elif config is None or isinstance(config, Mapping):
             given, where = dict(config or {}), "the config"
         else:
-            given, where = read_yaml(config), redacted(config)
+            given, where = read_yaml(config, as_text=True), redacted(config)
         # A config may serve every command, so it may hold other stages' keys.
         settings = _converted(given, Config, where) | _converted(flags, cls, "the options")
         own = {field.name for field in dataclasses.fields(cls)}
         return cls(**{key: value for key, value in settings.items() if key in own})
 
 
-def read_yaml(where: Location) -> dict[str, Any]:
-    """Return the mapping that a YAML file holds."""
+def read_yaml(where: Location, *, as_text: bool = False) -> dict[str, Any]:
+    """Return the mapping that a YAML file holds.
+
+    With `as_text`, no value is taken for a number, date or switch: `no` may be Norwegian.
+    """
     import yaml
 
+    name = redacted(where)
+
+    class Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+        def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+            _check_keys_differ(node, name)
+            return super().construct_mapping(node, deep)
+
+    if as_text:
+        for kind in ("bool", "int", "float", "timestamp", "value"):
+            Loader.add_constructor(f"tag:yaml.org,2002:{kind}", Loader.construct_yaml_str)
     try:
-        content = yaml.safe_load(as_path(where).read_bytes())
+        content = yaml.load(as_path(where).read_bytes(), Loader)
     except OSError as error:
-        raise StorytokError(f"Cannot read {redacted(where)}: {error.strerror}.") from error
+        raise StorytokError(f"Cannot read {name}: {error.strerror or error}.") from error
+    except yaml.MarkedYAMLError as error:
+        place = f"{name}, line {error.problem_mark.line + 1}" if error.problem_mark else name
+        raise StorytokError(
+            f"{place} is not valid YAML: {error.problem}. Indent with spaces, not tabs, put a "
+            "space after each colon, and put 'quotes' around a value with marks in it."
+        ) from error
     except yaml.YAMLError as error:
-        raise StorytokError(f"{redacted(where)} is not valid UTF-8 YAML: {error}") from error
+        raise StorytokError(f"{name} is not UTF-8 or UTF-16 text. Save it as UTF-8.") from error
     if not isinstance(content, dict | None):
-        raise StorytokError(f"{redacted(where)} must hold `key: value` lines.")
+        raise StorytokError(f"{name} must hold `key: value` lines, with a space after the colon.")
     return content or {}
+
+
+def _check_keys_differ(mapping: Any, name: str) -> None:
+    """YAML libraries keep the last of two equal keys, without a word."""
+    lines: dict[str, int] = {}
+    for key in (key for key, _ in mapping.value if key.id == "scalar"):
+        line = key.start_mark.line + 1
+        if key.value in lines:
+            raise StorytokError(
+                f"{name}, line {line}: {key.value!r} is also on line {lines[key.value]}. Keep one."
+            )
+        lines[key.value] = line
 
 
 def _converted(given: Mapping[str, Any], group: type, where: str) -> dict[str, Any]:
@@ -68,12 +99,19 @@ def _converted(given: Mapping[str, Any], group: type, where: str) -> dict[str, A
         key = str(spelling).replace("-", "_")
         if key not in types:
             raise StorytokError(f"Unknown key {spelling!r} in {where}.{suggestion(key, types)}")
-        if isinstance(value, os.PathLike):
-            value = os.fspath(value)
-        if isinstance(value, str) and typing.get_origin(types[key]) is tuple:
-            value = [value]
+        if key in settings:
+            raise StorytokError(f"`{key}` is in {where} twice, in two spellings. Keep one.")
         try:
-            settings[key] = msgspec.convert(value, types[key], strict=False)
-        except msgspec.ValidationError as error:
-            raise StorytokError(f"Wrong value {value!r} for `{key}` in {where}: {error}.") from None
+            if value is None:
+                settings[key] = _default(group, key)
+            else:
+                settings[key] = converted(key, value, types[key])
+        except (ValueError, msgspec.ValidationError) as error:
+            cause = f"{error}{'' if str(error).endswith(('.', '?')) else '.'}"
+            raise StorytokError(f"Wrong value {value!r} for `{key}` in {where}: {cause}") from None
     return settings
+
+
+def _default(group: Any, key: str) -> Any:
+    field = group.__dataclass_fields__[key]
+    return field.default_factory() if field.default is dataclasses.MISSING else field.default

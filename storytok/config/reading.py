@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from storytok.config.options import Options, flag
+from storytok.config.values import comma_parts
 from storytok.errors import StorytokError
 
 NormalForm = Literal["NFC", "NFKC", "NFD", "NFKD"]
@@ -85,7 +86,7 @@ class ReadOptions(Options):
 
 def listed(values: tuple[str, ...]) -> list[str]:
     """Return the names in a setting that may be repeated, or separated by commas."""
-    return [name for value in values for part in value.split(",") if (name := part.strip())]
+    return [name for value in values for name in comma_parts(value)]
 
 
 def unescaped(typed: str) -> str:

@@ -1,6 +1,7 @@
 """A file that is one story or book -> that story, or its chapters."""
 
 import functools
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,9 @@ from storytok.story import Story
 NOT_STORY = "front or back matter"
 # Names that say nothing of which work a file holds.
 _COMMON_STEMS = {"story", "text", "book", "index", "content", "main", "<stdin>"}
+_NUMBERED_STEM = re.compile(
+    r"(?i)(story|text|book|chapter|ch|part|page)?[-_ .]*\d[-_\d]*|第\w+[章回话話]"
+)
 
 
 @dataclass
@@ -63,25 +67,32 @@ def _add(
         start += 1
     if start == end:
         return collector.leave_out(1, "empty")
-    stem = work = stem_and_suffix(chunk.source)[0]
-    if stem.lower() in _COMMON_STEMS:
-        import xxhash
-
-        work = f"{stem}-{xxhash.xxh3_64_hexdigest(join(lines[start:end]).encode())}"
     starts: list[int] = []
     if options.chapters or options.chapter_pattern:
         from storytok.sources.chapters import chapter_starts
 
         starts = chapter_starts(book, start, end, options.chapter_pattern)
+    stem = work = stem_and_suffix(chunk.source)[0]
     if not starts:
-        story = Story(join(lines[start:end]), stem, None, chunk.work or work, chunk.part)
+        text = join(lines[start:end])
+        if stem.lower() in _COMMON_STEMS or _NUMBERED_STEM.fullmatch(stem):
+            work = _with_hash(stem, text)
+        story = Story(text, stem, None, chunk.work or work, chunk.part)
         return _add_story(story, book, book.numbers[start], collector)
+    if stem.lower() in _COMMON_STEMS:  # a number will do here: a book may be called "1984"
+        work = _with_hash(stem, join(lines[start:end]))
     if starts[0] > start:
         collector.leave_out(book.numbers[start], NOT_STORY)
     for part, (first, stop) in enumerate(zip(starts, [*starts[1:], end], strict=True), 1):
         story = Story(join(lines[first:stop]), f"{stem}/{part}", None, work, part)
         _add_story(story, book, book.numbers[first], collector)
     return None
+
+
+def _with_hash(stem: str, text: str) -> str:
+    import xxhash
+
+    return f"{stem}-{xxhash.xxh3_64_hexdigest(text.encode())}"
 
 
 def _add_story(story: Story, book: Book, line: int, collector: Collector) -> None:

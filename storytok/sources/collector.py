@@ -38,7 +38,7 @@ class Collector:
             elif type(record) is str:
                 story = Story(record)
             else:
-                found = "null" if record is None else f"a {type(record).__name__}"
+                found = "null" if record is None else f"of type {type(record).__name__}"
                 raise BadInput("no text", f'the record is {found}. Write {{"text": "..."}}.')
         except BadInput as bad:
             return self.reject(line, bad)

@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from storytok.sources.records import BadInput
+
 _START = re.compile(
     r"\W*\*\*\* ?START OF (THE|THIS) (COPYRIGHTED )?PROJECT GUTENBERG|\*END\*? ?THE SMALL PRINT",
     re.IGNORECASE,
@@ -30,6 +32,8 @@ def gutenberg_body(lines: list[str], about: dict[str, Any]) -> tuple[int, int]:
     end = next((n for n in range(start, len(lines)) if _END.match(lines[n])), len(lines))
     if not start:
         return start, end
+    if any(_START.match(line) and "START OF" in line.upper() for line in lines[end:]):
+        raise _several_books()
     for field in filter(None, map(_HEADER_FIELD.match, lines[:start])):
         about.setdefault(field[1].lower(), field[2].strip())
     marker_runs_on = lines[start - 1].count("***") == 1
@@ -42,12 +46,15 @@ def gutenberg_body(lines: list[str], about: dict[str, Any]) -> tuple[int, int]:
 
 
 def is_aozora(text: str) -> bool:
-    return _LEGEND in text or "\n底本：" in text
+    """Chinese editions name their 底本 too, often at the top, and put titles in 《》."""
+    return _LEGEND in text or ("\n底本：" in text and ("\n入力：" in text or "青空文庫" in text))
 
 
 def strip_aozora(lines: list[str]) -> tuple[dict[int, int], int]:
     """Remove legend, ruby and notes in place. Return headings' levels and the colophon's start."""
     end = next((n for n, line in enumerate(lines) if line.startswith(_COLOPHON)), len(lines))
+    if any(_LEGEND in line for line in lines[end:]):
+        raise _several_books()
     rules = [n for n in range(end) if lines[n].startswith(_RULE)][:2]
     legend = range(0)
     if len(rules) == 2 and any("記号について" in line for line in lines[rules[0] : rules[1]]):
@@ -65,6 +72,11 @@ def strip_aozora(lines: list[str]) -> tuple[dict[int, int], int]:
 def join_aozora(lines: list[str]) -> str:
     """Close the gaps that the legend and lines of notes have left."""
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
+
+
+def _several_books() -> BadInput:
+    """All that follows the first book's back matter would otherwise go with it."""
+    return BadInput("several books", "it holds several books, end to end. Give each its own file.")
 
 
 def _character(note: re.Match[str]) -> str:

@@ -22,14 +22,17 @@ def encoding_of(sample: bytes) -> str:
     return encoding
 
 
-def decoded(data: bytes, encoding: str | None) -> str:
-    """Return a whole file's text, without a byte order mark."""
-    encoding = encoding or encoding_of(data)
+def decoded(data: bytes, encoding: str | None, *, now_utf8: bool = False) -> str:
+    """Return a whole file's text, without a byte order mark.
+
+    With `now_utf8`, the file was in `encoding` and `data` has been made UTF-8 from it.
+    """
+    codec = "utf-8" if now_utf8 else encoding or encoding_of(data)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(codec).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "ignore").count("\n") + 1
-        raise undecodable(f"line {line}", encoding) from None
+        line = data[: error.start].decode(codec, "ignore").count("\n") + 1
+        raise undecodable(f"line {line}", encoding or codec) from None
 
 
 def undecodable(what: str, encoding: str | None) -> BadInput:

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import reprlib
 from collections.abc import Sequence
 from typing import Any
@@ -23,6 +24,8 @@ _KINDS = ("style", "structure", "emotion", "character")
 # Holds those keys of `Story.meta` that would be taken for something else on a record's top level.
 SHIELDED = "_meta"
 _CLAIMED = {"id", "lang", "language", "work", "part", "tags", "cast", *_KINDS, *TEXT_NAMES}
+_NO_VALUE = {"n/a", "#n/a", "nan", "null"}  # how programs fill an empty cell
+_SEVERAL = re.compile("[,;|，；、]")
 _ABSENT = object()  # a key that no record has
 
 
@@ -194,7 +197,11 @@ class Fields:
         if type(given) is list and len(given) <= 1:
             given = given[0] if given else None
         value = control_name(_word(given, key) or "")
-        return control_name(self._values.get(kind, {}).get(value, value) or "")
+        if kind in self._values and value in self._values[kind]:
+            return control_name(self._values[kind][value] or "")
+        if kind in _KINDS and _SEVERAL.search(value):
+            raise _bad_field(key, f"holds {_shown(given)}, and a story has one {kind} at a time")
+        return "" if value in _NO_VALUE else value
 
 
 def _take(record: dict[Any, Any], path: list[Any]) -> Any:

@@ -2,7 +2,9 @@
 
 import re
 
+from storytok.sources.fields import TEXT_NAMES
 from storytok.sources.records import BadInput
+from storytok.story import control_name
 
 _BY_SUFFIX = {
     **dict.fromkeys(("jsonl", "ndjson", "jsonlines"), "jsonl"),
@@ -72,4 +74,13 @@ def format_of(name: str, named: str | None, head: bytes) -> str:
     if named:
         return named
     start = _TEXT_STARTS.match(head[:400].decode("ascii", "ignore").replace("\0", ""))
-    return "text" if not start else "json" if start["json"] else "html"
+    if start:
+        return "json" if start["json"] else "html"
+    return "csv" if _is_table_header(head.partition(b"\n")[0]) else "text"
+
+
+def _is_table_header(line: bytes) -> bool:
+    """Two or more bare names, one of them for a text; prose has spaces after its commas."""
+    names = re.split("[,;\t]", line.decode("utf-8-sig", "replace").rstrip("\r").replace('"', ""))
+    bare = all(re.fullmatch(r"(\w[\w .-]{0,40})?", name) for name in names)
+    return bare and len(names) > 1 and any(control_name(name) in TEXT_NAMES for name in names)

@@ -40,7 +40,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         return _read_separated(data, separator or _END_OF_TEXT, collector)
     # A chunk that carries data is UTF-8 by now. A range may turn out otherwise past its head.
     told = options.encoding and (chunk.data is not None or is_utf8(options.encoding))
-    text = decoded(data, "utf-8" if told else None)
+    text = decoded(data, options.encoding, now_utf8=True) if told else decoded(data, None)
     books.read_plain(text, chunk, collector)
     return 0
 

@@ -213,3 +213,40 @@ def test_files_that_share_a_common_name_are_not_one_work(save, tmp_path):
     save("1/story.txt", "A fox.")
     save("2/story.txt", "A hen.")
     assert len({story.work for story in read(tmp_path)}) == 2
+
+
+def test_a_chinese_edition_that_names_its_source_is_read_whole(save):
+    text = "石头记\n底本：庚辰本\n\n宝玉正在读《西厢记》。"
+    assert [story.text for story in read(save("stone.txt", text))] == [text]
+
+
+@pytest.mark.parametrize(
+    "book",
+    [
+        "*** START OF THE PROJECT GUTENBERG EBOOK ***\nOnce.\n*** END OF THE PROJECT GUTENBERG\n",
+        "雪\n【テキスト中に現れる記号について】\n雪が降る。\n底本：「雪の本」\n",
+    ],
+)
+def test_books_joined_into_one_file_are_not_cut_to_the_first(save, account, book):
+    assert account(save("both.txt", book * 2)).skips == [(1, "several books")]
+
+
+@pytest.mark.parametrize(
+    "heading", ["正文 第{}章 山", "第一卷 风起 第{}章 山", "☆、第{}章", "【第{}章】山"]
+)
+def test_a_web_novels_headings_start_chapters(save, heading):
+    chapters = [f"{heading.format(number)}\n他上了{number}座山。" for number in "一二三"]
+    stories = read(save("novel.txt", "\n".join(chapters)), chapters=True)
+    assert [story.text for story in stories] == chapters
+
+
+def test_a_first_chapter_without_a_known_heading_is_not_front_matter(save):
+    chapters = [f"{heading}\n{'他上了山。' * 300}" for heading in ("开篇", "第二章", "第三章")]
+    stories = read(save("novel.txt", "\n".join(chapters)), chapters=True)
+    assert [story.text for story in stories] == chapters
+
+
+def test_a_first_volume_of_short_chapters_is_no_table_of_contents(save):
+    chapters = [f"Chapter {1 + n % 2}\nThe cat counted to {n}." for n in range(4)]
+    stories = read(save("volumes.txt", "\n".join(chapters)), chapters=True)
+    assert [story.text for story in stories] == chapters

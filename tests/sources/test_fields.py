@@ -129,3 +129,16 @@ def test_python_objects_of_many_kinds(account):
 
 def test_an_endless_iterable_is_streamed(small_chunks):
     assert next(read(iter(lambda: "Again.", None))).text == "Again."
+
+
+@pytest.mark.parametrize("cell", ["N/A", "#N/A", "NaN", "NULL"])
+def test_a_cell_that_says_it_is_empty_gives_no_tag(cell):
+    assert not next(read([{"text": "Once.", "style": cell}])).tags
+
+
+def test_two_values_in_a_cell_are_not_made_one_control():
+    records = [{"text": "Once.", "style": "poetic, casual"}]
+    with pytest.raises(StorytokError, match="one style at a time"):
+        list(read(records))
+    (story,) = read(records, tag_values={"style": {"Poetic, casual": "poetic"}})
+    assert story.tags[0].value == "poetic"

@@ -377,3 +377,21 @@ def test_json_lines_import_no_other_formats_libraries(save):
     )
     command = [sys.executable, "-c", code, save("a.jsonl", as_jsonl(["a"]))]
     assert subprocess.check_output(command, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("piped", "texts"),
+    [
+        ("text,style\nOnce.,poetic\nTwice.,casual\n", ["Once.", "Twice."]),
+        ('\ufeff"Id";"Story"\r\n1;Once.\r\n', ["Once."]),
+        ("id\ttext\n1\tOnce.\n", ["Once."]),
+        ("Story, by Ann\nOnce.", ["Story, by Ann\nOnce."]),
+    ],
+)
+def test_a_table_without_a_name_is_known_by_its_header(account, piped, texts):
+    assert account(io.BytesIO(piped.encode())).texts == texts
+
+
+def test_a_wrong_encoding_is_named_as_it_was_given(save):
+    with pytest.raises(StorytokError, match="not gbk text"):
+        list(read(save("hill.txt", "从前有座山"), encoding="gbk"))

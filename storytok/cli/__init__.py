@@ -1,5 +1,6 @@
 """The `storytok` command. Each command's module imports its stage only when it runs."""
 
+import errno
 import gc
 import importlib
 import logging
@@ -10,10 +11,18 @@ import click
 
 from storytok import __version__
 from storytok.errors import StorytokError, suggestion
+from storytok.paths import redacted
 from storytok.text.escaping import printable
 
 # Each is the function of that name in the module of that name.
 COMMANDS = "build train tag learn encode decode count compare inspect report verify export".split()
+_ADVICE = {
+    **dict.fromkeys(
+        (errno.ENOSPC, errno.EDQUOT),
+        "Free some space and run the same command again; a build goes on from its finished work.",
+    ),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), "Name another place, or change its permissions."),
+}
 
 
 class _Commands(click.Group):
@@ -52,10 +61,18 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         _storytok(arguments, prog_name="storytok")
     except (StorytokError, OSError) as error:
-        print(f"error: {printable(str(error))}", file=sys.stderr)
+        print(f"error: {printable(_explained(error))}", file=sys.stderr)
         sys.exit(1)
     finally:
         logger.removeHandler(notices)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, StorytokError) or not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    place = f"{redacted(error.filename)}: " if error.filename else ""
+    advice = _ADVICE.get(error.errno or 0, "")
+    return f"{place}{error.strerror}. {advice}".rstrip()
 
 
 def run_as_program() -> None:

@@ -1,13 +1,11 @@
 """`storytok build`"""
 
+import signal
+import sys
+
 import click
 
-from storytok.cli.flags import (
-    Command,
-    inputs_argument,
-    json_option,
-    with_settings,
-)
+from storytok.cli.flags import Command, inputs_argument, json_option, with_settings
 from storytok.cli.printing import print_json
 from storytok.config import BuildOptions, Config, ReadOptions, RunOptions, TagOptions, TrainOptions
 
@@ -22,7 +20,11 @@ def build(inputs: list[str], out: str, as_json: bool, config: Config) -> None:
     from storytok import pipeline
     from storytok.cli.summary import figures, print_summary
 
-    manifest = pipeline.build(inputs, out, config)
+    try:
+        manifest = pipeline.build(inputs, out, config)
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from the finished work.", file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
     if as_json:
         print_json(figures(manifest))
     else:

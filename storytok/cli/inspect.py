@@ -5,10 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from storytok.cli.flags import (
-    dataset_argument,
-    json_option,
-)
+from storytok.cli.flags import dataset_argument, json_option
 from storytok.cli.printing import console, print_json
 from storytok.errors import StorytokError
 from storytok.text.escaping import printable

@@ -2,9 +2,7 @@
 
 import click
 
-from storytok.cli.flags import (
-    dataset_argument,
-)
+from storytok.cli.flags import dataset_argument
 from storytok.errors import StorytokError
 from storytok.paths import as_path, redacted, write_whole
 from storytok.text.escaping import printable

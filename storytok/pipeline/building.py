@@ -34,11 +34,14 @@ def build(
     if tokenizer is not None and not isinstance(tokenizer, Tokenizer):
         flags["tokenizer"], tokenizer = tokenizer, None
     settings = Config.load(config, **flags)
+    if settings.append and settings.overwrite:
+        raise StorytokError("--append keeps the dataset and --overwrite replaces it. Pass one.")
     folder = as_path(out).absolute()
     listing = list_inputs(inputs, settings, folder)
     with claimed(folder, overwrite=settings.overwrite) as output, executor_for(settings) as pool:
         run, earlier = Run(settings, listing, tokenizer, output, pool), output.earlier
-        if earlier and run.fingerprint in earlier.builds:
+        # An append's inputs are not the whole dataset, so only another append finds them done.
+        if earlier and run.fingerprint in earlier.builds[: None if settings.append else 1]:
             output.keep(earlier)
             logging.getLogger("storytok").warning(
                 f"{redacted(out)} already holds this build; nothing to do."

@@ -21,9 +21,16 @@ from storytok.shards.manifest import MANIFEST, SPLITS, STAGED, TOKENIZER, WORK, 
 from storytok.tokenizer.storage import FILES, SETTINGS
 
 _HARMLESS = {".DS_Store", ".gitignore", ".gitkeep", "lost+found"}
-_SHARD_FILE = re.compile(r"\d{5,}\.(bin|npy|json)")
-_TOKENIZER_FILE = re.compile("|".join(map(re.escape, FILES)))
-_SKIPPED_FILE = re.compile(r"skipped(-\d+)?\.jsonl")
+_DATASET_FILE = re.compile(
+    rf"({'|'.join(SPLITS)})/\d{{5,}}\.(bin|npy|json)"
+    rf"|{TOKENIZER}/({'|'.join(map(re.escape, FILES))})"
+    r"|skipped(-\d+)?\.jsonl"
+)
+
+
+def is_dataset_file(name: str) -> bool:
+    """Whether a build could have written this path, which is relative to its output folder."""
+    return name == MANIFEST or name.startswith(f"{WORK}/") or bool(_DATASET_FILE.fullmatch(name))
 
 
 class Output:
@@ -75,12 +82,11 @@ class Output:
 
     def _remove_files(self, keep: set[str]) -> None:
         """Remove only files with the names that a dataset uses; a user's notes stay."""
-        patterns = {"": _SKIPPED_FILE, TOKENIZER: _TOKENIZER_FILE}
-        patterns |= dict.fromkeys(SPLITS, _SHARD_FILE)
-        for subfolder, pattern in patterns.items():
-            for name in _entries(self.folder / subfolder):
-                if pattern.fullmatch(name) and f"{subfolder}/{name}".lstrip("/") not in keep:
-                    (self.folder / subfolder / name).unlink()
+        for subfolder in ("", TOKENIZER, *SPLITS):
+            for entry in _entries(self.folder / subfolder):
+                name = f"{subfolder}/{entry}".lstrip("/")
+                if _DATASET_FILE.fullmatch(name) and name not in keep:
+                    (self.folder / name).unlink()
 
 
 @contextmanager

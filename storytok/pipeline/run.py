@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from storytok.config import Config, ReadOptions, RunOptions
 from storytok.paths import is_url, redacted
+from storytok.pipeline import notices
 from storytok.pipeline.accounts import Accounts
 from storytok.pipeline.assembly import Parts, ShardMaker
 from storytok.pipeline.earlier import stored_summaries
@@ -18,7 +19,7 @@ from storytok.pipeline.executors import Executor
 from storytok.pipeline.output import Output
 from storytok.pipeline.parts import PartMaker, Receipt
 from storytok.pipeline.progress import tracked
-from storytok.pipeline.selection import SUMMARY, select
+from storytok.pipeline.selection import SUMMARY, brings_validation, select
 from storytok.pipeline.tasks import Tasks, reading_digest
 from storytok.pipeline.tokenizers import TokenizerChoice, store_tokenizer
 from storytok.pipeline.work import digest
@@ -66,6 +67,8 @@ class Run:
 
     def write(self) -> Manifest:
         """Write every file but the manifest, and return that."""
+        if earlier := self.output.earlier:
+            notices.of_unlike_append(earlier.config, _recorded(self.config))
         by_kind = self.tagger.values() if self.tagger else {}
         values = [(kind, value) for kind in by_kind for value in by_kind[kind]]
         tokenizer = self.choice.ready(values, self.tasks, self.output, self.executor)
@@ -74,6 +77,8 @@ class Run:
         stories = _take_summaries(receipts)
 
         manifest = deepcopy(self.output.earlier) or self._empty_manifest(tokenizer)
+        if not self.output.earlier and brings_validation(stories):
+            manifest.config["val"] = 0.0  # so that no append adds to a chosen validation set
         splits = self._select(stories, receipts, val=manifest.config["val"])
         names = [receipt.part for receipt in receipts]
         parts = Parts(names, lines_before, np.cumsum([0, *sizes]), stories["length"])
@@ -82,6 +87,7 @@ class Run:
         self._write_shards(parts, splits, manifest)
         self._close_ledger(manifest, receipts, written=int((splits >= 0).sum()))
         manifest.builds.append(self.fingerprint)
+        notices.of_idle_settings(self.config, manifest, stories["work_hash"])
         return manifest
 
     def _make_parts(self, tokenizer: Tokenizer) -> tuple[list[Receipt], list[int]]:
@@ -106,7 +112,7 @@ class Run:
             dtype="uint16" if np.dtype(tokenizer.dtype).itemsize == 2 else "uint32",
             vocab_size=tokenizer.vocab_size,
             tokenizer_hash=tokenizer.fingerprint,
-            config=_public(msgspec.to_builtins(_settings(self.config), enc_hook=_callable_name)),
+            config=_recorded(self.config),
             builds=[],
             ledger=Ledger(),
             languages={},
@@ -176,6 +182,12 @@ def _settings(config: Config) -> dict[str, Any]:
     """The settings that decide what a build writes."""
     left_out = {"append", *(field.name for field in dataclasses.fields(RunOptions))}
     return {key: value for key, value in vars(config).items() if key not in left_out}
+
+
+def _recorded(config: Config) -> dict[str, Any]:
+    """Those settings as a manifest holds them."""
+    plain = msgspec.to_builtins(_settings(config), enc_hook=_callable_name)
+    return {key: _public(value) for key, value in plain.items()}
 
 
 def _callable_name(function: object) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from storytok.shards.manifest import SPLITS, TRAIN, VAL
 
+_log = logging.getLogger("storytok")
 _TRAIN, _VAL = SPLITS.index(TRAIN), SPLITS.index(VAL)
 UNASSIGNED, DROPPED = -1, -2
 NO_WORK = 0
@@ -51,18 +52,23 @@ def select(
     return splits[stored:], +counts
 
 
+def brings_validation(stories: NDArray[np.void]) -> bool:
+    return bool((stories["split"] == _VAL).any())
+
+
 def _splits(stories: NDArray[np.void], stored: int, val: float) -> NDArray[np.int8]:
     given = stories["split"].copy()
     new = given[stored:]
-    if (new == _VAL).any():
-        val = 0  # the input brings its own validation split
+    named_train = given == _TRAIN
+    if brings_validation(stories[stored:]):
+        val = 0
     else:
         new[new == _TRAIN] = UNASSIGNED
     works = stories["work_hash"]
     hashes = np.where(works == NO_WORK, stories["text_hash"][:, 0], works)
     by_hash = np.where(hashes < np.uint64(val * 2**64), _VAL, _TRAIN).astype(np.int8)
     if (given == UNASSIGNED).all() and (by_hash == _VAL).all():
-        logging.getLogger("storytok").warning("Too few works to hold any out for validation.")
+        _log.warning("Too few works to hold any out for validation.")
         by_hash[:] = _TRAIN
     splits = np.where(given == UNASSIGNED, by_hash, given)
 
@@ -72,7 +78,11 @@ def _splits(stories: NDArray[np.void], stored: int, val: float) -> NDArray[np.in
         placed_works, first = np.unique(works[placed], return_index=True)
         match = placed_works.searchsorted(works).clip(max=len(placed_works) - 1)
         follows = (placed_works[match] == works) & (given == UNASSIGNED)
-        splits[follows] = given[placed[first[match[follows]]]]
+        leader = placed[first[match]]
+        follows &= ~named_train | (leader < stored)  # a dataset's own division stands
+        splits[follows] = given[leader[follows]]
+        if moved := int((follows & (leader >= stored) & (splits != _TRAIN)).sum()):
+            _log.warning(f"Stories held out because they are of a held-out work: {moved:,}.")
     return splits
 
 

@@ -32,8 +32,10 @@ class TokenizerChoice:
         self.given = deepcopy(given)  # controls may be added to it
         if given is None and config.tokenizer:
             self.given = Tokenizer.load(config.tokenizer)
-        word_list = config.word_list and as_path(config.word_list).read_bytes()
-        self.fingerprint = self.given.fingerprint if self.given else digest(word_list)
+        if self.given:
+            self.fingerprint = self.given.fingerprint
+        else:
+            self.fingerprint = digest(config.word_list and as_path(config.word_list).read_bytes())
 
     def ready(
         self, from_taggers: list[Value], tasks: Tasks, output: Output, executor: Executor

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import pty
@@ -60,3 +61,22 @@ def test_importing_and_help_load_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert "build" in done.stdout and done.stdout.endswith("set()\n")
+
+
+@pytest.mark.parametrize(
+    ("fault", "status", "message"),
+    [
+        (KeyboardInterrupt(), 130, "The same command goes on"),
+        (OSError(errno.ENOSPC, "No space left"), 1, "error: No space left. Free some space"),
+        (OSError(errno.EROFS, "Read-only", "out/x"), 1, "error: out/x: Read-only. Name another"),
+    ],
+)
+def test_a_stopped_build_says_how_to_go_on(
+    cli, data, dataset, tmp_path, monkeypatch, fault, status, message
+):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr("storytok.pipeline.assembly.write_file", fail)
+    result = cli("build", data, "-o", tmp_path, "--tokenizer", dataset, "--no-tag", "--workers", 1)
+    assert result[0] == status and message in result[2]

@@ -185,3 +185,10 @@ def test_an_output_inside_the_input_folder_is_not_read(tmp_path, plain, write_js
     ledger = build(tmp_path, tmp_path / "out", **plain).ledger
     assert (ledger.read, ledger.passed_over) == (1, {})
     assert not (tmp_path / "out" / "train" / "00007.json").exists()
+
+
+def test_paths_may_come_from_a_generator(tmp_path, plain, write_jsonl, texts_in):
+    for name in "ba":
+        write_jsonl(tmp_path / f"{name}.jsonl", [f"Tale {name}."])
+    build(tmp_path.glob("*.jsonl"), tmp_path / "out", val=0, **plain)
+    assert texts_in(tmp_path / "out") == ["Tale a.", "Tale b."]

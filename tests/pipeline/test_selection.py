@@ -98,3 +98,42 @@ def test_an_append_refuses_another_tokenizer_and_new_controls(tmp_path, plain, f
     with pytest.raises(StorytokError, match="no genre 'myth'"):
         build(iter(["Two."]), out, append=True, no_tag=True, controls={"genre": ["myth"]})
     assert files_in(out) == before
+
+
+def test_a_train_story_stays_out_of_the_test_split(tmp_path, plain, write_jsonl, texts_in):
+    write_jsonl(tmp_path / "in" / "train.jsonl", [{"text": "One.", "work": "book"}])
+    write_jsonl(tmp_path / "in" / "test.jsonl", [{"text": "Two.", "work": "book"}])
+    build(tmp_path / "in", tmp_path / "out", val=0, **plain)
+    assert texts_in(tmp_path / "out") == ["One."]
+
+
+@pytest.mark.parametrize("name", ["001.txt", "chapter_1.md", "第一章.txt"])
+def test_files_of_one_number_in_two_folders_are_two_works(tmp_path, plain, texts_in, name):
+    for folder in ("learn", "held"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / name).write_text(f"To be {folder}.")
+    build(tmp_path / "learn", tmp_path / "out", val_inputs=[tmp_path / "held"], **plain)
+    assert texts_in(tmp_path / "out") == ["To be learn."]
+
+
+def test_an_append_adds_nothing_to_a_chosen_validation_set(tmp_path, plain, write_jsonl, texts_in):
+    held, out = write_jsonl(tmp_path / "held.jsonl", ["Held."]), tmp_path / "out"
+    build(["One."], out, val_inputs=held, val=0.99, **plain)
+    build(["Two.", "Three."], out, append=True, **plain)
+    assert texts_in(out, "val") == ["Held."]
+
+
+def test_an_append_never_replaces_and_is_not_the_whole_dataset(tmp_path, plain, texts_in):
+    build(["One."], tmp_path, val=0, **plain)
+    with pytest.raises(StorytokError, match="Pass one"):
+        build(["Two."], tmp_path, val=0, append=True, overwrite=True, **plain)
+    build(["Two."], tmp_path, val=0, append=True, **plain)
+    with pytest.raises(StorytokError, match="other inputs"):
+        build(["Two."], tmp_path, val=0, **plain)
+    assert texts_in(tmp_path) == ["One.", "Two."]
+
+
+def test_a_users_file_in_the_output_folder_can_be_appended(tmp_path, plain, write_jsonl, texts_in):
+    build(["One."], tmp_path, val=0, **plain)
+    build(write_jsonl(tmp_path / "more.jsonl", ["Two."]), tmp_path, append=True, **plain)
+    assert texts_in(tmp_path) == ["One.", "Two."]

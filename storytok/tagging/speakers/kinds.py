@@ -76,6 +76,7 @@ BY_KEY = {
     "he": PRONOUN | MALE,
     "she": PRONOUN | FEMALE,
     "they": PRONOUN | CROWD,
+    "it": PRONOUN | NAMELESS,  # counts only before a verb of speech
     "i": PRONOUN | SELF,
     "him": OBLIQUE | MALE,
     "her": OBLIQUE | FEMALE,

@@ -19,6 +19,7 @@ from storytok.tagging.speakers.kinds import (
     JOINED,
     LINK,
     MARK,
+    NAMELESS,
     OBLIQUE,
     OWNER_MARK,
     PERSON,
@@ -188,6 +189,8 @@ def _read(
     if kind & SPOKEN:  # "Yes, sir"
         mention.kind = kind & GENDER | OBLIQUE
         return bool(kind & (VAGUE | TITLE) and _is_called(words, mention, habits))
+    if kind & NAMELESS and not words[at + 1].kind & VERB:
+        return False
     mention.kind = kind & (GENDER | PRONOUN | OBLIQUE | SELF | CROWD)
     if habits & PARTICLES and kind & CAPITAL:  # not a mere part of a longer word
         before, after = words[at - 1], words[at + 1]

@@ -7,6 +7,7 @@ from storytok.tagging.speakers.compiled import helper, int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     COLON,
+    CROWD,
     END,
     HOSTILE,
     OBLIQUE,
@@ -209,7 +210,8 @@ def _nearest_subject(
             leads = role == OWNER and words[at - 1].kind & (STOP | BREAK | SPOKEN) != 0
             if leads and index + 1 < len(mentions):
                 leads = mentions[index + 1].first != mentions[index].last + 1
-            if (role == SUBJECT or leads) and index != turn.tag:
+            is_crowd = turn.tag and mentions[index].kind & CROWD  # "he" is not "they"
+            if (role == SUBJECT or leads) and index != turn.tag and not is_crowd:
                 subject = index
         at += step
     return subject, at if words[at].kind & BREAK else 0

@@ -29,6 +29,8 @@ def controls(text, lang="en", cast=()):
             ["old woman", "teapot"],
         ),
         ("en", "The fox, seeing that the crow had cheese, said: “Sing!”", ["fox"]),
+        ("en", "A Mouse peeped out of the wall. “Aha!” it cried.", ["Mouse"]),
+        ("en", "A Fox saw figs, but they hung high: so he left, saying, “Sour.”", ["Fox"]),
         ("en", "Tom turned to Ada and said, “Come.”", ["Tom"]),
         ("en", "“Who is it?” I asked.\n\n“Me,” said Tom.", ["I", "Tom"]),
         ("zh", "老婆婆对小狐狸说：“进来吧。”小狐狸高兴地说：“谢谢！”", ["老婆婆", "小狐狸"]),

@@ -1,9 +1,10 @@
 """One split of one or more datasets, as a single run of shards and of tokens."""
 
+import math
 import os
-from collections.abc import Mapping
-from functools import cached_property, partial
-from typing import Any, BinaryIO, cast
+from collections.abc import Iterable, Mapping, Set
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -13,12 +14,13 @@ from storytok.errors import StorytokError
 from storytok.loading.files import Files
 from storytok.loading.options import Datasets
 from storytok.paths import is_url, redacted
-from storytok.shards import Shards
+from storytok.shards import Shards, cache
+from storytok.shards.index import index_fault
 from storytok.shards.manifest import TRAIN
 
 SHARDS_AT_A_TIME = 4  # of a remote dataset, whose local cache holds only a few
+_OPEN_REMOTE = 2 * SHARDS_AT_A_TIME  # an open copy of a remote shard keeps its room on the disk
 HELD_BYTES = 256 * 2**20  # a corpus up to this size is read once and kept in memory
-_OPEN_FILES = 256
 
 
 class Corpus:
@@ -43,17 +45,23 @@ class Corpus:
         self.remote = any(is_url(dataset.folder) for dataset in self.datasets)
         self.by_shard = self.remote and len(self.shards) > SHARDS_AT_A_TIME
         self.held: NDArray[Any] | None = None
-        # An open copy of a remote shard keeps its room on the disk.
-        most_open = 2 * SHARDS_AT_A_TIME if self.remote else _OPEN_FILES
-        self._files = Files(
-            partial(_open_shard, datasets, self.shards), self.first_token, most_open
-        )
 
     @staticmethod
     def open(datasets: Datasets, split: str) -> "Corpus":
-        folders = [datasets] if isinstance(datasets, str | os.PathLike) else list(datasets)
+        folders: list[Any] = [datasets]
+        if isinstance(datasets, Set):  # its own order would differ from rank to rank
+            folders = sorted(datasets, key=str)
+        elif isinstance(datasets, Iterable) and not isinstance(datasets, str | Shards):
+            folders = list(datasets)
         if not folders:
             raise StorytokError("Name at least one dataset folder.")
+        for folder in folders:
+            is_location = isinstance(folder, str | os.PathLike) or is_url(folder)
+            if not is_location or isinstance(folder, Shards):  # which may print a URL
+                raise StorytokError(
+                    "Name a dataset by its folder or URL, such as 'out', not by a "
+                    f"{type(folder).__name__}."
+                )
         return Corpus([Shards(folder, split) for folder in folders])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -95,25 +103,28 @@ class Corpus:
         held = np.empty(self.first_token[-1], self.dtype)
         for shard, (position, number) in enumerate(self.shards):
             tokens = held[self.first_token[shard] : self.first_token[shard + 1]]
-            with self.datasets[position].open_tokens(number) as file:
-                if cast(Any, file).readinto(tokens.data) != tokens.nbytes:
-                    raise self._cut_short()
-            self.datasets[position].check_ids(tokens, number)
+            self.datasets[position].read_tokens(number, tokens)
         self.held = held
 
-    def read(
-        self, starts: NDArray[np.int64], lengths: NDArray[np.int64]
-    ) -> tuple[NDArray[Any], NDArray[np.int64]]:
-        """Return some stretches, each from one shard, end to end, and where they now start."""
-        ends = np.add.accumulate(lengths)
-        tokens = np.empty(ends[-1] if len(ends) else 0, self.dtype)
-        if not self._files.read_into(tokens, starts, lengths):
-            raise self._cut_short()
-        if len(tokens) and tokens[highest := tokens.argmax()] >= self.vocab_size:
-            start = starts[ends.searchsorted(highest, side="right")]
-            position, number = self.shards[self.first_token.searchsorted(start, side="right") - 1]
-            self.datasets[position].check_ids(tokens, number)
-        return tokens, ends - lengths
+    @cached_property
+    def files(self) -> Files:
+        """Reads the tokens of a corpus that is not held."""
+        shards = [(self.datasets[position], number) for position, number in self.shards]
+        return Files(shards, self.first_token, _OPEN_REMOTE if self.remote else len(shards))
+
+    def check_cache_room(self, pools: int) -> None:
+        """Refuse a remote mixture whose parts would push each other's shards out of the cache."""
+        remote = [dataset for dataset in self.datasets if dataset.files.remote]
+        tokens = sorted(entry.tokens for dataset in remote for entry in dataset.entries)
+        in_use = tokens[-pools * SHARDS_AT_A_TIME :]
+        needed = sum(in_use) * self.dtype.itemsize
+        if len(in_use) > _OPEN_REMOTE and needed > cache.limit_bytes():
+            raise StorytokError(
+                f"This mixture of {pools} parts reads {len(in_use)} shards of {self.name} at a "
+                "time. The cache holds fewer, so most batches would download a shard again. Set "
+                f"{cache.LIMIT_VARIABLE} to {math.ceil(needed / 1e9)} or more, or copy the data "
+                "to a local disk."
+            )
 
     def tokens(self, shard: int) -> NDArray[Any]:
         position, number = self.shards[shard]
@@ -124,17 +135,8 @@ class Corpus:
         position, number = self.shards[shard]
         dataset = self.datasets[position]
         index, entry = dataset.shard_index(number), dataset.entries[number]
-        bounds = np.cumsum(np.append(0, index["length"]))
-        if (
-            (len(index), bounds[-1]) != (entry.stories, entry.tokens)
-            or (index["start"] != bounds[:-1]).any()
-            or (index["length"] < 2).any()
-            or (index["lang"] >= len(dataset.languages)).any()
-        ):
-            raise StorytokError(
-                f"{redacted(dataset.folder / entry.name)}.npy does not describe its shard. "
-                "Restore it or build again."
-            )
+        if fault := index_fault(index, entry, len(dataset.languages)):
+            raise dataset.files.damage(f"{entry.name}.npy", fault)
         return index
 
     def unmap(self, shard: int) -> None:
@@ -142,9 +144,6 @@ class Corpus:
         dataset = self.datasets[self.shards[shard][0]]
         dataset.tokens.cache_clear()
         dataset.shard_index.cache_clear()
-
-    def _cut_short(self) -> StorytokError:
-        return StorytokError(f"A shard of {self.name} was cut short while in use. Restore it.")
 
     def _check_datasets(self) -> None:
         first = self.datasets[0]
@@ -160,9 +159,3 @@ class Corpus:
                     "tokenizers, so their ids cannot be mixed. Build the second with "
                     f"--tokenizer {redacted(first.folder)}."
                 )
-
-
-def _open_shard(datasets: list[Shards], shards: list[tuple[int, int]], shard: int) -> BinaryIO:
-    """Not a method: a cycle through `Corpus` would keep a dropped loader's files open."""
-    position, number = shards[shard]
-    return datasets[position].open_tokens(number)

@@ -1,5 +1,6 @@
 """Rows one at a time, for loops that do their own batching."""
 
+import operator
 from collections.abc import Sequence
 
 import numpy as np
@@ -80,7 +81,7 @@ class StoryDataset(Dataset[Row]):
         return self.__getitems__([row])[0]
 
     def __getitems__(self, rows: Sequence[int]) -> list[Row]:
-        positions = np.array([range(len(self))[row] for row in rows], np.int64)
+        positions = np.array([range(len(self))[operator.index(row)] for row in rows], np.int64)
         epoch = int(self._epoch)
         tensors, _ = self._rows.fill(epoch, self._order.rows(epoch, positions))
         return [{key: tensor[row] for key, tensor in tensors.items()} for row in range(len(rows))]

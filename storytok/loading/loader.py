@@ -100,8 +100,7 @@ class StoryLoader(DataLoader[Batch]):
         shuffle = corpus.is_train if shuffle is None else bool(shuffle)
         self._schedule = Schedule(self._rows, batch_size, shuffle, rank, world_size)
         self._batches = _Batches(self._rows, len(self._schedule.order))
-        self._epoch = self._step = 0  # of the next batch
-        self._resuming = False
+        self._next = _Place()
         self._accelerated = False
         corpus.hold_if_small()
         # With its own generator, starting workers leaves the model's random numbers alone.
@@ -117,39 +116,52 @@ class StoryLoader(DataLoader[Batch]):
     @property
     def epoch(self) -> int:
         """The epoch of the next batch, counted from 0."""
-        return self._epoch
+        return self._next.epoch + self._next.step // len(self)
 
     def set_epoch(self, epoch: int) -> None:
-        """Make the next pass that epoch. A state just loaded for that epoch keeps its place."""
-        if not (self._resuming and epoch == self._epoch):
-            self._epoch, self._step = whole_number("epoch", epoch, least=0), 0
+        """Make the next pass that epoch. A state just loaded for that epoch keeps its place.
+
+        So if it was saved after that epoch's last batch, the pass is empty.
+        """
+        epoch, place = whole_number("epoch", epoch, least=0), self._next
+        if place.resuming and (place.epoch, place.step) == (epoch + 1, 0):
+            self._next = _Place(epoch, len(self), resuming=True)
+        elif not (place.resuming and place.epoch == epoch):
+            self._next = _Place(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """Return the place after the last batch handed out. It is the same on every rank."""
-        return save_state(self._epoch, self._step, self._settings())
+        return save_state(self.epoch, self._next.step % len(self), self._settings())
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Make the next pass go on from a saved place to the end of its epoch."""
-        self._epoch, self._step = load_state(state, self._settings(), len(self))
-        self._resuming = True
+        self._next = _Place(*load_state(state, self._settings(), len(self)), resuming=True)
 
     def __iter__(self) -> Iterator[Batch]:  # type: ignore[override]
-        if self._step and not self._resuming:  # the last pass was left early
-            self._epoch, self._step = self._epoch + 1, 0
-        self._schedule.start = self._epoch, self._step
-        if self.num_workers or self.pin_memory:
-            return self._counted(super().__iter__(), self._epoch, self._step)
-        # DataLoader's own iterator would take a large share of the time.
-        batches = map(self._batches.__getitems__, self._schedule)
-        return self._counted(batches, self._epoch, self._step)
+        place = self._next
+        if place.step and not place.resuming:  # the last pass is over, or was left early
+            place = self._next = _Place(place.epoch + 1)
+        if not (self.num_workers or self.pin_memory):
+            # DataLoader's own iterator would take a large share of the time.
+            steps = self._schedule.steps(place.epoch, place.step)
+            return self._counted(map(self._batches.__getitems__, steps), place, place.step)
+        self._schedule.start = place.epoch, place.step
+        try:
+            return self._counted(super().__iter__(), place, place.step)
+        finally:
+            self._schedule.start = None
 
-    def _counted(self, batches: Iterator[Batch], epoch: int, first_step: int) -> Iterator[Batch]:
+    def _counted(
+        self, batches: Iterator[Batch], place: "_Place", first_step: int
+    ) -> Iterator[Batch]:
         """Count batches as the loop gets them, however far ahead the workers are."""
-        steps, device = len(self), self._accelerate_device()
+        device = self._accelerate_device()
         for done, batch in enumerate(batches, start=first_step + 1):
-            self._epoch, self._step = (epoch, done) if done < steps else (epoch + 1, 0)
-            self._resuming = False
+            place.step, place.resuming = done, False
+            if self._next is not place:  # a peek or `set_epoch` came between two batches
+                self._next = place
             yield batch if device is None else batch.to(device, non_blocking=self.pin_memory)
+        place.resuming = False
 
     @property
     def _is_accelerate_prepared(self) -> bool:
@@ -179,6 +191,15 @@ class StoryLoader(DataLoader[Batch]):
             "remote order": corpus.by_shard,
             "batch_size * world_size": self._schedule.global_batch,
         }
+
+
+@dataclasses.dataclass(slots=True)
+class _Place:
+    """Where the next batch stands. `step` reaches the loader's length at the epoch's end."""
+
+    epoch: int = 0
+    step: int = 0
+    resuming: bool = False  # it was loaded, and no batch has been taken since
 
 
 class _Batches(Dataset[Batch]):

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Literal
@@ -96,7 +96,10 @@ def check_known(what: str, name: str, known: Collection[str]) -> None:
 
 
 def _listed(names: str | Collection[str]) -> Collection[str]:
-    return [names] if isinstance(names, str) else names
+    listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    if not all(isinstance(name, str) for name in listed):
+        raise StorytokError(f"languages and tags take a name or a list of names, not {names!r}.")
+    return listed
 
 
 def _positive(name: str, value: object) -> float:

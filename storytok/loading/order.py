@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.loading.corpus import SHARDS_AT_A_TIME
+from storytok.loading.corpus import SHARDS_AT_A_TIME, Corpus
 from storytok.loading.options import RowOptions
 from storytok.loading.shuffle import permute, seeded_key
 
@@ -20,9 +20,10 @@ class Order:
     """
 
     def __init__(
-        self, blocks: NDArray[np.void], options: RowOptions, *, shuffle: bool, by_shard: bool
+        self, blocks: NDArray[np.void], corpus: Corpus, options: RowOptions, *, shuffle: bool
     ) -> None:
-        self.seed, self.shuffle, self.by_shard = options.seed, shuffle, by_shard
+        self.seed, self.shuffle, self.by_shard = options.seed, shuffle, corpus.by_shard
+        self.moves_on = shuffle or corpus.is_train  # validation takes the same rows every time
         self.pools = [blocks[blocks["pool"] == pool] for pool in np.unique(blocks["pool"])]
         rows = np.array([pool["rows"].sum() for pool in self.pools])
         tokens = np.array([pool["tokens"].sum() for pool in self.pools])
@@ -40,7 +41,7 @@ class Order:
     def rows(self, epoch: int, positions: Numbers) -> Numbers:
         rows = np.empty_like(positions)
         for pool, places, turns in self._take_turns(positions):
-            draws = epoch * self.quotas[pool] + turns if self.shuffle else turns
+            draws = epoch * self.quotas[pool] + turns if self.moves_on else turns
             decks, cards = np.divmod(draws, self.pools[pool]["rows"].sum())
             for deck, these in _by_value(decks):
                 rows[places[these]] = self._deal(pool, deck, cards[these])

@@ -28,26 +28,33 @@ _UNUSED_SECONDS = 30 * 24 * 3600  # then a plan is deleted
 
 def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
     """Return the plan and a hash of its content. It is made now unless the cache has it."""
-    kinds, made = len(corpus.controls), None
-    try:
-        path = cache_folder("plans") / f"{_key(corpus, options)}.plan"
-        if found := _read(path, kinds):
-            return found
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
+    kinds, name = len(corpus.controls), f"{_key(corpus, options)}.plan"
+    with contextlib.ExitStack() as lock:
+        try:
+            path = cache_folder("plans") / name
+            if found := _read(path, kinds):
+                return found
+            path.parent.mkdir(parents=True, exist_ok=True)
+            lock.enter_context(FileLock(path.with_suffix(".lock")))
             if found := _read(path, kinds):  # another rank made it while this one waited
                 return found
-            made = planning.make_plan(corpus, options)
+        except (OSError, RuntimeError) as error:  # the latter: no home folder, or no file locks
+            return _uncached(planning.make_plan(corpus, options), error)
+        made = planning.make_plan(corpus, options)
+        try:
             _write(path, made)
-        _delete_unused(path.parent)
-        return _read(path, kinds) or (made, _digest(made))
-    except (OSError, RuntimeError) as error:  # the latter: no home folder, or no file locks
-        made = made or planning.make_plan(corpus, options)
-        logging.getLogger("storytok").warning(
-            f"The plan of rows could not be cached ({error}), so each start makes it again. "
-            "Set XDG_CACHE_HOME to a folder that can be written."
-        )
-        return made, _digest(made)
+            _delete_unused(path.parent)
+            return _read(path, kinds) or (made, _digest(made))
+        except OSError as error:
+            return _uncached(made, error)
+
+
+def _uncached(made: Plan, error: Exception) -> tuple[Plan, str]:
+    logging.getLogger("storytok").warning(
+        f"The plan of rows could not be cached ({error}), so each start makes it again. "
+        "Set XDG_CACHE_HOME to a folder that can be written."
+    )
+    return made, _digest(made)
 
 
 def _key(corpus: Corpus, options: RowOptions) -> str:

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 
 from storytok.loading.corpus import Corpus
-from storytok.loading.fill import DRAWS, LENGTH, START, fill_rows, list_spans
+from storytok.loading.fill import DRAWS, LENGTH, fill_rows, list_spans
 from storytok.loading.options import RowOptions, check_known
 from storytok.loading.order import Order
 from storytok.loading.plan_cache import load_plan
@@ -24,12 +24,13 @@ class Rows:
         tokenizer = corpus.datasets[0].tokenizer
         self._special_ids = tokenizer.cont_id, tokenizer.pad_id
         self.plan, self.plan_digest = load_plan(corpus, options)
+        corpus.check_cache_room(pools=len(np.unique(self.plan.blocks["pool"])))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Rows, (self.corpus, self.options)
 
     def order(self, *, shuffle: bool) -> Order:
-        return Order(self.plan.blocks, self.options, shuffle=shuffle, by_shard=self.corpus.by_shard)
+        return Order(self.plan.blocks, self.corpus, self.options, shuffle=shuffle)
 
     def fill(
         self, epoch: int, rows: NDArray[np.int64], *, trim: bool = False
@@ -43,8 +44,8 @@ class Rows:
         spans = list_spans(plan.segments, plan.row_starts, rows, key, self._highest_threshold)
         tokens = self.corpus.held
         if tokens is None:
-            starts, lengths = spans[:, START].copy(), spans[:, LENGTH].copy()
-            tokens, spans[:, START] = self.corpus.read(starts, lengths)
+            # In a stream, a row may need the whole row before it.
+            tokens = self.corpus.files.read(spans, 2 * len(rows) * options.seq_len)
 
         width, padded = options.seq_len, options.packing == "padded"
         if padded and trim:

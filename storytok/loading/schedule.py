@@ -32,7 +32,7 @@ class Schedule:
     ) -> None:
         self.batch_size = whole_number("batch_size", batch_size, least=1)
         self.order = rows.order(shuffle=shuffle)
-        self.start = 0, 0  # epoch, step
+        self.start: tuple[int, int] | None = None  # epoch and step, while the loader starts a pass
         self._rows = rows
         self._given = _checked_place(rank, world_size)
 
@@ -51,9 +51,15 @@ class Schedule:
         return -(-len(self.order) // self.global_batch)
 
     def __iter__(self) -> Iterator[Step]:
-        return self._steps(*self.start)
+        if self.start is None:  # a second DataLoader would repeat an epoch, unknown to the loader
+            raise StorytokError(
+                "A StoryLoader's batches cannot go through another DataLoader. To resume, drop "
+                "skip_first_batches: loader.load_state_dict and accelerator.load_state go on with "
+                "the very next batch. For a DataLoader of your own, use a StoryDataset."
+            )
+        return self.steps(*self.start)
 
-    def _steps(self, epoch: int, first_step: int) -> Iterator[Step]:
+    def steps(self, epoch: int, first_step: int) -> Iterator[Step]:
         for window in range(first_step - first_step % _WINDOW_STEPS, len(self), _WINDOW_STEPS):
             for rows in self._window(epoch, window)[max(0, first_step - window) :]:
                 yield Step(epoch, rows)

@@ -76,7 +76,7 @@ def _make_room(folder: Path, size: int) -> None:
         with suppress(FileNotFoundError):  # a download has just ended
             if entry.is_file():
                 copies.append((entry.stat().st_atime_ns, entry.stat().st_size, entry.name))
-    excess = sum(size for _, size, _ in copies) + size - _limit_bytes()
+    excess = sum(size for _, size, _ in copies) + size - limit_bytes()
     for _, size, name in sorted(copies):
         if excess <= 0:
             break
@@ -85,7 +85,7 @@ def _make_room(folder: Path, size: int) -> None:
             excess -= size
 
 
-def _limit_bytes() -> float:
+def limit_bytes() -> float:
     setting = os.environ.get(LIMIT_VARIABLE) or _DEFAULT_GB
     with suppress(ValueError):
         if 0 < float(setting) < math.inf:

@@ -2,6 +2,9 @@
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
+
+from storytok.shards.manifest import Shard
 
 # `NNNNN.npy`
 INDEX = np.dtype(
@@ -14,6 +17,20 @@ INDEX = np.dtype(
         ("lang", "<u4"),  # position in the manifest's `languages`
     ]
 )
+
+
+def index_fault(index: NDArray[np.void], shard: Shard, languages: int) -> str | None:
+    """Say why an array does not describe the shard, if it does not."""
+    if index.dtype != INDEX or index.shape != (shard.stories,) or not shard.stories:
+        return f"is not an index of {shard.stories:,} stories"
+    starts, stops = index["start"], index["start"] + index["length"]
+    if starts[0] or stops[-1] != shard.tokens or (starts[1:] != stops[:-1]).any():
+        return f"does not lay its stories end to end over {shard.tokens:,} tokens"
+    if index["length"].min() < 2:
+        return "has a story too short for BOS and EOS"
+    if index["lang"].max() >= languages:
+        return "names a language that the manifest lacks"
+    return None
 
 
 class Names(msgspec.Struct):

@@ -1,6 +1,7 @@
 """Reading one split of a dataset."""
 
 import mmap
+import os
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, BinaryIO, overload
@@ -17,7 +18,8 @@ from storytok.shards.index import Names, Origin
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
 
-_OPEN_MAPS = 256  # each holds a file descriptor
+_OPEN_MAPS = 256  # of tokens, and of indexes
+_DESCRIPTORS_PER_MAP = 16  # a map holds one, and so many must be allowed for each
 _OPEN_REMOTE_MAPS = 8  # each holds its room on the disk, even once the cache has let it go
 
 
@@ -35,6 +37,7 @@ class Shards(Sequence[NDArray[Any]]):
         self.dtype = self.files.dtype
         self._show(len(self.manifest.splits[self.split]), len(self.manifest.languages))
         maps = _OPEN_REMOTE_MAPS if self.files.remote else _OPEN_MAPS
+        maps = min(maps, os.sysconf("SC_OPEN_MAX") // _DESCRIPTORS_PER_MAP)
         self.tokens = lru_cache(maps)(self._tokens)
         self.shard_index = lru_cache(maps)(self._shard_index)
         self.names = lru_cache(2)(self._names)
@@ -89,6 +92,14 @@ class Shards(Sequence[NDArray[Any]]):
     def open_tokens(self, shard: int) -> BinaryIO:
         """Open a shard's `.bin` file, or for a remote dataset its local copy."""
         return self.files.open(f"{self.entries[shard].name}.bin")
+
+    def read_tokens(self, shard: int, out: NDArray[Any]) -> None:
+        """Fill `out` with a whole shard's ids, checked against their hash."""
+        name, rest = f"{self.entries[shard].name}.bin", out.data.cast("B")
+        for block in self.files.blocks(name):
+            rest[: len(block)] = block[: len(rest)]  # a file of another size raises at its end
+            rest = rest[len(block) :]
+        self.check_ids(out, shard)
 
     def check_ids(self, ids: NDArray[Any], shard: int) -> None:
         """Raise if some ids that were read from a shard are past the vocabulary."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from storytok.paths import Location
 from storytok.shards.folder import Damage, DatasetFolder, array_in
-from storytok.shards.index import INDEX, Names
+from storytok.shards.index import INDEX, Names, index_fault
 from storytok.shards.manifest import MANIFEST, TOKENIZER, Manifest, Shard
 
 _MOST_THREADS = 8
@@ -102,15 +102,8 @@ class _Check:
             index = array_in(data)
         except ValueError:
             return "is not a numpy array"
-        if index.dtype != INDEX or index.shape != (shard.stories,) or not shard.stories:
-            return f"is not an index of {shard.stories:,} stories"
-        starts, stops = index["start"], index["start"] + index["length"]
-        if starts[0] or stops[-1] != shard.tokens or (starts[1:] != stops[:-1]).any():
-            return f"does not lay its stories end to end over {shard.tokens:,} tokens"
-        if index["length"].min() < 2:
-            return "has a story too short for BOS and EOS"
-        if index["lang"].max() >= len(self.manifest.languages):
-            return "names a language that the manifest lacks"
+        if fault := index_fault(index, shard, len(self.manifest.languages)):
+            return fault
         self.indexes[shard.name] = index
         return None
 

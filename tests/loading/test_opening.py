@@ -2,17 +2,23 @@
 
 import os
 import pickle
+import resource
 import shutil
 import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from unittest import mock
 
 import fsspec
 import pytest
 import torch
+from upath import UPath
 
 from storytok import Shards, StoryDataset, StoryLoader, StorytokError
-from storytok.loading import corpus, planning
+from storytok.loading import corpus, files, planning
+from storytok.loading.fill import START
+from storytok.paths import StorageError, as_path
 from tests.loading.helpers import (
     PACKINGS,
     contents,
@@ -54,6 +60,8 @@ def plannings(monkeypatch):
         ({"temperature": float("nan")}, "above 0"),
         ({"tags": {"style": "poetical"}}, "Did you mean 'poetic'"),
         ({"tags": ["poetic"]}, "tags must look like"),
+        ({"tags": {"style": None}}, "a name or a list of names, not None"),
+        ({"languages": ["en", 2]}, "a name or a list of names"),
         ({"rank": 1}, "together"),
         ({"rank": 2, "world_size": 2}, "below world_size"),
         ({"drop_last": True}, "takes no drop_last"),
@@ -67,11 +75,21 @@ def test_bad_settings_are_explained(dataset, options, message):
         StoryLoader(dataset, **options)
 
 
+def test_an_opened_dataset_is_no_folder(dataset):
+    for opened in (Shards(dataset), StoryDataset(dataset)):
+        with pytest.raises(
+            StorytokError, match=f"folder or URL.* not by a {type(opened).__name__}"
+        ):
+            StoryLoader(opened)
+    with pytest.raises(TypeError, match="'slice' object cannot be interpreted as an integer"):
+        opened[:2]
+
+
 def test_an_empty_split_a_cut_shard_and_a_wrong_index_are_refused_at_open(tok, write, plans):
     folder = write(numbered_stories(tok, 4, 8))
     with pytest.raises(StorytokError, match=r"val split .* has no stories"):
         StoryLoader(folder, "val")
-    with pytest.raises(StorytokError, match=r"00000\.npy does not describe its shard"):
+    with pytest.raises(StorytokError, match=r"00000\.npy has a story too short"):
         StoryLoader(write([[tok.bos_id]]))
     os.truncate(folder / "train/00000.bin", 10)
     with pytest.raises(StorytokError, match=r"00000\.bin has 10 bytes"):
@@ -86,7 +104,7 @@ def test_data_that_changes_in_use_is_an_error_not_a_wrong_batch(tok, write, monk
     for_worker = pickle.dumps(reading.dataset)
     list(reading)
     os.truncate(folder / "train/00000.bin", 10)
-    with pytest.raises(StorytokError, match="cut short while in use"):
+    with pytest.raises(StorytokError, match=r"00000\.bin was cut short while in use"):
         list(reading)
     write_dataset(folder, tok, stories[::-1])
     with pytest.raises(StorytokError, match="replaced"):
@@ -165,14 +183,98 @@ def test_no_cache_folder_is_needed(dataset, tmp_path, monkeypatch, caplog):
     assert "could not be cached" in caplog.text
 
 
-def test_many_shards_keep_few_files_open(tok, write, monkeypatch):
+def test_a_failing_store_is_not_blamed_on_the_plan_cache(dataset, plans, monkeypatch, caplog):
+    failure = mock.Mock(side_effect=StorageError("The server is gone."))
+    monkeypatch.setattr(Shards, "open_tokens", failure)
+    with pytest.raises(StorageError):
+        StoryLoader(dataset, seq_len=64)
+    assert failure.call_count == 1
+    assert "cached" not in caplog.text
+
+
+@pytest.fixture(scope="module")
+def many_shards(tok, write):
+    stories = numbered_stories(tok, 300, 8)
+    return write(stories, per_shard=1), stories
+
+
+@pytest.fixture
+def few_descriptors():
+    """The limit that macOS starts with."""
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def descriptors():
+    return {int(name) for name in os.listdir("/dev/fd")}  # noqa: PTH208
+
+
+@pytest.mark.usefixtures("few_descriptors")
+def test_each_of_many_shards_is_opened_once(many_shards, monkeypatch):
+    folder, stories = many_shards
     monkeypatch.setattr(corpus, "HELD_BYTES", 0)
-    stories = numbered_stories(tok, 600, 8)
-    folder = write(stories, per_shard=1)
-    before = len(os.listdir("/dev/fd"))  # noqa: PTH208
-    loader = StoryLoader(folder, seq_len=8)
-    assert sorted(list(ids) for ids, _, _ in rows_of(loader)) == stories
-    assert len(os.listdir("/dev/fd")) <= before + 260  # noqa: PTH208
+    loader, opened, open_tokens = StoryLoader(folder, seq_len=8), [], Shards.open_tokens
+    monkeypatch.setattr(
+        Shards, "open_tokens", lambda shards, n: opened.append(n) or open_tokens(shards, n)
+    )
+    before = descriptors()
+    for _ in range(2):
+        assert sorted(list(ids) for ids, _, _ in rows_of(loader)) == stories
+    assert sorted(opened) == list(range(300))
+    assert sum(number >= 1024 for number in descriptors() - before) == 300  # `select` still works
+    del loader
+    assert all(number < 1024 for number in descriptors() - before)
+
+
+@pytest.mark.usefixtures("few_descriptors")
+def test_many_shards_load_under_a_limit_that_cannot_be_raised(many_shards, monkeypatch, caplog):
+    folder, stories = many_shards
+    with monkeypatch.context() as patch:
+        patch.setattr(corpus, "HELD_BYTES", 0)
+        patch.setattr(resource, "setrlimit", mock.Mock(side_effect=ValueError))
+        loader = StoryLoader(folder, seq_len=8)
+        assert sorted(list(ids) for ids, _, _ in rows_of(loader)) == stories
+    assert "Only 64 of 300 shards can stay open" in caplog.text
+    assert [ids.tolist() for ids in Shards(folder)] == stories
+
+
+def test_a_read_that_a_signal_interrupts_is_tried_again(dataset, monkeypatch):
+    expected = contents(StoryLoader(dataset))
+    read, calls = files._read, count()
+
+    def interrupted_once(out, filled, spans, *rest):
+        span, first_token = rest[:2]
+        if next(calls) == 1:  # the first call finds the file closed
+            return span, filled, first_token.searchsorted(spans[span, START], side="right") - 1
+        return read(out, filled, spans, *rest)
+
+    monkeypatch.setattr(corpus, "HELD_BYTES", 0)
+    monkeypatch.setattr(files, "_read", interrupted_once)
+    assert contents(StoryLoader(dataset)) == expected
+
+
+def test_a_flipped_bit_in_a_held_split_is_found_at_open(tok, write):
+    folder = write(numbered_stories(tok, 4, 8))
+    data = bytearray((folder / "train/00000.bin").read_bytes())
+    data[4] ^= 1
+    (folder / "train/00000.bin").write_bytes(data)
+    with pytest.raises(StorytokError, match=r"00000\.bin does not match its hash"):
+        StoryLoader(folder)
+
+
+def test_a_set_of_folders_has_the_same_order_on_every_rank(tok, write):
+    folders = sorted(str(write(numbered_stories(tok, 2, length))) for length in range(4, 9))
+    assert StoryLoader(set(folders)).state_dict() == StoryLoader(folders).state_dict()
+
+
+def test_a_remote_path_is_one_folder(tok, write):
+    folder = write(numbered_stories(tok, 4, 8))
+    url = f"memory://{folder.name}"
+    fsspec.filesystem("memory").put(str(folder), url, recursive=True)
+    for path in (UPath(url), as_path(url)):
+        assert targets(StoryLoader(path)) == stored_targets(folder)
 
 
 @pytest.mark.parametrize("packing", PACKINGS)
@@ -202,3 +304,15 @@ def test_a_remote_dataset_is_read_a_few_shards_at_a_time(tok, write, plans, monk
         assert len(opened) <= (48 if packing == "padded" else 24)
         assert found == stored_targets(folder)
     assert set(epochs[0][:8]) != set(epochs[1][:8])
+
+
+def test_a_remote_mixture_that_would_thrash_the_cache_is_refused(tok, write, plans, monkeypatch):
+    folder = write(numbered_stories(tok, 42, 8), per_shard=3, langs=["de", "en", "zh"] * 14)
+    url = f"memory://{folder.name}"
+    fsspec.filesystem("memory").put(str(folder), url, recursive=True)
+    monkeypatch.setenv("STORYTOK_CACHE_GB", "500e-9")  # a shard has 48 bytes
+    assert targets(StoryLoader(url, seq_len=8)) == stored_targets(folder)
+    with pytest.raises(StorytokError, match=r"3 parts reads 12 shards .* STORYTOK_CACHE_GB to 1 "):
+        StoryLoader(url, seq_len=8, temperature=2)
+    monkeypatch.setenv("STORYTOK_CACHE_GB", "600e-9")
+    assert targets(StoryLoader(url, seq_len=8, temperature=2)) == stored_targets(folder)

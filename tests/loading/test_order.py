@@ -75,3 +75,11 @@ def test_padded_batches_hold_like_lengths_in_no_set_order(tok, write):
     assert all(torch.equal(b["attention_mask"].bool(), b["input_ids"] != 0) for b in batches)
     widths = [mask.shape[1] for mask in masks[:128]]
     assert abs(np.corrcoef(widths, range(128))[0, 1]) < 0.3
+
+
+def test_an_unshuffled_mixture_goes_on_where_it_stopped(tok, write):
+    stories = numbered_stories(tok, 8, 8)
+    folder = write(stories, langs=["en"] * 6 + ["zh"] * 2)
+    loader = StoryLoader(folder, seq_len=8, languages={"en": 1, "zh": 1}, shuffle=False)
+    english = [list(ids) for _ in range(2) for ids, _, _ in rows_of(loader) if ids[2] < 1006]
+    assert english == stories[:6] + stories[:2]

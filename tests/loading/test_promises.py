@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storytok import Shards, Story, StoryDataset, StoryLoader, Tag
-from storytok.loading import corpus
+from storytok.loading import corpus, files
 from tests.loading.helpers import (
     PACKINGS,
     contents,
@@ -143,7 +143,7 @@ def test_reading_from_disk_gives_the_batches_of_a_held_corpus(corpora, packing, 
     options = {"seq_len": 33, "batch_size": 7, "packing": packing, "control_dropout": 0.5}
     held = contents(StoryLoader(corpora, **options))
     monkeypatch.setattr(corpus, "HELD_BYTES", 0)
-    monkeypatch.setattr(corpus, "_OPEN_FILES", 3)
+    monkeypatch.setattr(files, "_descriptor_limit", lambda _: 12)
     assert contents(StoryLoader(corpora, **options)) == held
 
 

@@ -50,6 +50,30 @@ def test_set_epoch_keeps_the_place_just_loaded(dataset):
     assert contents(resumed) == contents(running)
 
 
+@pytest.mark.parametrize("stop", [4, 5, 6])
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_loop_that_saves_its_own_epoch_repeats_no_batch(tok, write, stop, workers):
+    folder = write(numbered_stories(tok, 10, 8))
+    stopped = StoryLoader(folder, seq_len=8, batch_size=2)
+    resumed = StoryLoader(folder, seq_len=8, batch_size=2, num_workers=workers)
+    unbroken = batches(StoryLoader(folder, seq_len=8, batch_size=2), 15)
+    seen, saved_epoch = batches(stopped, stop), (stop - 1) // 5
+    resumed.load_state_dict(stopped.state_dict())
+    resumed.set_epoch(saved_epoch)
+    assert resumed.state_dict() == stopped.state_dict()
+    for epoch in range(saved_epoch, 3):
+        resumed.set_epoch(epoch)
+        seen += resumed
+    assert contents(seen) == contents(unbroken)
+
+
+def test_accelerates_skipping_is_refused_since_it_would_repeat_an_epoch(dataset):
+    from accelerate import skip_first_batches
+
+    with pytest.raises(StorytokError, match="drop skip_first_batches"):
+        list(skip_first_batches(StoryLoader(dataset, seq_len=64), 1))
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -33,7 +33,8 @@ ALM_VALUES = {
     "angry": "tense",
 }
 MYSTERY = re.compile("strange|myster|ghost|phantom|spectr|apparition|unearthly|vanish|shadow")
-ALM_WEIGHT = 0.3  # its many sentences, from three authors, would drown the other examples
+# Six in seven of its sentences are neutral, and would drown all other examples.
+ALM_NEUTRAL_WEIGHT, ALM_FEELING_WEIGHT = 0.3, 1.5
 
 
 def main(labelled: Path, corpus: Path, chosen: list[str]) -> None:
@@ -83,13 +84,13 @@ def written_examples(kind: str, lang: str) -> Iterator[Example]:
 
 
 def alm_examples(labelled: Path) -> Iterator[Example]:
-    """Each of a training sentence's two labels counts for half."""
+    """Yield the training sentences on which both of her labellers agree."""
     with lzma.open(labelled / "alm.jsonl.xz") as file:
         for record in map(json.loads, file):
-            given = [ALM_VALUES[label] for label in record["primary"] if label in ALM_VALUES]
-            if record["split"] == "train" and given:
-                labels = {value: ALM_WEIGHT * given.count(value) / 2 for value in given}
-                yield Example(record["text"], labels, "en", record["work"])
+            value, other = map(ALM_VALUES.get, record["primary"])
+            if record["split"] == "train" and value and value == other:
+                weight = ALM_NEUTRAL_WEIGHT if value == "neutral" else ALM_FEELING_WEIGHT
+                yield Example(record["text"], {value: weight}, "en", record["work"])
 
 
 def cues(kind: str, lang: str, corpus: Path) -> Cues:

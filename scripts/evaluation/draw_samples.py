@@ -5,7 +5,8 @@
 Tags are too rare for a plain random sample, so passages are grouped by the tagger's answer and
 each group is sampled apart. The output is shuffled and does not show that answer. Its columns are
 story id, start, end, an empty label, the number of passages that the row stands for, and the text.
-Fill in the labels, drop the text, and save it in `samples/`.
+Fill in the labels, drop the text, and save it in `samples/`. A name such as `style.en.children`
+draws from picture books alone.
 """
 
 import random
@@ -22,19 +23,23 @@ TRAINING_LABELS = Path(__file__).parent.parent / "tagger_data" / "labels"
 # In characters. A shorter passage cannot be judged alone.
 LENGTHS = {"emotion": range(60, 330), "style": range(500, 800)}
 UNTAGGED_SHARE = 0.25
+PICTURE_BOOKS = ("asp/", "pb/")  # how the names of their works begin
 
 
 def main(corpus: Path, name: str, size: int, seed: str) -> None:
-    kind, lang = name.split(".")
+    kind, lang, *children = name.split(".")
     stories = list(storytok.read(corpus / f"{lang}.jsonl"))
-    fitted_ids = {line.split()[0] for line in (TRAINING_LABELS / f"{name}.tsv").open()}
+    labels = (TRAINING_LABELS / f"{kind}.{lang}.tsv").read_text()
+    fitted_ids = {line.split()[0] for line in labels.splitlines()}
     fitted = {story.work for story in stories if story.id in fitted_ids}
     # The English emotion model is also fitted on Alm's tales, which are by these authors.
-    authors = ("Grimm", "Andersen", "Potter") if name == "emotion.en" else ()
+    authors = ("Grimm", "Andersen", "Potter") if (kind, lang) == ("emotion", "en") else ()
     unseen = [
         story
         for story in stories
-        if story.work not in fitted and not any(a in str(story.meta["author"]) for a in authors)
+        if story.work not in fitted
+        and not any(author in str(story.meta["author"]) for author in authors)
+        and (not children or story.work.startswith(PICTURE_BOOKS))
     ]
     spans = [span for story in unseen for span in candidates(story, kind)]
     groups = defaultdict(list)
@@ -42,11 +47,11 @@ def main(corpus: Path, name: str, size: int, seed: str) -> None:
         groups[answer].append(span)
 
     chance = random.Random(name + seed)
-    untagged = groups.pop(None)
+    untagged = groups.pop(None, [])
     # Square roots give the rare values more rows than their share.
     shares = {value: len(group) ** 0.5 for value, group in groups.items()}
-    if name == "emotion.en":  # Alm measures the others
-        shares["mysterious"] = 2 * sum(shares.values())
+    if "mysterious" in shares and not children:  # no public labels measure it
+        shares["mysterious"] = sum(shares.values()) / 2
     unit = size * (1 - UNTAGGED_SHARE) / sum(shares.values())
     plan = [(untagged, size * UNTAGGED_SHARE), *((groups[v], shares[v] * unit) for v in shares)]
     rows = []

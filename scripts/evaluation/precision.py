@@ -24,15 +24,15 @@ class Span(NamedTuple):
 
 def run(labelled: Path, corpus: Path) -> None:
     for file in [*sorted(SAMPLES.glob("emotion.*.tsv")), *sorted(SAMPLES.glob("style.*.tsv"))]:
-        kind, lang = file.stem.split(".")
+        kind, lang, *children = file.stem.split(".")
         stories = {story.id: story for story in storytok.read(corpus / f"{lang}.jsonl")}
         rows = [line.split("\t") for line in file.read_text().splitlines()]
         spans = [Span(stories[row[0]], int(row[1]), int(row[2])) for row in rows]
         truths, weights = np.array([row[3] for row in rows]), np.array([float(r[4]) for r in rows])
         given = np.array([answer or "" for answer in answers(spans, kind)])
         values = sorted(set(truths) - set(RESTING_VALUES))
-        print_row(f"{kind.title()}, {lang}", values, truths, given, weights)
-        if lang in ("en", "zh"):
+        print_row(", ".join([kind.title(), lang, *children]), values, truths, given, weights)
+        if lang in ("en", "zh") and not children:
             for value in values:
                 print_row(f"– {value}", [value], truths, given, weights)
 

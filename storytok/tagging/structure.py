@@ -1,5 +1,7 @@
 """A story's five sections, from position and the curve of its tension."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,8 @@ USUAL_STARTS = (0.0, 0.14, 0.72, 0.88, 0.94)  # as shares of the text
 
 # The climax may move by one of these, if the rise in its tension outweighs the distance.
 _SHIFTS = (0.0, 0.03, 0.06, -0.04, -0.08, -0.12, -0.16, -0.2)
-_MOVE_COST, _DISTANCE_COST = 0.25, 1.0  # in mean tension, so only a marked peak moves it
+_MOVE_COST, _DISTANCE_COST = 0.15, 1.0  # in mean tension, so only a marked peak moves it
+_STANDARD_ERRORS = 2.0  # the rise must also be more than chance gives among so few passages
 _MID_PARAGRAPH_COST = 0.04  # a paragraph's start is worth going this much further
 _SENTENCES_FOR_THREE, _SENTENCES_FOR_FIVE = 3, 7
 _CONFIDENCE = 0.5  # nominal: position is a convention more than a finding
@@ -48,6 +51,7 @@ def _choose_shifts(
     """Find for each text the move of its climax that gains the most tension for its cost."""
     for text in range(len(shifts)):
         length = max(bounds[text + 1] - bounds[text], 1)
+        move_cost = _MOVE_COST + _chance_rise(tension, firsts[text], firsts[text + 1])
         best = -np.inf
         for shift in _SHIFTS:
             opens = (USUAL_STARTS[_CLIMAX] + shift) * length
@@ -56,10 +60,22 @@ def _choose_shifts(
             for passage in range(firsts[text], firsts[text + 1]):
                 start, end = starts[passage] - bounds[text], ends[passage] - bounds[text]
                 total += max(min(closes, end) - max(opens, start), 0.0) * tension[passage]
-            score = total / (closes - opens) - _MOVE_COST * (shift != 0)
+            score = total / (closes - opens) - move_cost * (shift != 0)
             score -= _DISTANCE_COST * abs(shift)
             if score > best:
                 best, shifts[text] = score, shift
+
+
+@bare
+def _chance_rise(tension: Floats, first: int, end: int) -> float:
+    """Return by how much two stretches as long as a climax may differ if passages are shuffled."""
+    count, total, squares = max(end - first, 1), 0.0, 0.0
+    for passage in range(first, end):
+        total += tension[passage]
+        squares += tension[passage] ** 2
+    variance = max(squares / count - (total / count) ** 2, 0.0)
+    in_climax = count * (USUAL_STARTS[_FALLING] - USUAL_STARTS[_CLIMAX])
+    return _STANDARD_ERRORS * math.sqrt(2 * variance / in_climax)
 
 
 @bare

@@ -151,10 +151,15 @@ class Tagger:
             classifier = builtin_model(kind, lang)
         if classifier is None:
             return Found([], [])
-        source = "classifier" if isinstance(classifier, Model) else "teacher"
+        probabilities, source = block.probabilities(classifier), "classifier"
+        if not isinstance(classifier, Model):
+            source = "teacher"
+            if partner := classifier.partner(lang):
+                others = block.probabilities(partner)
+                probabilities = classifier.blend(probabilities, partner, others)
         choice = Choice(kind, classifier.values, classifier.thresholds, source)
         decide = story_tags if classifier.scope == "story" else passage_tags
-        return decide(choice, block.passages, block.probabilities(classifier))
+        return decide(choice, block.passages, probabilities)
 
 
 class _Block:

@@ -8,6 +8,10 @@ style:
     - “I must respectfully decline,” said the witness. “The information was entrusted to me in confidence, and I do not consider myself entitled to divulge it.” The magistrate inclined his head and directed the clerk to proceed.
     - The expedition departed at the appointed hour. Provisions had been calculated for ninety days, and each member had been instructed in the duties that would be required of him should the commander be incapacitated.
     - It is with profound regret that the family announces the sale of the estate. Those who have been employed upon it will be retained until the conclusion of the year, and suitable provision shall be made for their dependants.
+    - The inquiry established that the reservoir had been inspected twice in the preceding year, and that on neither occasion had any defect been recorded. The engineer maintained that his recommendations had been disregarded; the board, for its part, declined to comment upon the correspondence.
+    - Professor Lindqvist, whose contributions to the discipline were widely acknowledged, regarded the proposal with considerable scepticism. Nevertheless, she consented to examine the evidence, on the condition that her conclusions be published without amendment.
+    - Upon the death of his father, the young duke assumed the administration of an estate encumbered with debt. He conducted its affairs with such prudence and diligence that within a decade every obligation had been honourably discharged.
+    - The council, having heard the representations of both parties, determined that the boundary should remain as previously established. Its decision was communicated in writing, and was received with a composure that did credit to all concerned.
   casual:
     - So I get to the station, right, and my phone's dead. No ticket, no cash, nothing. I just kind of stood there for a bit. Then this guy from work shows up and he's like, need a ride? Yeah, I really did.
     - Once upon a time, there was a little girl named Mia. She loved to play outside with her dog. One day, she saw a big red ball in the park. "Can I play too?" she asked. The boy said yes, and they played all day.
@@ -19,6 +23,15 @@ style:
     - There was a small bunny who lived near a farm. He wanted a carrot, but the gate was shut. He asked the cow for help. The cow pushed the gate and it opened. "Thank you!" said the bunny. He learned that it is good to ask.
     - Look, I wasn't even supposed to be working that night. Carla called in sick, so there I was, wiping tables and checking my texts, when these two kids come in and ask if we've got any pie left. Sure, I said. Why not.
     - Grandpa picked me up after practice and we got burgers. He asked how school was going and I said fine, I guess. He didn't push it. That's what I like about him. We just sat in the truck and ate our fries.
+    - Once upon a time, there was a little boy named Tim. Tim loved to play with his red car. One day, the car rolled under the bed. Tim could not reach it. He asked his big sister for help. She got a long stick and pushed the car out. Tim said, "Thank you!" and they played together all day.
+    - One day, a little fish named Fin was swimming near the shore. He saw a big crab and wanted to be friends. "Hi, I am Fin. Do you want to play?" he asked. The crab said, "No, I am cold." Fin had an idea. He asked the sun to shine, and the crab felt warm and happy.
+    - Once upon a time, in a big forest, there lived a small bird. The bird liked to sing in the morning. The sun was bright and the flowers were pretty. The wind blew softly and the bird flew up high in the blue sky. She saw the river and the trees. Then she went home to her nest.
+    - Sara and Ben like to play in the snow. They make a big snowman with a hat and a scarf. "He needs a nose," Sara says. Ben finds a carrot. A dog comes and takes the carrot. "No, dog! That is not for you!" Ben says. Mom gives them another one.
+    - Once there was a king who had a silly goat. The goat liked to eat hats. One day it ate the king's hat. The king was mad, but then he laughed. He gave the goat some grass. The moral of the story is that it is good to be kind.
+    - At night, Lucy looked at the moon and the stars. They were so shiny! She wanted to touch one. Her dad said, "They are too far away, but you can make a wish." Lucy closed her eyes and made a wish. Then she went to sleep and had a nice dream.
+    - Max was three years old and very curious. He found an old box in the garden. He tried to open it, but it was too hard. So he ran to his grandpa. Together they opened the lid. Inside were lots of shiny buttons! From that day on, Max kept them in his room.
+    - Yeah, so, the camping trip was kind of a disaster. It rained the whole time and nobody brought a tarp. We ended up sleeping in Rob's van and eating cold beans. Honestly? I'd do it again.
+    - "\"You okay?\" she asked. \"Yeah. Just tired.\" \"You want some coffee or something?\" \"Nah, I'm good.\" He dropped his bag by the door and flopped on the couch. It'd been a long week and it was only Tuesday."
   poetic:
     - Evening poured its slow honey over the hills. The river, tired of carrying the sky, laid it down among the reeds, and one by one the stars opened like small white flowers in the dark.
     - She was a lantern in the long corridor of his winters. When she spoke, the frost loosened its fingers from the glass; when she was silent, the snow came down like forgiveness.
@@ -34,6 +47,16 @@ style:
     - The desert breathed. Dunes rose and fell like the flanks of some ancient beast, and the night, a bowl of black glass, brimmed with cold fire, spilling its embers on the edge of the world.
     - They danced where the fireflies kindled the dusk, two flames leaning on one wind. Time slept in the clover. Even the shadows, those shy sisters of the light, crept close to listen.
     - "Sleep now, the tide is turning,\nthe nets are hung with stars;\nthe harbour lamp is burning\nfor ships beyond the bars."
+    - The moon is a pale boat adrift on the dark, and the stars are the nets it has cast. Below, the sleeping valley breathes its silver mist, and the river hums an old song to the stones.
+    - She gathered the twilight in her apron like fallen plums. The wind, that wandering fiddler, drew its bow across the reeds, and the whole marsh shimmered with longing.
+    - Snow fell like a hush from the lips of heaven. It veiled the black boughs in lace, and laid a white dream over every roof, until the village seemed a memory of itself.
+    - Dawn spilled gold across the water. The waves, soft as whispered prayers, kissed the shore and withdrew, and gulls wheeled like scraps of light torn from the morning.
+    - In the garden of her childhood the roses still burn. Memory walks there barefoot, its hem heavy with dew, and each petal that falls is a small bell tolling for summer.
+    - "Little star, little star,\nwhere do you go?\nOver the mountain\nand under the snow.\nLittle moon, little moon,\nwhat do you keep?\nA basket of dreams\nfor the children asleep."
+    - "The wind came dancing down the lane,\nit tapped upon my window pane,\nit tossed the leaves of red and gold\nand sang a song of winter cold."
+    - "I am the river, I carry the rain,\ndown from the hilltop and over the plain.\nI sing to the willow, I shine for the sky,\nand whisper good night as the herons go by."
+    - The lighthouse keeper's heart was a tide, forever leaving and forever returning. Night draped the cliffs in velvet, and his lamp wove its single golden thread through the loom of the storm.
+    - Beneath a sky bruised violet, the wheat bowed and sighed like a congregation. Fireflies stitched the dusk with embers, and the earth exhaled the day's last warmth, a lullaby of clover and rain.
   humorous:
     - Gerald had been a dragon for six hundred years and had never once filled in a tax return. This was, the inspector explained, not technically a defence. Gerald ate him, which turned out to require a different form.
     - The plan was foolproof, which was unfortunate, because we had brought Kevin. By noon he had glued himself to the mayor, apologised to a lamp post and been bitten by a vegetarian goose.
@@ -49,6 +72,18 @@ style:
     - The robot had been programmed to conquer Earth but, owing to a typo, had conquered Perth, where nobody noticed. It now worked weekends at a sandwich shop and complained about the pickles like everyone else.
     - It was a perfectly ordinary wedding, apart from the llama. To be fair, the llama had been invited, which was more than could be said for the groom's mother, and it spat at considerably fewer people.
     - Captain Noodle was the worst pirate alive. He got seasick in the bath, his parrot had resigned, and he had buried the map and kept the hole. “Arr,” he said, checking his notes.
+    - The dragon had read the pamphlet on anger management and found it delicious. His therapist, who now worked from behind a wet mattress, described this as progress.
+    - Nobody had told the penguin that he was not the manager. He had a tie, he had a clipboard, and he had already fired two people, which was awkward, as one of them owned the zoo.
+    - My grandmother drives the way she knits, which is to say quickly, without looking, and with occasional swearing. The examiner passed her on the ninth attempt, on condition that she never come back.
+    - The wizard's spell was supposed to turn lead into gold. Instead it turned the mayor into a ferret. It was three weeks before anybody noticed, and by then his approval rating had doubled.
+    - I bought a smart fridge, and it is, unfortunately, smarter than me. It has locked the cheese drawer. Yesterday it emailed my mother. Apparently they have concerns.
+    - Detective Bumble examined the corpse, the open window and the signed confession. "Baffling," he said, and arrested the sofa. To be fair, the sofa had no alibi.
+    - The aliens demanded to be taken to our leader, and after some embarrassed discussion we took them to Brenda from accounts. They left an hour later, having been made to fill in a parking form.
+    - Our dog failed obedience school so spectacularly that they named a rule after him. He ate the certificate, the pen, and a surprising amount of the instructor's trousers.
+    - The prince was tall, handsome and about as bright as a boiled sock. He had come to rescue the princess, but had forgotten the ladder, the horse and, technically, the princess's address.
+    - According to the recipe, the cake would serve twelve. According to the fire brigade, it would serve as a warning. Dad insisted that it was merely caramelised, and chipped a tooth proving it.
+    - The annual Great Snail Race was delayed by a doping scandal involving lettuce. The favourite, Turbo Nigel, denied everything, slowly, and fled the scene over the course of the following week.
+    - Death arrived at four, and was told that he did not have an appointment. He explained who he was. The receptionist, who had heard it all before, told him to take a number and not to lean his ridiculous scythe on the fish tank.
   none:
     - She parked behind the depot and turned off the engine. The office light was still on. She took the folder from the back seat, locked the car, and crossed the yard to the side door.
     - By the second week the crew had cleared the lower field. Marek kept the count in a notebook and paid them on Fridays. When it rained they worked in the barn, mending crates.
@@ -63,6 +98,16 @@ emotion:
     - The train left at nine. He found a seat by the window and opened his laptop.
     - "\"Can you help me?\" asked the bird. \"Yes, I can,\" said the dog. They went to look for some sticks."
     - The moon was up and the street was dark, so he turned on the bicycle lamp and rode home the usual way.
+    - Once upon a time, there was a little girl named Lily. She loved to play outside in the sunshine.
+    - There was a big dog named Max. Max liked to run and jump. He had a nice red ball.
+    - "\"Can I have a cookie, please?\" asked Tom. \"Yes, but wash your hands first,\" said Mom."
+    - "\"Don't be scared,\" said Dad. \"It is only the wind.\" He closed the window."
+    - Mom told Anna to be careful, because the stove could be dangerous. Anna said she would.
+    - The moral of the story is that we should always listen and share with our friends.
+    - Ben wanted to make his sister happy, so he thought about what he could give her.
+    - She was a curious girl. She wondered how the clock worked, so she asked her grandpa.
+    - He liked to read mystery books and ghost stories on the bus.
+    - "\"I am sorry I took your hat,\" said Sam. \"It is okay,\" said Mia. \"You can ask next time.\""
   happy:
     - They played together all day and had so much fun. From then on they were the best of friends.
     - Lily jumped up and down and clapped her hands. "Thank you, Mom! I love it!" she said with a big smile.
@@ -70,12 +115,24 @@ emotion:
     - The whole team piled onto him, cheering. He had never felt so proud in his life.
     - Tim was so excited. He hugged his dad and ran outside to show everyone.
     - Warmth spread through her chest. They were all home, all safe, and she could not stop smiling.
+    - Lily was so happy! She hugged the puppy and said, "You are my best friend."
+    - They all laughed and played in the park until the sun went down. It was the best day ever.
+    - The bird thanked the little boy and sang a happy song. Tom felt proud and smiled.
+    - At first Ben was sad, but then he saw his ball. He was so happy and ran to get it.
+    - "\"Wow! It works!\" they cheered. They jumped and danced and gave each other a high five."
+    - From that day on, the cat and the mouse were good friends, and they lived happily ever after.
+    - Mom smiled and kissed her. "I am so proud of you," she said. Anna felt warm inside.
   sad:
     - The toy was broken. Ben felt very sad and he began to cry. Nobody wanted to play with him.
     - She still set out two cups every morning, and then remembered that he was gone. She missed him so much.
     - He sat on the edge of the empty bed with the collar in his hands. His throat ached and his eyes stung.
     - The little bird had no friends. She hung her head and a tear rolled down her cheek.
     - They buried her on a grey Tuesday. Afterwards the house felt hollow, and nobody could bear to speak.
+    - The balloon flew away. Lily was very sad. She sat on the grass and cried.
+    - Tim looked everywhere but he could not find his teddy. He felt sad and lonely.
+    - The flower was gone. Mia felt sorry and wished she had listened. Tears ran down her face.
+    - No one came to the party. The little bear sat alone and sighed. He missed his friends.
+    - The ice cream fell on the ground. Sam started to cry. He went home with nothing.
   tense:
     - Her heart pounded. The footsteps were right behind her now, and the door would not open. She ran.
     - The big dog growled and showed its teeth. Tom was very scared. He wanted to run but he could not move.
@@ -83,6 +140,12 @@ emotion:
     - Ten seconds left. His hands shook as he cut the wire, sweat running into his eyes, the alarm blaring.
     - Sara was mad. "Give it back! It's mine!" she yelled, and she pushed him hard.
     - She held her breath, pulse racing, as the man with the knife stopped outside the closet.
+    - Suddenly, a big wolf jumped out of the bush. The bunny was scared and ran as fast as she could.
+    - "\"Help! Help!\" Tom screamed. The water was too deep and he could not get out."
+    - Ben got angry. He pulled and Lily pulled. "Let go!" he shouted. They started to fight.
+    - The thunder was very loud. Lucy was afraid. She hid under the bed and began to shake.
+    - Smoke filled the hall. She slammed her shoulder into the door, again and again, lungs burning.
+    - The man came closer. He looked very angry. "Get out of my garden!" he yelled.
   mysterious:
     - Every night at three a light appeared in the empty house, and every morning the dust lay undisturbed.
     - The letter had no stamp and no name. Inside was a small brass key and a line of symbols she could not read.
@@ -96,3 +159,11 @@ emotion:
     - The signal came again from the dead planet, the same eerie pattern, as if something down there were waiting.
     - In the photograph there was a fifth figure, pale and blurred, whom none of them remembered.
     - Shadows shifted between the ancient trees. The forest had gone strangely silent, and unseen eyes seemed to watch.
+    - One night, Tim heard a strange noise coming from the attic. He did not know what it was.
+    - Deep in the woods stood a mysterious old house. A faint light flickered in the window, but nobody lived there.
+    - The box began to glow and hum. There were strange marks on the lid. Where had it come from?
+    - A shadowy figure stood at the edge of the fog, watching. When she blinked, it was gone.
+    - Something was moving in the dark, slow and silent. An eerie whisper drifted through the empty halls.
+    - The map showed an island that did not exist, and beside it, in his own handwriting, a date years away.
+    - Who had left the door ajar? Why was the candle still warm? A chill crept over her as she found the hidden stair.
+    - Legend said that the lake was cursed, and that on moonless nights strange voices rose from the water.

@@ -12,11 +12,13 @@ import numpy as np
 from storytok.config.tagging import Teacher
 from storytok.errors import StorytokError, suggestion
 from storytok.story import control_name
-from storytok.tagging.builtin import MEANINGS
-from storytok.tagging.model import Floats
+from storytok.tagging.builtin import MEANINGS, builtin_model
+from storytok.tagging.model import Floats, Model, softmax
 from storytok.tagging.passages import Passages
+from storytok.tagging.teachers.hub import HubModel, hub_judge
 
 _LEAST_PROBABILITY = 0.02
+_TINY = 1e-12
 
 # Takes texts, and returns a row of probabilities for each. A row of zeros is "cannot say".
 Judge = Callable[[list[str]], Floats]
@@ -57,6 +59,21 @@ class Labeller:
         # A flat "no" on either side would otherwise smooth away a passage's confident "yes".
         return np.maximum(self.judge(texts), min(_LEAST_PROBABILITY, self.thresholds[0] / 2))
 
+    def partner(self, lang: str) -> Model | None:
+        """Return the built-in classifier whose answers are to be blended with this teacher's.
+
+        A sentence encoder gets the gist and blurs single words; the classifier does the reverse.
+        """
+        model, teacher = builtin_model(self.kind, lang), self.teacher
+        if model is None or teacher.model is None or teacher.url is not None:
+            return None
+        same_task = self.scope == model.scope and set(self.values) <= set(model.values)
+        return model if same_task and not self._hub_model.is_classifier else None
+
+    def blend(self, own: Floats, partner: Model, others: Floats) -> Floats:
+        columns = [partner.values.index(value) for value in self.values]
+        return softmax(np.log(own * others[:, columns] + _TINY) / 2)
+
     def judge(self, texts: list[str]) -> Floats:
         rows = np.zeros((len(texts), len(self.values)))
         asked = [number for number, text in enumerate(texts) if text.strip()]
@@ -75,9 +92,11 @@ class Labeller:
             from storytok.tagging.teachers.chat import Chat
 
             return Chat(teacher, self.meanings, self.examples)
-        from storytok.tagging.teachers.hub import hub_judge
+        return hub_judge(self._hub_model, self.meanings, self.examples)
 
-        return hub_judge(teacher.model, self.meanings, self.examples)
+    @cached_property
+    def _hub_model(self) -> HubModel:
+        return HubModel(self.teacher.model or "")
 
     def _function(self) -> Callable[[str], Any]:
         function = self.teacher.function

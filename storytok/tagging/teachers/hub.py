@@ -28,9 +28,8 @@ _SIMILARITY_SCALE = 20  # turns cosines into scores
 
 
 def hub_judge(
-    name: str, meanings: Mapping[str, str], examples: Mapping[str, Sequence[str]]
+    model: "HubModel", meanings: Mapping[str, str], examples: Mapping[str, Sequence[str]]
 ) -> Callable[[list[str]], Floats]:
-    model = _HubModel(name)
     if not model.is_classifier:
         return _by_embedding(model, meanings, examples)
     labels = [control_name(label) for _, label in sorted(model.config.id2label.items())]
@@ -40,7 +39,7 @@ def hub_judge(
 
 
 def _by_entailment(
-    model: "_HubModel", meanings: Mapping[str, str], entailment: int
+    model: "HubModel", meanings: Mapping[str, str], entailment: int
 ) -> Callable[[list[str]], Floats]:
     def judge(texts: list[str]) -> Floats:
         claims = [f"This text is {meaning}." for meaning in meanings.values()]
@@ -50,7 +49,7 @@ def _by_entailment(
 
 
 def _by_own_labels(
-    model: "_HubModel", meanings: Mapping[str, str], labels: list[str]
+    model: "HubModel", meanings: Mapping[str, str], labels: list[str]
 ) -> Callable[[list[str]], Floats]:
     names = [
         {value, *map(control_name, re.split(r",| or ", meaning))}
@@ -77,7 +76,7 @@ def _by_own_labels(
 
 
 def _by_embedding(
-    model: "_HubModel", meanings: Mapping[str, str], examples: Mapping[str, Sequence[str]]
+    model: "HubModel", meanings: Mapping[str, str], examples: Mapping[str, Sequence[str]]
 ) -> Callable[[list[str]], Floats]:
     def embed(texts: list[str]) -> Floats:
         vectors = model.run(texts)
@@ -98,7 +97,7 @@ def _by_embedding(
     return lambda texts: softmax(embed(texts) @ head)
 
 
-class _HubModel:
+class HubModel:
     """Gives a classifier's logits or an encoder's mean vector. Weights load only if needed."""
 
     def __init__(self, name: str) -> None:

@@ -43,7 +43,7 @@ def run_shell(code, cli):
         subprocess.run(shell, env=os.environ | {"PATH": path}, check=True)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_a_pages_examples_run_in_order(page, built, cli, tmp_path, monkeypatch):
     for folder in ("data", "configs", "scripts"):
         (tmp_path / folder).symlink_to(ROOT / folder)

@@ -44,6 +44,7 @@ def print_row(task, values, truths, given, weights) -> None:
     precision, recall = right / (weights[said].sum() or 1), right / weights[true].sum()
     baseline = max(weights[truths == value].sum() for value in values) / weights.sum()
     ours = f"precision {precision:.2f} ({said.sum()} tagged of {len(truths)}), recall {recall:.2f}"
+    ours = ours if said.any() else "never given"
     print(f"| {task} | {ours} | one value always: precision {baseline:.2f} |", flush=True)
 
 

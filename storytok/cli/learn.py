@@ -16,6 +16,7 @@ from storytok.cli.flags import (
 from storytok.cli.printing import print_json, print_table
 from storytok.config import Config, ReadOptions
 from storytok.config.tagging import Teacher
+from storytok.config.values import comma_parts
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
 from storytok.story import Story, control_name
@@ -81,8 +82,7 @@ def learn(
 
     chosen = next((t for t in config.teachers if control_name(t.kind) == kind), None)
     if teacher:
-        choices = tuple(filter(None, map(str.strip, values.split(","))))
-        chosen = Teacher(kind=kind, values=choices, model=teacher, url=url)
+        chosen = Teacher(kind=kind, values=tuple(comma_parts(values)), model=teacher, url=url)
     if chosen:
         labelled, scope = _with_teacher(stories, kind, scope or chosen.scope, chosen, sample)
     else:

@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from storytok.config import TagOptions
+from storytok.config.values import comma_parts
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import as_path
 from storytok.story import Story, Tag, control_name
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 BUILT_IN_KINDS = ("style", "structure", "emotion", "character")
 _BLOCK_CHARACTERS = 250_000  # keeps a block's arrays in the processor's cache
+_FEWEST_STYLE_FEATURES = 40  # about 20 words: the built-in style of anything shorter is a guess
 _DATA_SUFFIXES = (".tagger", ".toml", ".npz")
 _START = attrgetter("start")
 
@@ -107,7 +109,7 @@ class Tagger:
         if self._options.no_tag:
             return ()
         known = tuple(dict.fromkeys((*BUILT_IN_KINDS, *self._own)))
-        asked = [control_name(kind) for kinds in self._options.tag for kind in kinds.split(",")]
+        asked = [control_name(kind) for kinds in self._options.tag for kind in comma_parts(kinds)]
         for kind in asked:
             if kind and kind not in known:
                 raise StorytokError(
@@ -137,7 +139,7 @@ class Tagger:
                     first, characters = last, 0
 
     def _as_speakers_need(self, story: Story, lang: str) -> Story:
-        cast = story.cast or (self._casts and self._casts.get(story.work or story.id or ""))
+        cast = story.cast or self._casts.get(story.work or "") or self._casts.get(story.id or "")
         return story.replace(lang=lang, cast=cast or ()) if cast or story.lang != lang else story
 
     def _find(self, kind: str, lang: str, block: "_Block") -> Found:
@@ -157,6 +159,9 @@ class Tagger:
             if partner := classifier.partner(lang):
                 others = block.probabilities(partner)
                 probabilities = classifier.blend(probabilities, partner, others)
+        elif kind == "style" and kind not in self._own:
+            sizes = np.bincount(block.passages.owners, block.passages.sizes, len(probabilities))
+            probabilities = np.where(sizes[:, None] < _FEWEST_STYLE_FEATURES, 0, probabilities)
         choice = Choice(kind, classifier.values, classifier.thresholds, source)
         decide = story_tags if classifier.scope == "story" else passage_tags
         return decide(choice, block.passages, probabilities)

@@ -125,6 +125,21 @@ def test_the_climax_moves_to_a_peak_of_tension():
     assert abs(climax([PLAIN] * 28 + [TENSE] * 8 + [PLAIN] * 14) - 28) <= 1
 
 
+def test_one_tense_passage_in_a_short_text_does_not_move_the_climax():
+    story = tag("\n\n".join([PLAIN] * 6 + [TENSE] + [PLAIN] * 4), tag="structure")
+    assert story.text[: story.tags[2].start].count("\n\n") == 8
+
+
+def test_a_simple_tale_is_casual_and_its_moods_follow_it():
+    text = (
+        "One day, a girl named Pia took her kite to the hill. She liked to see it go up.\n\n"
+        "Then the string broke and the kite was gone. Pia was sad and began to cry.\n\n"
+        "Her dad got it down from a tree. Pia was so happy! She laughed and hugged him."
+    )
+    story = tag(text, "en")
+    assert (values(story, "style"), values(story, "emotion")) == (["casual"], ["sad", "happy"])
+
+
 def test_a_chapter_gets_no_sections():
     assert values(tag(Story(" ".join([SAD] * 9), part=0)), "structure") == []
 
@@ -164,6 +179,9 @@ def test_values_are_the_default_controls_and_those_of_the_cast_file(tmp_path):
     [story] = tagger.tag_all([Story("“Follow me,” said Wukong.", lang="en-GB", work="west")])
     assert (story.lang, values(story, "character")[0]) == ("en-GB", "monkey_king")
 
+    [story] = tagger.tag_all([Story("“Follow me,” said Wukong.", id="west", work="west-1f3a")])
+    assert values(story, "character")[0] == "monkey_king"
+
     before = tagger.fingerprint
     file.write_text("west:\n  - {name: Wukong, control: protagonist}\n")
     assert Tagger(TagOptions(cast=str(file))).fingerprint != before
@@ -181,3 +199,7 @@ def test_kinds_can_be_chosen():
 
 def test_the_built_in_weights_are_small():
     assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 10_000_000
+
+
+def test_one_short_sentence_is_too_little_to_show_a_style():
+    assert values(tag("She wept bitterly in her grief.", "en"), "style") == []

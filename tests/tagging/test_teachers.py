@@ -172,6 +172,15 @@ def test_an_encoder_chooses_by_meanings_or_examples():
     assert taught(FARM, model=ENCODER, values=[], examples=examples) == ["b"]
 
 
+def test_an_encoder_of_a_built_in_kind_is_blended_with_the_built_in_classifier():
+    # The descriptions say nothing of feelings, so only the classifier can know.
+    values = {"sad": "a table", "happy": "a table", "neutral": "a table"}
+    teacher = {"model": ENCODER, "values": values, "scope": "passage"}
+    text = "She wept bitterly, for her poor mother was dead, and her grief was great."
+    assert taught(text, kind="emotion", **teacher) == ["sad"]
+    assert taught(text, kind="mood", **teacher) == []
+
+
 def test_a_classifier_is_asked_as_its_labels_allow(tmp_path):
     import torch
     import transformers

@@ -1,5 +1,6 @@
 """The registry of controls: each kind's values, with their ids and spellings."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -133,11 +134,13 @@ class Controls(Mapping[str, Values]):
 
         Either all are added or, if they do not fit, none.
         """
-        given = values if isinstance(values, Mapping) else _read_values(values)
+        given = _read_values(values) if isinstance(values, str | os.PathLike) else values
+        if not isinstance(given, Mapping):
+            raise StorytokError(
+                f"Give values by kind, as in {{'genre': ['fable', 'myth']}}, not {given!r:.80}."
+            )
         pairs = dict.fromkeys(
-            (_checked_name(kind), _checked_name(value))
-            for kind, listed in given.items()
-            for value in ([listed] if isinstance(listed, str) else listed)
+            (checked_name(kind), name) for kind, listed in given.items() for name in _names(listed)
         )
         new = [(kind, value) for kind, value in pairs if value not in self._kinds.get(kind, ())]
         if self.spare is not None and len(new) > self.spare:
@@ -165,7 +168,8 @@ class Controls(Mapping[str, Values]):
         return spelling
 
 
-def _checked_name(spelling: object) -> str:
+def checked_name(spelling: object) -> str:
+    """Return `control_name` of a kind or value, if it can be one."""
     name = control_name(spelling) if isinstance(spelling, str) else ""
     # U+2581 stands for a space in a SentencePiece model.
     if not name or any(char < " " or char == "▁" or "\ud800" <= char <= "\udfff" for char in name):
@@ -175,16 +179,23 @@ def _checked_name(spelling: object) -> str:
     return name
 
 
+def _names(listed: object) -> list[str]:
+    if isinstance(listed, str) or not isinstance(listed, Iterable):
+        return [checked_name(listed)]
+    names = list(map(checked_name, listed))
+    # A set's order changes from run to run, and the ids would change with it.
+    return sorted(names) if isinstance(listed, set | frozenset) else names
+
+
 def _read_values(where: Location) -> Mapping[str, Iterable[str]]:
     from storytok.config.options import read_yaml
 
-    content = read_yaml(where)
+    content = read_yaml(where, as_text=True)
     try:
         return msgspec.convert(content.get("controls", content), dict[str, list[str] | str])
     except msgspec.ValidationError as error:
         raise StorytokError(
-            f"{redacted(where)} must list values by kind, as in `genre: [fable, myth]`, with "
-            f"quotes around numbers, yes and no: {error}."
+            f"{redacted(where)} must list values by kind, as in `genre: [fable, myth]`: {error}."
         ) from None
 
 

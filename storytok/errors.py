@@ -12,7 +12,10 @@ class StorytokError(ValueError):
 
 def suggestion(word: str, known: Iterable[str]) -> str:
     """Return " Did you mean 'x'?" when one of `known` is close to `word`, else ""."""
-    close = difflib.get_close_matches(word, list(known), n=1)
+    names = list(known)
+    cutoff = 0.75 if len(word) > 3 else 0.65  # one slip in three letters leaves two thirds
+    close = difflib.get_close_matches(word, names, n=1, cutoff=cutoff)
+    close = close or [name for name in names if name.startswith(f"{word}_")]  # its first word
     return f" Did you mean {close[0]!r}?" if close else ""
 
 

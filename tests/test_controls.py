@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import pytest
 from hypothesis import given
@@ -67,10 +68,31 @@ def test_values_come_from_yaml(tmp_path, text):
     assert [control.value for control in new] == ["myth", "悟空"]
 
 
-def test_yaml_that_reads_as_a_boolean_is_explained(tmp_path):
-    (tmp_path / "controls.yaml").write_text("ending: [yes, no]")
-    with pytest.raises(StorytokError, match=r"controls\.yaml.*quotes around"):
-        Controls().update(tmp_path / "controls.yaml")
+def test_yaml_values_stay_as_typed(tmp_path):
+    (tmp_path / "controls.yaml").write_text("ending: [yes, no, 007, 1.50]")
+    new = Controls().update(tmp_path / "controls.yaml")
+    assert [control.value for control in new] == ["yes", "no", "007", "1.50"]
+
+
+def test_a_set_gets_the_same_ids_in_every_run():
+    new = Controls().update({"grade": set("hgfedcba")})
+    assert [control.value for control in new] == list("abcdefgh")
+
+
+@pytest.mark.parametrize("values", [["fable"], {"genre": None}, {"genre": 3}])
+def test_values_must_be_listed_by_kind(values):
+    with pytest.raises(StorytokError, match=r"by kind|cannot name a control"):
+        Controls().update(values)
+
+
+@pytest.mark.parametrize(
+    ("kind", "typed", "hint"),
+    [("style", "surreal", ""), ("style", "casaul", "casual"), ("emotion", "sda", "sad")],
+)
+def test_only_a_near_miss_gets_a_suggestion(kind, typed, hint):
+    with pytest.raises(StorytokError) as raised:
+        Controls()[kind][typed]
+    assert "".join(re.findall(r"Did you mean '(\w+)'", str(raised.value))) == hint
 
 
 @pytest.mark.parametrize("value", ["", " ", "<>", "a\0", "a\u2581b", "\ud800", 3, None])

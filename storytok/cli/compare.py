@@ -5,7 +5,7 @@ import logging
 import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args, get_type_hints
 
 import click
 
@@ -31,7 +31,7 @@ from storytok.story import Story
 if TYPE_CHECKING:
     from storytok.tokenizer.measures import TextsByLanguage
 
-_ALGORITHMS = ("bpe", "unigram", "byte_bpe", "wordpiece")
+_ALGORITHMS = get_args(get_type_hints(TrainOptions)["algorithm"])
 _SPANNING = "span_words"  # bpe with pieces that span words
 _SIZES = ("1000", "5000", "10000")
 _HELD_OUT_CHARACTERS = 1_000_000  # of each language

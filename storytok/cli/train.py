@@ -61,20 +61,15 @@ def train(inputs: list[str], out: str, overwrite: bool, as_json: bool, config: C
 
 def _check_folder(out: str, overwrite: bool) -> None:
     """Refuse before the long work starts."""
-    from storytok.tokenizer.storage import FILES, SETTINGS
+    from storytok.tokenizer.storage import FILES, SETTINGS, check_destination
 
     folder, shown = as_path(out), redacted(out)
-    if file := next((path for path in (folder, *folder.parents) if path.is_file()), None):
-        raise StorytokError(f"{redacted(file)} is a file. Name a new or empty folder.")
+    check_destination(folder)
     entries = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
     entries = {name for name in entries if not name.startswith(".")}
     if others := sorted(entries - set(FILES) if SETTINGS in entries else entries):
         raise StorytokError(
             f"{shown} holds other files, such as {others[0]}. Name a new or empty folder."
-        )
-    if entries and folder.name == "tokenizer" and (folder.parent / "manifest.json").is_file():
-        raise StorytokError(
-            f"{shown} belongs to a dataset, whose ids need it. Name another folder."
         )
     if entries and not overwrite:
         raise StorytokError(f"{shown} holds a tokenizer. Pass --overwrite to replace it.")

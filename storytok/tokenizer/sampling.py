@@ -8,6 +8,7 @@ import random
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
+from numbers import Integral
 from typing import Any
 
 import sentencepiece
@@ -46,6 +47,7 @@ def sample(vocabulary: Vocabulary, text: str, alpha: float, seed: int | None) ->
         raise StorytokError(f"alpha must be from 0 to 1, not {alpha}.")
     words, processor = sampler.words(text), sampler.processor(text)
     options = {"enable_sampling": True, "alpha": alpha, "nbest_size": -1}
+    seed = int(seed) if isinstance(seed, Integral) else seed  # `random` refuses numpy's integers
     with _seeding:
         sentencepiece.set_random_generator_seed(random.Random(seed).randrange(_SEEDS))
         ids = [id for word in words for id in processor.encode(word.encode(), **options)]

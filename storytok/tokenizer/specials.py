@@ -16,6 +16,10 @@ class Special(msgspec.Struct, frozen=True):
 Specials = dict[str, Special]  # by role
 
 
+def spare_spelling(id: int) -> str:
+    return f"<SPARE_{id}>"  # controls are in lower case, so none is spelled like this
+
+
 def completed_specials(vocabulary: Vocabulary) -> Specials:
     """Return its own specials, and the next free ids for roles that it lacks or leaves to EOS."""
     own, next_id = vocabulary.special_ids, vocabulary.size

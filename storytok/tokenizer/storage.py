@@ -1,5 +1,6 @@
 """A tokenizer's folder: `storytok.json`, the vocabulary's own files and the Hugging Face ones."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from storytok.controls import Controls
 from storytok.errors import StorytokError
 from storytok.paths import Location, as_path, is_url, redacted, write_whole
 from storytok.tokenizer.bpe import BpeVocabulary
-from storytok.tokenizer.specials import ROLES, Specials, completed_specials
+from storytok.tokenizer.specials import ROLES, Specials, completed_specials, spare_spelling
 from storytok.tokenizer.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
@@ -24,6 +25,9 @@ _FILES_OF_KIND = {  # the vocabulary's file comes first
     "sentencepiece": (MODEL, *EXPORTS),
     "tokenizers": (BASE, BASE_CONFIG, *EXPORTS, *_BYTE_LEVEL_EXPORTS),
 }
+
+# `save_pretrained` moves the chat template to this file, which then wins over the config's.
+TEMPLATE_FILE, _OUR_TEMPLATE = "chat_template.jinja", b"{%- set controls = "
 
 Files = dict[str, bytes]
 
@@ -63,9 +67,26 @@ def settings_bytes(vocabulary: Vocabulary, specials: Specials, controls: Control
     return msgspec.json.format(msgspec.json.encode(settings), indent=1) + b"\n"
 
 
+def check_destination(folder: Path) -> None:
+    """Refuse a place where a tokenizer cannot be saved, or would spoil a dataset."""
+    for path in () if is_url(folder) else (folder, *folder.parents):
+        if path.is_file():
+            raise StorytokError(f"{path} is a file. Name a new or empty folder.")
+    dataset = folder.parent if folder.name == "tokenizer" else folder
+    if (dataset / "manifest.json").is_file() and (dataset / "tokenizer" / SETTINGS).is_file():
+        raise StorytokError(
+            f"{redacted(folder)} belongs to a dataset, whose ids need the tokenizer that they "
+            "have. Name another folder."
+        )
+
+
 def write(folder: Path, files: Files) -> None:
     """Write the settings last, and leave nothing of an earlier tokenizer."""
+    check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    template = folder / TEMPLATE_FILE
+    if template.is_file() and template.read_bytes().startswith(_OUR_TEMPLATE):
+        template.unlink()  # it would not know the controls added since
     replacing = (folder / SETTINGS).is_file()
     for name in FILES:
         if name in files:
@@ -79,6 +100,8 @@ def load(where: Any) -> Parts:
         from storytok.tokenizer.bringing.tiktoken_encoding import read_encoding
 
         return _brought(read_encoding(where))
+    if not isinstance(where, str | os.PathLike) and not is_url(where):
+        raise StorytokError(f"A tokenizer is loaded from a path or name, not from {where!r:.80}.")
     path = _find(where)
     for folder in (path.parent,) if path.name in FILES else (path, path / "tokenizer"):
         if (folder / SETTINGS).is_file():
@@ -103,7 +126,7 @@ def _find(where: Location) -> Path:
             "`storytok build` wrote, a .model file, a tokenizer.json, a Hub repository as "
             "hf:OWNER/NAME, or tiktoken:NAME."
         )
-    wanted = [*FILES, *files.VOCABULARY_FILES, *files.CONFIG_FILES, files.TEMPLATE_FILE]
+    wanted = [*FILES, *files.VOCABULARY_FILES, *files.CONFIG_FILES, TEMPLATE_FILE]
     return download(name, wanted)
 
 
@@ -125,11 +148,28 @@ def _load_saved(folder: Path) -> Parts:
             f"{redacted(folder / SETTINGS)} was saved with another {names[0]}. Restore it or "
             "train again."
         )
+    if not _ids_agree(settings, vocabulary):
+        raise StorytokError(
+            f"{redacted(folder / SETTINGS)} is damaged (its specials and controls do not fit "
+            f"{names[0]}). Restore it; to add controls, call tokenizer.controls.add and save."
+        )
     controls = Controls({}, first_id=settings.first_control_id, end_id=settings.end_control_id)
     for kind, value, spelling in settings.controls:
         controls.restore(kind, value, spelling)
     complete = all(name in files for name in EXPORTS)
     return Parts(vocabulary, settings.specials, controls, files if complete else None)
+
+
+def _ids_agree(settings: Settings, vocabulary: Vocabulary) -> bool:
+    """Controls are numbered by their place in the list, so an edit could move them unseen."""
+    first, end = settings.first_control_id, settings.end_control_id
+    names = {one.id: one.spelling for one in settings.specials.values()}
+    if end is None:
+        return first == max(vocabulary.size, max(names) + 1)
+    names |= {id: spelling for id, (_, _, spelling) in enumerate(settings.controls, first)}
+    return 0 <= min(names) <= max(names) < end <= vocabulary.size and all(
+        vocabulary.pieces[id] in (name, spare_spelling(id)) for id, name in names.items()
+    )
 
 
 def _read_settings(data: bytes, where: str) -> Settings:

@@ -1,5 +1,6 @@
 """One interface over every kind of vocabulary."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -135,6 +136,7 @@ class Tokenizer:
         return found
 
     def id_to_piece(self, id: int) -> str:
+        id = operator.index(id)  # a tensor is no key of a dict
         if not 0 <= id < self.vocab_size:
             refuse_id(id, self.vocab_size)
         if control := self.controls.by_id.get(id):
@@ -180,6 +182,8 @@ class Tokenizer:
         """Return an array of ids for each text or story, working on all cores."""
         if isinstance(texts, str | Story):
             raise StorytokError("encode_batch takes a list of texts. For one text, call encode.")
+        if isinstance(texts, Mapping):
+            raise StorytokError("encode_batch takes a list of texts. Pass a dict's text column.")
         try:
             return batches.encode_batch(self, list(texts), bos=bos, eos=eos)
         except UnicodeEncodeError as error:

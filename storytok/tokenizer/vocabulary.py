@@ -60,8 +60,8 @@ class Vocabulary(ABC):
         """
 
     @abstractmethod
-    def decode(self, ids: NDArray[np.int64], *, opening: bool = True) -> str:
-        """Return the text of ids below `size`. `opening` says that they start a text."""
+    def decode(self, ids: NDArray[np.int64]) -> str:
+        """Return the text of ids below `size`."""
 
     @abstractmethod
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:

@@ -79,6 +79,13 @@ def test_a_files_stories_keep_their_tags(cli, data, dataset, stories, tok, tmp_p
     assert [json.loads(line)["text"] for line in lines] == list(map(tok.decode, rows))
 
 
+def test_markup_does_not_drop_a_files_tags(cli, dataset, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "Hi", "style": "poetic"}')
+    status, out, err = cli("encode", "-t", dataset, "--markup", tmp_path / "a.jsonl")
+    assert (status, out) == (1, "")
+    assert "with tags cannot be read as markup" in err
+
+
 def test_decode_takes_ids_as_people_paste_them(cli, dataset, tok):
     ids = tok.prompt("Hi", emotion="sad")
     for typed in (ids, [str(ids)], str(ids).split()):

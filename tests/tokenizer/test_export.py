@@ -114,6 +114,19 @@ def test_byte_level_bpe_has_its_two_older_files(stock, stories, tmp_path):
     assert not (tmp_path / "vocab.json").exists()
 
 
+def test_saving_over_a_transformers_copy_leaves_no_old_template(saved, export, tmp_path, caplog):
+    export.save_pretrained(tmp_path)
+    Tokenizer.load(tmp_path)
+    assert "has no storytok.json" in caplog.text
+    tok = Tokenizer.load(saved)
+    tok.controls.add("genre", "brand_new")
+    parts = [{"text": "Hi", "genre": "brand_new"}]
+    chat = exported(tok, tmp_path).apply_chat_template(parts, tokenize=False)
+    assert chat == "<BOS><brand_new>Hi<EOS>"
+    (tmp_path / "chat_template.jinja").write_text("mine")
+    assert exported(tok, tmp_path).chat_template == "mine"
+
+
 def test_an_unchanged_tokenizer_saves_the_files_it_was_loaded_from(saved, tmp_path):
     shutil.copytree(saved, tmp_path / "a")
     config = tmp_path / "a" / "tokenizer_config.json"

@@ -48,7 +48,13 @@ def test_the_space_mark_is_not_a_space(tok):
 
 def test_specials_come_first_and_can_be_respelled(tok):
     assert (tok.pad_id, tok.bos_id, tok.eos_id, tok.unk_id, tok.cont_id) == (0, 1, 2, 3, 4)
-    assert [tok.id_to_piece(id) for id in range(5)] == ["<PAD>", "<BOS>", "<EOS>", "<UNK>", "<CONT>"]
+    assert [tok.id_to_piece(id) for id in range(5)] == [
+        "<PAD>",
+        "<BOS>",
+        "<EOS>",
+        "<UNK>",
+        "<CONT>",
+    ]
     other = Tokenizer.train(["Hi there."], specials={"bos": "[start]", "eos": "<sad>"})
     ids = other.encode("Hi", bos=True, eos=True, emotion="sad")
     assert other.decode(ids, markup=True) == "[start]<emotion:sad>Hi<sad>"
@@ -168,6 +174,44 @@ def test_a_cut_file_is_named(saved, tmp_path, name):
 
 
 @pytest.mark.parametrize(
+    "edit",
+    [
+        lambda settings: settings["controls"].pop(0),
+        lambda settings: settings["controls"].reverse(),
+        lambda settings: settings.update(first_control_id=900),
+        lambda settings: settings.update(end_control_id=None),
+        lambda settings: settings["specials"]["eos"].update(id=1000),
+    ],
+)
+def test_an_edit_that_would_move_ids_is_refused(saved, tmp_path, edit):
+    shutil.copytree(saved, tmp_path, dirs_exist_ok=True)
+    settings = json.loads((saved / "storytok.json").read_bytes())
+    edit(settings)
+    (tmp_path / "storytok.json").write_text(json.dumps(settings))
+    with pytest.raises(StorytokError, match=r"storytok\.json is damaged"):
+        Tokenizer.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("place", "message"),
+    [("", "a dataset"), ("tokenizer", "a dataset"), ("manifest.json/new", "is a file")],
+)
+def test_saving_does_not_spoil_a_dataset(dataset, tmp_path, place, message):
+    shutil.copytree(dataset, tmp_path, dirs_exist_ok=True)
+    grown = Tokenizer.load(tmp_path)
+    grown.controls.add("genre", "brand_new")
+    with pytest.raises(StorytokError, match=message):
+        grown.save(tmp_path / place)
+    assert Tokenizer.load(tmp_path).fingerprint == Tokenizer.load(dataset).fingerprint
+
+
+def test_ids_and_seeds_may_come_from_arrays(saved):
+    grown = Tokenizer.load(saved)
+    assert grown.id_to_piece(np.array(grown.controls.add("genre", "brand_new"))) == "<brand_new>"
+    assert grown.sample("Once upon", seed=np.int64(1)) == grown.sample("Once upon", seed=1)
+
+
+@pytest.mark.parametrize(
     ("mistake", "message"),
     [
         (lambda tok: tok.encode("hi \ud83d"), "half of a surrogate pair"),
@@ -176,6 +220,12 @@ def test_a_cut_file_is_named(saved, tmp_path, name):
         (lambda tok: tok.encode(b"hi"), "not bytes"),
         (lambda tok: tok.encode_batch(["hi", None]), "not NoneType"),
         (lambda tok: tok.encode_batch("hi"), "call encode"),
+        (lambda tok: tok.encode_batch({"text": ["hi"]}), "text column"),
+        (lambda tok: tok.train({"text": ["hi"]}), "not a dict"),
+        (lambda tok: tok.train(Path("stories")), "storytok.read"),
+        (lambda tok: tok.train([Story("hi", tags=[Tag("age", 3)])]), "3 cannot name a control"),
+        (lambda tok: tok.train([Story("hi", cast=["Tom"])]), "a dict with a name"),
+        (lambda tok: tok.load(None), "path or name"),
         (lambda tok: tok.encode("hi", emotion="sadd"), "Did you mean 'sad'.*neutral, happy"),
         (lambda tok: tok.encode("hi", mood="sad"), "Known kinds: style"),
         (lambda tok: tok.decode([5, 3000]), "3000 is out of range"),

@@ -1,6 +1,6 @@
 """A lossless SentencePiece BPE model as a `Vocabulary`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -12,17 +12,14 @@ from numpy.typing import NDArray
 from storytok.config.training import MAX_VOCAB_SIZE
 from storytok.errors import StorytokError
 from storytok.tokenizer.bpe import kernel, model_file
+from storytok.tokenizer.bpe import model_base as base
 from storytok.tokenizer.bpe.cache import PADDING
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
 from storytok.tokenizer.bpe.tables import Tables, build_tables
 from storytok.tokenizer.machine import compiled_for
 from storytok.tokenizer.piece_text import PieceText
-from storytok.tokenizer.vocabulary import Tokens, Vocabulary
+from storytok.tokenizer.vocabulary import Tokens
 
-# Field numbers and values, from sentencepiece_model.proto.
-_MODEL_TYPE, _BPE, _SPACE_AS_SUFFIX, _BYTE_FALLBACK = 3, 2, 24, 35
-_CHARSMAP, _DUMMY_PREFIX, _SQUEEZE_SPACES, _ESCAPE_SPACES = 2, 3, 4, 5
-_SPECIAL_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # and defaults
 _KEPT_UNITS = 2**20  # a workspace for a larger block is given back after use
 
 
@@ -30,19 +27,16 @@ class UnsupportedModelError(StorytokError):
     """A sound SentencePiece model, but not one of lossless BPE."""
 
 
-class BpeVocabulary(Vocabulary):
+class BpeVocabulary(base.ModelVocabulary):
     """Gives sentencepiece's ids, except that a literal U+2581 is spelled in bytes, not lost."""
 
     kind = "bpe"
 
     def __init__(self, model: bytes) -> None:
-        self.model = model
-        self._read = read = model_file.read_model(model)
-        self.size = len(read.types)
-        self.dummy_prefix = bool(read.normalizer.get(_DUMMY_PREFIX, True))
+        super().__init__(model)
+        read = self._read
+        self.dummy_prefix = bool(read.normalizer.get(base.DUMMY_PREFIX, True))
         self._check_supported()
-        ids = {role: read.trainer.get(*field) for role, field in _SPECIAL_FIELDS.items()}
-        self.special_ids = {role: id for role, id in ids.items() if id in range(self.size)}
         try:
             self._spellings = read.spellings.decode()
             self._byte_ids = self._find_bytes()
@@ -54,13 +48,6 @@ class BpeVocabulary(Vocabulary):
             b"".join(np.asarray(part).tobytes() for part in parts)
         )
         self._idle: list[kernel.Workspace] = []  # popping and appending need no lock
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model,)
-
-    @cached_property
-    def pieces(self) -> Sequence[str]:
-        return self._spellings.split("\0")[:-1]
 
     @cached_property
     def piece_bytes(self) -> Sequence[bytes]:
@@ -82,17 +69,9 @@ class BpeVocabulary(Vocabulary):
         tokens = self.encode_all(texts)
         return tokens, self._text.spans(tokens, prefix=int(self.dummy_prefix))
 
-    def decode(self, ids: NDArray[np.int64], *, opening: bool = True) -> str:
+    def decode(self, ids: NDArray[np.int64]) -> str:
         text = self._text.decode(ids)
-        return text.removeprefix(" ") if self.dummy_prefix and opening else text
-
-    def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
-        renamed = {n: name for n, name in names.items() if n < self.size and self.pieces[n] != name}
-        if not renamed:
-            return {"tokenizer.model": self.model}
-        from storytok.tokenizer.training.model_writing import rename_pieces
-
-        return {"tokenizer.model": rename_pieces(self.model, renamed)}
+        return text.removeprefix(" ") if self.dummy_prefix else text
 
     @cached_property
     def _tables(self) -> Tables:
@@ -125,12 +104,13 @@ class BpeVocabulary(Vocabulary):
     def _check_supported(self) -> None:
         read = self._read
         faults = {
-            "is not BPE": read.trainer.get(_MODEL_TYPE) != _BPE,
-            "has no byte fallback": not read.trainer.get(_BYTE_FALLBACK),
-            "normalises text": read.normalizer.get(_CHARSMAP) or read.denormalizer.get(_CHARSMAP),
-            "drops spaces": read.normalizer.get(_SQUEEZE_SPACES, True),
-            "appends a space": self.dummy_prefix and read.trainer.get(_SPACE_AS_SUFFIX),
-            "does not write spaces as U+2581": not read.normalizer.get(_ESCAPE_SPACES, True)
+            "is not BPE": read.trainer.get(base.MODEL_TYPE) != base.BPE,
+            "has no byte fallback": not read.trainer.get(base.BYTE_FALLBACK),
+            "normalises text": read.normalizer.get(base.CHARSMAP)
+            or read.denormalizer.get(base.CHARSMAP),
+            "drops spaces": read.normalizer.get(base.SQUEEZE_SPACES, True),
+            "appends a space": self.dummy_prefix and read.trainer.get(base.SPACE_AS_SUFFIX),
+            "does not write spaces as U+2581": not read.normalizer.get(base.ESCAPE_SPACES, True)
             or b" " in read.spellings
             or f"\0{SPACE_MARK}\0".encode() not in read.spellings,
             "has unused pieces": UNUSED in read.types,

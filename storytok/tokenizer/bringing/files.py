@@ -1,21 +1,23 @@
 """Reading a `.model`, a `tokenizer.json`, or a model's folder that holds one."""
 
 import codecs
+import logging
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from storytok.config.training import SpecialSpellings
 from storytok.errors import StorytokError
 from storytok.paths import StorageError, redacted
 from storytok.tokenizer.libraries import json_vocabulary, model_vocabulary
 from storytok.tokenizer.libraries.tokenizer_json import damaged
+from storytok.tokenizer.storage import SETTINGS, TEMPLATE_FILE
 from storytok.tokenizer.vocabulary import Vocabulary
 
 JSON = "tokenizer.json"
 VOCABULARY_FILES = (JSON, "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 CONFIG_FILES = ("special_tokens_map.json", "tokenizer_config.json")  # the later one wins
-TEMPLATE_FILE = "chat_template.jinja"
 # The rest of a config repeats tokenizer.json, or names classes and code.
 _KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side")
 
@@ -35,6 +37,11 @@ def read_brought(path: Path) -> Vocabulary:
         raise
     except StorytokError as error:
         raise StorytokError(f"Cannot load {redacted(file)}: {error}") from None
+    if vocabulary.has_piece(SpecialSpellings().cont):
+        logging.getLogger("storytok").warning(
+            f"{redacted(file)} seems to be storytok's, but has no {SETTINGS} beside it, so its "
+            "controls are unknown and would get new ids. Load the folder that storytok saved."
+        )
     return vocabulary
 
 

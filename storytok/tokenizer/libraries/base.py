@@ -39,9 +39,9 @@ class LibraryVocabulary(Vocabulary):
             spans.append(own)
         return joined(rows), np.concatenate(spans)
 
-    def decode(self, ids: NDArray[np.int64], *, opening: bool = True) -> str:
+    def decode(self, ids: NDArray[np.int64]) -> str:
         text = self._text.decode(ids)
-        return text.removeprefix(" ") if opening and self.dummy_prefix else text
+        return text.removeprefix(" ") if self.dummy_prefix else text
 
     def losses(self, texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
         if self.exact:

@@ -1,21 +1,16 @@
 """Any SentencePiece model that the BPE kernel does not take, Unigram above all."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import xxhash
 
 from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, model_file
+from storytok.tokenizer.bpe import model_base as base
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, USER_DEFINED
 from storytok.tokenizer.libraries.base import LibraryVocabulary, joined
 from storytok.tokenizer.vocabulary import Tokens
-
-FILE = "tokenizer.model"
-# Field numbers and values, from sentencepiece_model.proto.
-_MODEL_TYPE, _UNIGRAM, _WORD, _SPACE_AS_SUFFIX, _BYTE_FALLBACK = 3, 1, 3, 24, 35
-_CHARSMAP, _DUMMY_PREFIX, _SQUEEZE_SPACES = 2, 3, 4
-_SPECIAL_FIELDS = {"unk": (40, 0), "bos": (41, 1), "eos": (42, 2), "pad": (43, -1)}  # and defaults
 
 
 def model_vocabulary(model: bytes) -> "BpeVocabulary | SentencePieceVocabulary":
@@ -26,25 +21,23 @@ def model_vocabulary(model: bytes) -> "BpeVocabulary | SentencePieceVocabulary":
         return SentencePieceVocabulary(model)
 
 
-class SentencePieceVocabulary(LibraryVocabulary):
+class SentencePieceVocabulary(base.ModelVocabulary, LibraryVocabulary):
     """Gives sentencepiece's ids, except that a lossless model spells U+2581 in bytes."""
 
     kind = "sentencepiece"
 
     def __init__(self, model: bytes) -> None:
-        self.model = model
-        self._read = read = model_file.read_model(model)
+        super().__init__(model)
+        read = self._read
         trainer, normalizer = read.trainer, read.normalizer
-        self.size = len(read.types)
-        ids = {role: trainer.get(*field) for role, field in _SPECIAL_FIELDS.items()}
-        self.special_ids = {role: id for role, id in ids.items() if id in range(self.size)}
-        model_type, suffix = trainer.get(_MODEL_TYPE, _UNIGRAM), trainer.get(_SPACE_AS_SUFFIX, 0)
-        dummy_space = normalizer.get(_DUMMY_PREFIX, 1)
+        model_type = trainer.get(base.MODEL_TYPE, base.UNIGRAM)
+        suffix = trainer.get(base.SPACE_AS_SUFFIX, 0)
+        dummy_space = normalizer.get(base.DUMMY_PREFIX, 1)
         self.dummy_prefix = bool(dummy_space and not suffix)
-        changes = [normalizer.get(_CHARSMAP, b""), normalizer.get(_SQUEEZE_SPACES, 1)]
+        changes = [normalizer.get(base.CHARSMAP, b""), normalizer.get(base.SQUEEZE_SPACES, 1)]
         self.exact = (
-            bool(trainer.get(_BYTE_FALLBACK))
-            and model_type != _WORD
+            bool(trainer.get(base.BYTE_FALLBACK))
+            and model_type != base.WORD
             and not any([*changes, dummy_space and suffix])
         )
         try:
@@ -55,13 +48,6 @@ class SentencePieceVocabulary(LibraryVocabulary):
         settings = bytes([model_type, dummy_space, suffix, changes[1]])
         parts = (texts, read.scores, read.types, settings, changes[0])
         self.digest = xxhash.xxh3_128_hexdigest(b"".join(map(bytes, parts)))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.model,)
-
-    @cached_property
-    def pieces(self) -> Sequence[str]:
-        return self._read.spellings.decode().split("\0")[:-1]
 
     @cached_property
     def piece_bytes(self) -> Sequence[bytes]:
@@ -87,14 +73,6 @@ class SentencePieceVocabulary(LibraryVocabulary):
     def processor(self, text: str) -> Any:
         """Return the `SentencePieceProcessor` that loses least of a text."""
         return self._literal if self.exact and SPACE_MARK in text else self._stock
-
-    def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
-        renamed = {n: name for n, name in names.items() if n < self.size and self.pieces[n] != name}
-        if not renamed:
-            return {FILE: self.model}
-        from storytok.tokenizer.training.model_writing import rename_pieces
-
-        return {FILE: rename_pieces(self.model, renamed)}
 
     def _ids_and_offsets(self, text: str) -> tuple[Sequence[int], Sequence[tuple[int, int]]]:
         found = self._stock.encode(text.encode(), return_type="offset_mapping", return_bytes=False)

@@ -2,15 +2,16 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
 from storytok.config import TrainOptions
-from storytok.controls import Controls
+from storytok.controls import Controls, checked_name
 from storytok.errors import StorytokError
-from storytok.story import Story, control_name
+from storytok.story import Story
+from storytok.tokenizer.specials import spare_spelling
 from storytok.tokenizer.training.sample import Passages, draw_sample
 from storytok.tokenizer.training.segmenting import load_segmenter, segmented
 from storytok.tokenizer.training.word_list import is_matched, read_words, without_matches
@@ -61,7 +62,7 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
         temperature=options.temperature,
         seed=options.seed,
     )
-    controls.update({kind: sorted(found[kind]) for kind in sorted(found)})
+    controls.update(dict(sorted(found.items())))
     spare = _spare_ids(options, controls.next_id + BYTES + _FEWEST_PIECES)
     controls.end_id = controls.next_id + spare
     spares = [spare_spelling(number) for number in range(controls.next_id, controls.end_id)]
@@ -76,10 +77,6 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
     return Lesson(options, controls, reserved, sample, words, whole_words)
 
 
-def spare_spelling(id: int) -> str:
-    return f"<SPARE_{id}>"  # controls are in lower case, so none is spelled like this
-
-
 @dataclass(frozen=True)
 class _Reserved:
     specials: list[str]
@@ -91,9 +88,10 @@ class _Reserved:
 def _noting_controls(
     texts: Iterable[str | Story], found: defaultdict[str, set[str]]
 ) -> Iterator[Story]:
-    if isinstance(texts, str | Story):
+    if isinstance(texts, str | Story | Mapping) or not isinstance(texts, Iterable):
         raise StorytokError(
-            "train takes a list of texts or stories. For files, pass storytok.read(PATH)."
+            f"train takes a list of texts or stories, not a {type(texts).__name__}. For files, "
+            "pass storytok.read(PATH)."
         )
     for text in texts:
         story = Story(text) if isinstance(text, str) else text
@@ -105,9 +103,13 @@ def _noting_controls(
             raise StorytokError(
                 f"Each of a story's tags must be a Tag(kind, value, start): {story.tags!r:.200}"
             ) from None
+        if not all(isinstance(one, Mapping) for one in story.cast):
+            raise StorytokError(
+                f"Each member of a story's cast must be a dict with a name: {story.cast!r:.200}"
+            )
         pairs |= {("character", one["control"]) for one in story.cast if one.get("control")}
         for kind, value in pairs:
-            found[control_name(kind)].add(control_name(value) or value)
+            found[checked_name(kind)].add(checked_name(value))
         yield story
 
 

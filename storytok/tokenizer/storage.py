@@ -82,12 +82,13 @@ def check_destination(folder: Path) -> None:
 
 def write(folder: Path, files: Files) -> None:
     """Write the settings last, and leave nothing of an earlier tokenizer."""
-    check_destination(folder)
+    replacing = (folder / SETTINGS).is_file()
+    if not replacing or (folder / SETTINGS).read_bytes() != files[SETTINGS]:
+        check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
     template = folder / TEMPLATE_FILE
     if template.is_file() and template.read_bytes().startswith(_OUR_TEMPLATE):
         template.unlink()  # it would not know the controls added since
-    replacing = (folder / SETTINGS).is_file()
     for name in FILES:
         if name in files:
             write_whole(folder / name, files[name])

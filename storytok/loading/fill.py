@@ -9,14 +9,11 @@ is below the kind's threshold; the threshold of kind 0, which is text, is 0.
 
 from typing import Any
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from storytok.jit import inline, kernel
+from storytok.jit.machine import prefetch
 from storytok.loading.plan import MID_STORY, NEXT_STORY
 from storytok.loading.shuffle import scramble
 
@@ -90,20 +87,6 @@ def _trim_lead_in(
     return shown
 
 
-@intrinsic
-def _prefetch(typing_context: Any, address: Any) -> Any:
-    """Ask the processor to start loading a cache line."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
-        read, keep, data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        shape = ir.FunctionType(ir.VoidType(), [pointer.type, *[cgutils.int32_t] * 3])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer.type], shape)
-        builder.call(function, [pointer, read, keep, data])
-
-    return numba.void(numba.int64), generate
-
-
 @inline
 def _put(out: Numbers, row: int, column: int, token: Any, label: Any, position: int) -> None:
     place = np.uint64(row), np.uint64(column)  # unsigned, so that loops of this are vectorised
@@ -147,10 +130,10 @@ def fill_rows(
 
         for span in range(first, end):
             ahead = min(span + _SPANS_AHEAD, len(spans) - 1)
-            address = tokens.ctypes.data + spans[ahead, START] * tokens.itemsize
+            first_byte = spans[ahead, START] * tokens.itemsize
             size = min(spans[ahead, LENGTH] * tokens.itemsize, _BYTES_AHEAD)
             for offset in range(0, size + _CACHE_LINE, _CACHE_LINE):
-                _prefetch(address + offset)  # type: ignore[call-arg]
+                prefetch(tokens, first_byte + offset)
 
             start, opening, draw = spans[span, START], spans[span, OPENING], spans[span, DRAW]
             if opening != MID_STORY:

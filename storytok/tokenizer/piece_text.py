@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import kernel
-from storytok.tokenizer.machine import load64, store64
+from storytok.jit.machine import load64, store64
 from storytok.tokenizer.vocabulary import Tokens
 
 _STRIDE = 16  # bytes copied at a time: most pieces take one step, whatever their length

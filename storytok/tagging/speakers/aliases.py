@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import bare, helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.casts import Cast
-from storytok.tagging.speakers.compiled import helper, int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     CAPITAL,

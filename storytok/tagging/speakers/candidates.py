@@ -5,8 +5,8 @@ A description is a row of small numbers, one for each feature. Place 0 is "someo
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper, hot_helper, int64
+from storytok.jit import bare, helper, hot_helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     CROWD,
     GENDER,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import bare, helper, hot_helper
 from storytok.tagging.speakers.candidates import (
     BY_CROWD,
     CANDIDATE_FEATURES,
@@ -25,7 +25,6 @@ from storytok.tagging.speakers.candidates import (
     TAG_SORT,
     TURN_FEATURES,
 )
-from storytok.tagging.speakers.compiled import helper, hot_helper
 from storytok.tagging.speakers.table import Array
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"

@@ -4,7 +4,8 @@ Two characters taken for one teach a model worse than one taken for two, so doub
 apart. `table` holds who has claimed each word, as a given name, a surname and so on.
 """
 
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     FEMALE,

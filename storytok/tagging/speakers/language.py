@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from storytok.jit import bare
+from storytok.jit.machine import int64
 from storytok.tagging.speakers import kinds
-from storytok.tagging.speakers.compiled import int64
 from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
 from storytok.text import marks
 

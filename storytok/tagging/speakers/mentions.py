@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import bare, helper, hot_helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.aliases import match_alias
-from storytok.tagging.speakers.compiled import helper, hot_helper, int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
     BREAK,

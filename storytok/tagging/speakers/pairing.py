@@ -1,6 +1,6 @@
 """Which marks open a quotation, and where each one closes."""
 
-from storytok.tagging.speakers.compiled import helper
+from storytok.jit import helper
 from storytok.tagging.speakers.kinds import (
     BREAK,
     CAPITAL,

@@ -6,8 +6,8 @@ wordings then point to the fuller one that they stand for.
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import bare, helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.joining import (
     MEMBER,
     WORDING,

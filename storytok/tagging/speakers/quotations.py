@@ -5,8 +5,8 @@ Every search ahead either consumes what it has read or has a fixed reach, so tim
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import bare, helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
     BREAK,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper
+from storytok.jit import bare, helper
 from storytok.tagging.speakers.kinds import (
     CAPITAL,
     DETERMINER,

@@ -4,7 +4,7 @@
 inside a sentence, and nouns that speak. `read_spaced` then reads one phrase.
 """
 
-from storytok.tagging.speakers.compiled import helper
+from storytok.jit import helper
 from storytok.tagging.speakers.kinds import (
     ALL_CAPITALS,
     BREAK,

@@ -3,7 +3,8 @@
 `following` holds, for each word, the first mention at or after it.
 """
 
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     CAPITAL,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from storytok.tagging.speakers.compiled import helper, hot_helper
+from storytok.jit import helper, hot_helper
 
 Array = Any  # kernels use record arrays, whose fields numpy's types cannot describe
 SEED = 0x2545F4914F6CDD1D

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import bare, helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
     COLON,

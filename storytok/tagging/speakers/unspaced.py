@@ -4,7 +4,8 @@
 `read_unspaced` then takes any run with enough points for a name, wherever it stands.
 """
 
-from storytok.tagging.speakers.compiled import helper, int64
+from storytok.jit import helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
     BREAK,

@@ -7,8 +7,8 @@ leaves its story.
 
 import numpy as np
 
-from storytok.jit import bare
-from storytok.tagging.speakers.compiled import helper, hot_helper, int64
+from storytok.jit import bare, helper, hot_helper
+from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     ABBREVIATION,
     ALL_CAPITALS,

@@ -14,8 +14,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from storytok.jit import hot_helper
+from storytok.jit.machine import load16, load64, pointer, select
 from storytok.tokenizer.bpe.tables import ID_BITS, ID_MASK, MIX, slot_of
-from storytok.tokenizer.machine import helper, load16, load64, pointer, select
 
 SLOTS, SLOT_WORDS, SLOT_UNITS, SLOT_IDS = 2**17, 4, 12, 3
 ROWS, ROW_WORDS, ROW_UNITS, ROW_IDS = 2**13, 32, 22, 8
@@ -40,7 +41,7 @@ def new_cache() -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
     return aligned[:slot_bytes].view(np.int64), aligned[slot_bytes:][:row_bytes].view(np.uint32)
 
 
-@helper
+@hot_helper
 def key_of(text: bytes, start: int, end: int) -> Key:
     masks, row = pointer(_KEY_MASKS), 4 * min(end - start, SLOT_UNITS)
     return (
@@ -50,14 +51,14 @@ def key_of(text: bytes, start: int, end: int) -> Key:
     )
 
 
-@helper
+@hot_helper
 def home_of(key: Key) -> int:
     """Return the word at which a key's first slot starts."""
     mixed = (key[0] + key[1] * 0x1F3D5B79 + key[2] * 0x3C6EF372) * MIX
     return mixed >> 42 & SLOT_WORDS * (SLOTS - 2)
 
 
-@helper
+@hot_helper
 def packed_ids(slots: Any, home: int, text: bytes, start: int, end: int) -> int:
     """Return a chunk's packed ids, `MISSING` or `IN_A_ROW`."""
     key = key_of(text, start, end)
@@ -69,13 +70,13 @@ def packed_ids(slots: Any, home: int, text: bytes, start: int, end: int) -> int:
     return select(end - start <= SLOT_UNITS, packed, IN_A_ROW)
 
 
-@helper
+@hot_helper
 def _value(slots: Any, slot: int, key: Key) -> int:
     different = slots[slot] ^ key[0] | slots[slot + 1] ^ key[1] | slots[slot + 2] ^ key[2]
     return select(different == 0, slots[slot + 3], MISSING)
 
 
-@helper
+@hot_helper
 def unpack(packed: int, ids: Any, size: int) -> int:
     """Append packed ids. Writing all three is quicker than asking how many there are."""
     ids[size] = packed & ID_MASK
@@ -84,7 +85,7 @@ def unpack(packed: int, ids: Any, size: int) -> int:
     return size + (packed >> SLOT_IDS * ID_BITS)
 
 
-@helper
+@hot_helper
 def copy_row(rows: Any, text: bytes, start: int, end: int, ids: Any, size: int) -> int:
     """Append a chunk's ids if a row holds them. Returns the new size."""
     if end - start > ROW_UNITS:
@@ -100,7 +101,7 @@ def copy_row(rows: Any, text: bytes, start: int, end: int, ids: Any, size: int) 
     return size + int(rows[row + _ID_COUNT])
 
 
-@helper
+@hot_helper
 def remember(
     slots: Any, rows: Any, text: bytes, start: int, end: int, ids: Any, first: int, count: int
 ) -> None:
@@ -125,7 +126,7 @@ def remember(
         slots[slot + 3] = packed
 
 
-@helper
+@hot_helper
 def _row_of(text: bytes, start: int, end: int) -> int:
     head, tail = key_of(text, start, end), key_of(text, max(start, end - 4), end)
     return ROW_WORDS * slot_of((head[0] * MIX + head[1]) * MIX + tail[0] >> 20, ROWS)

@@ -4,9 +4,6 @@ No piece can span two characters that stand side by side in no piece, so the tex
 such pair into *chunks* that encode alone: words, or a few characters of Chinese. A chunk is looked
 up in a cache, and merged only on a miss. The text is taken a window at a time, in three passes
 (cut, look up, write), so that the cache's memory is on its way before it is needed.
-
-The helpers in this folder's other files are compiled into `encode_texts`, and numba watches only
-this file: after editing one of those, touch this one.
 """
 
 from typing import NamedTuple
@@ -14,18 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import bare, hot_helper
+from storytok.jit.machine import load16, load32, pointer, prefetch, trailing_zeros
 from storytok.tokenizer.bpe import cache
 from storytok.tokenizer.bpe.merging import Scratch, merge, new_scratch, read_symbols
 from storytok.tokenizer.bpe.tables import NEVER, Tables, has_pair, is_first_half
-from storytok.tokenizer.machine import (
-    helper,
-    load16,
-    load32,
-    pointer,
-    prefetch,
-    trailing_zeros,
-)
 
 STRIP = 62  # units whose cuts are gathered as the bits of one word
 WINDOW = 8 * STRIP
@@ -71,7 +61,7 @@ def encode_texts(tables: Tables, work: Workspace, text: bytes, offsets: NDArray[
     return size
 
 
-@helper
+@hot_helper
 def _encode_words(
     tables: Tables, work: Workspace, text: bytes, start: int, end: int, size: int
 ) -> int:
@@ -95,7 +85,7 @@ def _encode_words(
     return size
 
 
-@helper
+@hot_helper
 def _cut(tables: Tables, work: Workspace, text: bytes, start: int, window: int, end: int) -> int:
     """List the chunks that end in a window, and start to fetch their slots. Returns how many."""
     chunks, pairs = pointer(work.chunks), pointer(tables.word_pairs)
@@ -115,7 +105,7 @@ def _cut(tables: Tables, work: Workspace, text: bytes, start: int, window: int, 
     return count
 
 
-@helper
+@hot_helper
 def _encode_chunk(
     tables: Tables, work: Workspace, text: bytes, start: int, end: int, packed: int, size: int
 ) -> int:
@@ -129,7 +119,7 @@ def _encode_chunk(
     return grown
 
 
-@helper
+@hot_helper
 def _merge_phrases(tables: Tables, work: Workspace, start: int, end: int) -> int:
     """Go on merging `work.ids[start:end]` in place, across words; return where they now end.
 

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from storytok.jit import hot_helper
+from storytok.jit.machine import load16, load_alone, pointer, select
 from storytok.tokenizer.bpe.tables import (
     NEVER,
     SYMBOL_BITS,
@@ -18,7 +20,6 @@ from storytok.tokenizer.bpe.tables import (
     merged_id,
     text_slot,
 )
-from storytok.tokenizer.machine import helper, load16, load_alone, pointer, select
 
 _NODE_WORDS = 4
 _SYMBOL, _BEFORE, _AFTER, _MERGED = range(_NODE_WORDS)  # _MERGED: with the symbol after it
@@ -43,7 +44,7 @@ def new_scratch(symbols: int) -> Scratch:
     )
 
 
-@helper
+@hot_helper
 def read_symbols(tables: Tables, scratch: Scratch, text: bytes, at: int, end: int) -> int:
     """List a chunk's user-defined pieces and other characters as symbols. Returns how many."""
     count = 0
@@ -64,7 +65,7 @@ def read_symbols(tables: Tables, scratch: Scratch, text: bytes, at: int, end: in
     return count
 
 
-@helper
+@hot_helper
 def merge(
     tables: Tables, scratch: Scratch, count: int, rank_limit: int, ids: Any, size: int
 ) -> int:
@@ -91,7 +92,7 @@ def merge(
             stretch, start, size = 8 * stretch, 0, first_size
 
 
-@helper
+@hot_helper
 def _merge_stretch(
     tables: Tables, scratch: Scratch, start: int, count: int, rank_limit: int
 ) -> None:
@@ -124,12 +125,12 @@ def _merge_stretch(
         _set_leaf(tree, leaves + gone, _NO_PAIR)
 
 
-@helper
+@hot_helper
 def _link(nodes: Any, left: int, right: int) -> None:
     nodes[_NODE_WORDS * left + _AFTER], nodes[_NODE_WORDS * right + _BEFORE] = right, left
 
 
-@helper
+@hot_helper
 def _pair(tables: Tables, nodes: Any, left: int, right: int) -> int:
     """Note what the symbols at two places would merge into; return the pair's leaf."""
     symbols = nodes[_NODE_WORDS * left + _SYMBOL], nodes[_NODE_WORDS * right + _SYMBOL]
@@ -138,7 +139,7 @@ def _pair(tables: Tables, nodes: Any, left: int, right: int) -> int:
     return int(np.int64(pointer(tables.ranks)[merged]) << 32 | left)
 
 
-@helper
+@hot_helper
 def _set_leaf(tree: Any, at: int, value: int) -> None:
     tree[at] = value
     while at >= 2 * _SCANNED:
@@ -149,7 +150,7 @@ def _set_leaf(tree: Any, at: int, value: int) -> None:
         tree[at] = value
 
 
-@helper
+@hot_helper
 def _append(tables: Tables, symbol: int, ids: Any, size: int) -> int:
     """Append a piece's id, or the ids of the UTF-8 bytes of a character that has no piece."""
     if symbol < tables.size:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.jit import bare
-from storytok.tokenizer.machine import helper, load32
+from storytok.jit import bare, hot_helper
+from storytok.jit.machine import load32
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # types of piece
 SPACE_MARK = "▁"
@@ -99,7 +99,7 @@ def _scan(
     return count, size, fields
 
 
-@helper
+@hot_helper
 def _field(data: bytes, at: int, end: int) -> tuple[int, int, int, int]:
     """Return a field's number, wire type, value (or where its bytes start) and end."""
     key, at = _varint(data, at, end)
@@ -115,7 +115,7 @@ def _field(data: bytes, at: int, end: int) -> tuple[int, int, int, int]:
     return (key >> 3 if key > 7 and 0 <= size <= end - at else _DAMAGED), wire, value, at + size
 
 
-@helper
+@hot_helper
 def _varint(data: bytes, at: int, end: int) -> tuple[int, int]:
     """Return a number and where it ends, which is past `end` if it is cut short."""
     value = shift = 0

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import bare, hot_helper
+from storytok.jit.machine import load16, load32, pointer, select
 from storytok.tokenizer.bpe.model_file import NORMAL, USER_DEFINED
-from storytok.tokenizer.machine import helper, load16, load32, pointer, select
 
 PAIR_BITS = 20
 ID_BITS, SYMBOL_BITS = 20, 21
@@ -78,35 +78,35 @@ def _table_size(entries: int) -> int:
     return 1 << (2 * entries).bit_length()
 
 
-@helper
+@hot_helper
 def slot_of(key: int, slots: int) -> int:
     return (key * MIX >> 36) & (slots - 1)
 
 
-@helper
+@hot_helper
 def _pair_bit(pair: int) -> int:
     """Return a pair's place in a bit set. Of two units, the first is in the low 16 bits."""
     return (pair * MIX >> 64 - PAIR_BITS) & (1 << PAIR_BITS) - 1
 
 
-@helper
+@hot_helper
 def has_pair(pairs: Any, pair: int) -> int:
     bit = _pair_bit(pair)
     return int(pairs[bit >> 6] >> (bit & 63) & 1)
 
 
-@helper
+@hot_helper
 def _add_pair(pairs: NDArray[np.int64], pair: int) -> None:
     bit = _pair_bit(pair)
     pairs[bit >> 6] |= 1 << (bit & 63)
 
 
-@helper
+@hot_helper
 def is_first_half(unit: int) -> bool:
     return unit & 0xFC00 == HIGH_SURROGATE
 
 
-@helper
+@hot_helper
 def character_at(text: Units, at: int) -> tuple[int, int]:
     """Return the code point that starts at a unit, and where the next one starts."""
     unit = load16(text, 2 * at)
@@ -116,7 +116,7 @@ def character_at(text: Units, at: int) -> tuple[int, int]:
     return 0x10000 + (high << 10 | low), at + 2
 
 
-@helper
+@hot_helper
 def text_slot(tables: Tables, text: Units, start: int, end: int) -> int:
     """Return the slot of `by_text` that holds these units' piece, or else an empty one."""
     by_text, starts = pointer(tables.by_text), pointer(tables.starts)
@@ -136,7 +136,7 @@ def text_slot(tables: Tables, text: Units, start: int, end: int) -> int:
     return slot
 
 
-@helper
+@hot_helper
 def merged_id(tables: Tables, left: int, right: int) -> int:
     """Return the piece that two symbols merge into, or `size`."""
     merges, key = pointer(tables.merges), left << SYMBOL_BITS | right
@@ -196,7 +196,7 @@ def _index_pieces(
     return count, first_phrase
 
 
-@helper
+@hot_helper
 def _symbol(tables: Tables, start: int, end: int) -> int:
     """Return the symbol that a part of a piece is, or -1 if it is none that can merge."""
     piece = tables.by_text[text_slot(tables, tables.units, start, end)] - 1

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from storytok.config.training import MAX_VOCAB_SIZE
 from storytok.errors import StorytokError
+from storytok.jit import compiled_for
 from storytok.tokenizer.bpe import kernel, model_file
 from storytok.tokenizer.bpe import model_base as base
 from storytok.tokenizer.bpe.cache import PADDING
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
 from storytok.tokenizer.bpe.tables import Tables, build_tables
-from storytok.tokenizer.machine import compiled_for
 from storytok.tokenizer.piece_text import PieceText
 from storytok.tokenizer.vocabulary import Tokens
 

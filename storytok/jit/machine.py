@@ -1,31 +1,15 @@
-"""What the encoder needs from the processor and numba does not spell."""
+"""What kernels need from the processor and numba does not spell."""
 
 from collections.abc import Callable
 from typing import Any, cast
 
-import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.cpython.unsafe import numbers
-from numba.extending import intrinsic, register_jitable
-
-from storytok.jit import Function
+from numba.extending import intrinsic
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
-
-
-def helper(function: Function) -> Function:
-    """A part of a `jit.bare` function, compiled into it and with no entry of its own."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return register_jitable(forceinline=True, **options)(function)
-
-
-def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
-    """Return a kernel's code for arguments of exactly these types, which it does not check.
-
-    A plain call works out each argument's type first, which takes longer than a short sentence.
-    """
-    return cast(Callable[..., Any], function.compile(tuple(map(numba.typeof, examples))))
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -98,3 +82,5 @@ load_alone = cast(Callable[[Any, int], int], intrinsic(_load_alone))
 # `yes if condition else no`, never compiled to a branch.
 select = cast(Callable[[bool, int, int], int], intrinsic(_select))
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
+# numba compiles a function anew for each literal or narrower integer that it is passed.
+int64 = cast(Callable[[int], int], np.int64)

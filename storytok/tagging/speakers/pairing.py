@@ -33,8 +33,24 @@ def opens_dash_speech(words: Array, at: int, habits: int) -> bool:
     if habits & DASH_DIALOGUE:
         return True
     is_long = words[at].key == ord("—") or words[at].end - words[at].start == 2
-    clings = words[at].end == words[at + 1].start  # as in Joyce; a list or a signature has a space
-    return bool(is_long and clings and after & CAPITAL and not habits & UNSPACED)
+    if not after & CAPITAL or habits & UNSPACED:
+        return False
+    if words[at].end == words[at + 1].start:  # as in Joyce
+        return bool(is_long)
+    return bool((is_long or words[at].key == ord("–")) and _reads_as_speech(words, at))
+
+
+@helper
+def _reads_as_speech(words: Array, dash: int) -> bool:
+    """Tell a line of dialogue from a list or a signature: it asks, exclaims or has a speech tag."""
+    at = dash + 1
+    while not words[at].kind & BREAK:
+        if words[at].key == ord("?") or words[at].key == ord("!"):
+            return True
+        if words[at].kind & VERB and (words[at - 1].kind | words[at - 2].kind) & COMMA:
+            return True
+        at += 1
+    return False
 
 
 @helper

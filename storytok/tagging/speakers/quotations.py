@@ -52,13 +52,16 @@ def find_utterances(words: Array, language: Language) -> Array:
 def _find(words: Array, pairs: Array, habits: int, utterances: Array) -> int:
     count = at = int64(0)
     unclosed = -2  # the last word of the latest quotation that its paragraph did not close
+    dashed = -2  # the last word of the latest paragraph of dash speech
     no_single_before = 0  # up to here, single marks are known to be apostrophes
     while at < len(words):
-        kind, last, is_speech, continued = words[at].kind, at, False, False
-        if kind & DASH and opens_dash_speech(words, at, habits):
+        kind, last, is_speech = words[at].kind, at, False
+        goes_on = dashed == at - 2 and words[at].key == ord("»") and habits & DASH_DIALOGUE != 0
+        continued = goes_on and not words[at - 1].kind & END
+        if continued or (kind & DASH and opens_dash_speech(words, at, habits)):
             while not words[last + 1].kind & BREAK:
                 last += 1
-            is_speech = True
+            is_speech, dashed = True, last
         elif kind & MARK:
             continued = unclosed == at - 2 and not words[at - 1].kind & END
             single = is_single(words[at].key)

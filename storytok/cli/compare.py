@@ -110,13 +110,13 @@ def _deal(
     stories: Iterable[Story], held_out: "TextsByLanguage", config: Config, *, trains: bool
 ) -> list[Story]:
     """Hold out a tenth of each language, and return a bounded sample of the rest to learn from."""
-    from storytok.text.language import base_code, identify
+    from storytok.text.language import language_of
     from storytok.tokenizer.training.sample import draw_sample
 
     def rest() -> Iterator[Story]:
         seen: Counter[str] = Counter()
         for story in stories:
-            lang = base_code(story.lang or identify(story.text))
+            lang = language_of(story)
             seen[lang] += 1
             wanted = not trains or seen[lang] % _ONE_IN == 2  # the first is always learned from
             if not (wanted and held_out.offer(lang, story.text)):

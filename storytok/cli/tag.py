@@ -64,9 +64,9 @@ def tag(
 
 def _draft_casts(stories: Iterable[Story], file: str) -> None:
     from storytok.tagging.speakers import draft_casts, save_casts
-    from storytok.text.language import base_code, identify
+    from storytok.text.language import language_of
 
-    named = (story.replace(lang=base_code(story.lang or identify(story.text))) for story in stories)
+    named = (story.replace(lang=language_of(story)) for story in stories)
     casts = draft_casts(named)
     save_casts(casts, file)
     print(f"Wrote {len(casts):,} casts to {redacted(file)}, for --cast.", file=sys.stderr)

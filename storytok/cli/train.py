@@ -29,7 +29,7 @@ _MEASURED_CHARACTERS = 500_000  # of each language
 def train(inputs: list[str], out: str, overwrite: bool, as_json: bool, config: Config) -> None:
     """Learn a tokenizer, and show how it serves each language."""
     from storytok.sources import read
-    from storytok.text.language import base_code, identify
+    from storytok.text.language import language_of
     from storytok.tokenizer import Tokenizer
     from storytok.tokenizer.measures import TextsByLanguage, measure
 
@@ -38,7 +38,7 @@ def train(inputs: list[str], out: str, overwrite: bool, as_json: bool, config: C
 
     def stories() -> Iterator[Story]:
         for story in read(inputs, config):
-            lang = base_code(story.lang or identify(story.text))
+            lang = language_of(story)
             measured.offer(lang, story.text)
             yield story.replace(lang=lang)
 

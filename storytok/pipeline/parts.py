@@ -22,7 +22,7 @@ from storytok.shards.manifest import SPLITS
 from storytok.sources import read_chunk
 from storytok.sources.records import Reading, Skip
 from storytok.story import USER, Story
-from storytok.text.language import base_code, identify
+from storytok.text.language import language_of
 from storytok.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def _with_known_values(reading: Reading, controls: Controls) -> Reading:
 
 
 def _with_language(story: Story) -> Story:
-    lang = base_code(story.lang) if story.lang else identify(story.text)
+    lang = language_of(story)
     return story if lang == story.lang else story.replace(lang=lang)
 
 

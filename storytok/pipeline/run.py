@@ -62,8 +62,13 @@ class Run:
         inputs: list[Any] = [(source.name, source.version, source.split) for source in sources]
         if any(source.version is None for source in sources):  # only its content can tell
             inputs += [task.key for task in self.tasks]
-        tagger = self.tagger and self.tagger.fingerprint
-        return digest(inputs, _settings(self.config), self.choice.fingerprint, tagger)
+        return digest(inputs, _settings(self.config), self.choice.fingerprint, self._tagging)
+
+    @cached_property
+    def _tagging(self) -> str:
+        """A teacher function's code may have changed under its name, so it matches no other run."""
+        functions = [object() for teacher in self.config.teachers if teacher.function]
+        return digest(self.tagger.fingerprint, functions) if self.tagger else ""
 
     def write(self) -> Manifest:
         """Write every file but the manifest, and return that."""
@@ -92,9 +97,7 @@ class Run:
 
     def _make_parts(self, tokenizer: Tokenizer) -> tuple[list[Receipt], list[int]]:
         near, tagger = self.config.duplicates == "near", self.tagger
-        settings = digest(
-            reading_digest(self.config), tokenizer.fingerprint, tagger and tagger.fingerprint, near
-        )
+        settings = digest(reading_digest(self.config), tokenizer.fingerprint, self._tagging, near)
         options = ReadOptions.load(self.config)
         maker = PartMaker(self.output.work, options, tokenizer, tagger, near, settings)
         # A teacher would be asked about the made-up story, and its threads do not survive a fork.

@@ -54,9 +54,9 @@ class Cleaner:
         """Return the clean story, or the reason to leave it out."""
         steps, min_characters, max_characters = self._for_all
         if self._languages or self._by_language:
-            from storytok.text.language import base_code, identify
+            from storytok.text.language import language_of
 
-            lang = base_code(story.lang) if story.lang else identify(story.text)
+            lang = language_of(story)
             if self._languages and lang not in self._languages and story.text.strip():
                 return "other language"
             steps, min_characters, max_characters = self._by_language.get(lang, self._for_all)

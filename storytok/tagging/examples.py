@@ -13,7 +13,7 @@ from storytok.tagging.fitting import Example
 from storytok.tagging.model import Scope
 from storytok.tagging.passages import Passages
 from storytok.tagging.teachers import Labeller
-from storytok.text.language import base_code, identify
+from storytok.text.language import language_of
 
 _LABEL_KEYS = ("label", "labels")
 
@@ -93,4 +93,4 @@ def taught(unlabelled: Sequence[Example], teacher: Labeller) -> list[Example]:
 def _origin(story: Story) -> tuple[str, str]:
     """Return the language, and the name of what must stay on one side of a held-out split."""
     work = story.work or xxhash.xxh3_64_hexdigest(story.text[:1000].encode())
-    return base_code(story.lang) if story.lang else identify(story.text), work
+    return language_of(story), work

@@ -5,12 +5,19 @@ from functools import lru_cache
 
 import pycld2
 
+from storytok.story import Story
+
 UNKNOWN = "und"
 _SAMPLE_CHARACTERS = (160, 1000)  # the longer only when the shorter leaves doubt
 _SURE_PERCENT = 90
 # cld2 refuses controls and noncharacters; none of them, nor any astral character, tells a language.
 _REFUSED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")
 _CLD2_CODES = {"un": UNKNOWN, "xx": UNKNOWN, "iw": "he", "jw": "jv"}
+
+
+def language_of(story: Story) -> str:
+    """Return the code of the language that a story names or, if it names none, is written in."""
+    return base_code(story.lang) if story.lang else identify(story.text)
 
 
 def identify(text: str) -> str:

@@ -202,3 +202,15 @@ def test_builds_killed_at_seeded_moments_resume_to_the_same_bytes(large_file, to
     command = [sys.executable, script, "--kills", "4", "--", *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "all resumed to identical bytes" in done.stdout, done.stderr
+
+
+def test_a_teacher_functions_work_is_not_reused(large_file, tmp_path, tokenizer, reads):
+    def flags(value):
+        teacher = {"kind": "style", "function": lambda text: value}
+        return {"teachers": [teacher], "tag": "style", "tokenizer": tokenizer, "workers": 1}
+
+    reads.stop_after = 1
+    with pytest.raises(KeyboardInterrupt):
+        build(large_file, tmp_path, **flags("formal"))
+    counts = build(large_file, tmp_path, **flags("casual")).languages["en"]
+    assert counts.automatic_tags == {"style": {"casual": 900}}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from storytok.errors import StorytokError
 from storytok.story import Story
-from storytok.text.language import base_code, identify
+from storytok.text.language import language_of
 
 PASSAGE_CHARACTERS = 4000
 # Counted more often than this, a small language's every stray word would earn a piece.
@@ -44,7 +44,7 @@ def draw_sample(
     rates: dict[str, float] = {}
     held = 0
     for story in stories:
-        lang = base_code(story.lang) if story.lang else identify(story.text)
+        lang = language_of(story)
         for text in _passages(story.text):
             passage = _Drawn(lots.random(), max(_size(text, story), _LEAST_BYTES), text)
             totals[lang] += passage.size

@@ -212,7 +212,10 @@ def test_of_rival_builds_one_wins(url, flags, monkeypatch):
 
 def test_a_live_build_keeps_its_lease(url, flags, quick_lease, monkeypatch):
     monkeypatch.setattr(lock, "_MISSED_BEATS", 1000)
-    with lock.locked(as_path(url) / ".storytok-build"), pytest.raises(StorytokError, match="Another build"):
+    with (
+        lock.locked(as_path(url) / ".storytok-build"),
+        pytest.raises(StorytokError, match="Another build"),
+    ):
         build(["One."], url, **flags)
     build(["Two."], url, **flags)
     assert texts(url) == ["Two."]

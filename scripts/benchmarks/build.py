@@ -28,7 +28,11 @@ def run(bench: Bench) -> None:
 
 
 def ours(bench: Bench, stories: Path, *flags: object) -> Callable[[], float]:
-    return lambda: seconds(lambda command=_command(bench, stories, *flags): python(*command))
+    def timed() -> float:
+        command = _command(bench, stories, *flags)
+        return seconds(lambda: python(*command))
+
+    return timed
 
 
 def peer(bench: Bench, name: str, stories: Path) -> Callable[[], float]:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import xxhash
 from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -70,7 +70,7 @@ class _QuickCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        return self._load_overload(signature, context)
+        return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
 
 
 @cache

@@ -15,7 +15,7 @@ from transformers import LlamaConfig, LlamaForCausalLM
 
 from storytok import Shards, StoryLoader, Tokenizer
 
-DEFAULT_WORK = 2.5e12  # weights times tokens: under ten minutes on two cores
+DEFAULT_WORK = 1.5e12  # weights times tokens: under ten minutes on two cores
 
 
 class Muon(torch.optim.Optimizer):

@@ -30,7 +30,7 @@ def main() -> None:
     parser.add_argument(
         "--peers", type=Path, default=Path(".venv-peers"), help="the heavy peers' environment"
     )
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"unknown suite: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as temporary:

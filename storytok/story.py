@@ -1,7 +1,7 @@
 """The records that flow through every stage."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -43,6 +43,19 @@ class Story(msgspec.Struct, frozen=True):
     def replace(self, **changes: Any) -> "Story":
         """Return a copy with some fields changed."""
         return msgspec.structs.replace(self, **changes)
+
+
+def in_batches(stories: Iterable[Story], characters: int) -> Iterator[list[Story]]:
+    """Yield runs of stories, each ending with the one that brings it to `characters`."""
+    batch, size = [], 0
+    for story in stories:
+        batch.append(story)
+        size += len(story.text)
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,6 @@
 """`storytok count`"""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -21,7 +21,7 @@ from storytok.cli.texts import (
 )
 from storytok.config import Config, ReadOptions
 from storytok.paths import redacted
-from storytok.story import Story
+from storytok.story import in_batches
 
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
@@ -55,8 +55,8 @@ def count(
     counts = []
     for label, stories in labelled_stories(texts, as_text, config):
         counts.append(Count(label, dict.fromkeys(loaded, 0)))
-        for batch in _batches(stories):
-            _add(batch, loaded, counts[-1], total)
+        for batch in in_batches(stories, _BATCH_CHARACTERS):
+            _add([story.text for story in batch], loaded, counts[-1], total)
     if as_json:
         print_json({"inputs": counts, "total": total})
         return
@@ -78,14 +78,3 @@ def _add(texts: list[str], tokenizers: Mapping[str, "Tokenizer"], *counts: Count
         one.characters += sum(map(len, texts))
         one.bytes += size
         one.tokens = {name: one.tokens[name] + tokens[name] for name in tokens}
-
-
-def _batches(stories: Iterable[Story]) -> Iterator[list[str]]:
-    batch, characters = [], 0
-    for story in stories:
-        batch.append(story.text)
-        characters += len(story.text)
-        if characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    yield batch

@@ -14,7 +14,7 @@ from storytok.cli.flags import (
 from storytok.config import Config, ReadOptions, TagOptions
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
-from storytok.story import Story
+from storytok.story import Story, in_batches
 
 _BATCH_CHARACTERS = 500_000
 # JSONL under one of these names would later be misread.
@@ -82,24 +82,12 @@ def _tagged_lines(stories: Iterable[Story], config: Config, workers: int | None)
     def lines(batch: list[Story]) -> bytes:
         return encoder.encode_lines(map(to_record, tagger.tag_all(batch)))
 
-    batches = _batches(stories)
+    batches = in_batches(stories, _BATCH_CHARACTERS)
     if config.teachers:  # a teacher has its own threads, and its server has limits
         workers = workers or 1
     yield lines(next(batches, []))  # workers inherit what this loads and compiles
     with local_executor(workers) as executor:
         yield from executor.map(lines, batches)
-
-
-def _batches(stories: Iterable[Story]) -> Iterator[list[Story]]:
-    batch, characters = [], 0
-    for story in stories:
-        batch.append(story)
-        characters += len(story.text)
-        if characters >= _BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch
 
 
 def _write(blocks: Iterable[bytes], out: str) -> None:

@@ -13,6 +13,7 @@ from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
 from storytok.config import RunOptions
+from storytok.cores import cores
 from storytok.errors import StorytokError
 
 Item = TypeVar("Item")
@@ -60,8 +61,7 @@ def executor_for(options: RunOptions) -> AbstractContextManager[Executor]:
 @contextmanager
 def local_executor(workers: int | None) -> Iterator[Executor]:
     """Workers do not outlive the block, nor this process if it is killed."""
-    usable = os.sched_getaffinity(0) if sys.platform == "linux" else range(os.cpu_count() or 1)
-    executor = _LocalExecutor(workers or len(usable))
+    executor = _LocalExecutor(workers or cores())
     try:
         yield executor
     finally:

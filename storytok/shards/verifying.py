@@ -1,6 +1,5 @@
 """Checking every byte of a dataset against its manifest."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,6 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from storytok.cores import cores
 from storytok.paths import Location
 from storytok.shards.folder import Damage, DatasetFolder, array_in
 from storytok.shards.index import INDEX, Names, index_fault
@@ -39,7 +39,7 @@ def verify(where: Location) -> Verdict:
     if not any(name.startswith(TOKENIZER) for name in check.faults):
         check.file(TOKENIZER, check.tokenizer)
     if of_shards <= manifest.files.keys():
-        with ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(_MOST_THREADS, cores())) as pool:
             list(pool.map(check.shard, shards))
     return Verdict(
         files=len(manifest.files) + 1,

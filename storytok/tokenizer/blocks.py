@@ -1,11 +1,11 @@
 """Dealing texts into blocks, and blocks to threads."""
 
-import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
 
+from storytok.cores import cores
 from storytok.story import Story
 
 BLOCK_CHARACTERS = 2**18  # a block's text and ids stay in the processor's cache
@@ -23,10 +23,6 @@ def blocks(texts: Sequence[Any], characters: int = BLOCK_CHARACTERS) -> list[Seq
     numbers = np.cumsum([0, *lengths[:-1]]) // characters
     starts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist() if lengths else []
     return [texts[start:end] for start, end in zip(starts, [*starts[1:], None], strict=False)]
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

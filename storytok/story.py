@@ -29,6 +29,8 @@ class Story(msgspec.Struct, frozen=True):
 
     Stories of one `work` go to one split. `part` numbers a chapter of a longer story. Each
     member of `cast` is `{"name": ..., "aliases": [...], "control": ...}`; only `name` is needed.
+    `brief` holds the text that a model is given before the story, by field: `title`, `prompt`,
+    `summary` or one of your own (text), `keywords` (a list), and `cast` (names by control).
     """
 
     text: str
@@ -39,6 +41,7 @@ class Story(msgspec.Struct, frozen=True):
     tags: Sequence[Tag] = ()
     cast: Sequence[Mapping[str, Any]] = ()
     meta: dict[str, Any] = {}
+    brief: Mapping[str, Any] = {}
 
     def replace(self, **changes: Any) -> "Story":
         """Return a copy with some fields changed."""

@@ -1,0 +1,67 @@
+"""The built-in kinds of control: their values, and what each value means.
+
+The order of values decides their ids in a new tokenizer, so new ones go last.
+"""
+
+import math
+from collections.abc import Mapping
+
+SPEAKERS = tuple(f"speaker_{number}" for number in range(1, 9))
+
+# Kinds that may change anywhere in a story, in the order in which they stand at one position.
+INLINE_KINDS: Mapping[str, Mapping[str, str]] = {
+    "style": {
+        "formal": "written in a formal, elevated manner",
+        "casual": "written in plain, everyday language",
+        "poetic": "lyrical and full of imagery",
+        "humorous": "comic and meant to amuse",
+    },
+    "structure": {
+        "intro": "the opening, which sets the scene",
+        "rising_action": "trouble begins and grows",
+        "climax": "the turning point, where most is at stake",
+        "falling_action": "what follows from the turning point",
+        "resolution": "the close",
+    },
+    "emotion": {
+        "neutral": "calm, with no strong feeling",
+        "happy": "joyful or warm",
+        "sad": "sorrowful",
+        "tense": "frightening, angry or dangerous",
+        "mysterious": "eerie or puzzling",
+    },
+    "character": {
+        "narrator": "the voice that tells the story",
+        "protagonist": "the main character",
+        "antagonist": "the one who works against the main character",
+        **dict.fromkeys(SPEAKERS, "another character"),
+        "speaker": "someone unnamed",
+    },
+}
+
+# In words, or Han characters. Each is about 1.5 times the one before.
+LENGTHS = (
+    *(20, 30, 45, 70, 100, 150, 225, 350, 500, 750, 1100),
+    *(1700, 2500, 4000, 6000, 9000, 13000, 20000, 30000, 45000, 70000, 100000),
+)
+
+# Kinds that describe a whole story, in their order in its brief. A language's value is its code.
+BRIEF_KINDS: Mapping[str, Mapping[str, str]] = {
+    "language": {},
+    "length": {str(words): f"about {words} words long" for words in LENGTHS},
+    "mood": {value: INLINE_KINDS["emotion"][value] for value in INLINE_KINDS["emotion"]},
+    "ending": {"happy": "it ends well", "sad": "it ends badly", "open": "neither, or left open"},
+    "chapter": {
+        "first": "it opens its work",
+        "middle": "it continues its work",
+        "last": "it ends its work",
+    },
+}
+
+# What holds at a story's start without a control.
+OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": "narrator"}
+
+
+def length_value(words: float) -> str:
+    """Return the value of `length` that is nearest by ratio: 200 -> "225"."""
+    return str(min(LENGTHS, key=lambda length: abs(math.log(max(words, 1) / length))))

@@ -19,6 +19,15 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
+def check_format_version(what: str, version: int, newest: int) -> None:
+    """Refuse stored data that a later storytok wrote."""
+    if version > newest:
+        raise StorytokError(
+            f"{what} has format version {version}, and this storytok reads up to {newest}. "
+            "Upgrade storytok."
+        )
+
+
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:
     """Import an optional library, or say which of storytok's extras brings it."""
     try:

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
@@ -43,11 +45,21 @@ def redacted(where: object) -> str:
     return _CREDENTIALS.sub("", text) if is_url(text) else text
 
 
-def write_whole(path: Path, data: bytes | bytearray) -> None:
-    """Write a file so that it is never seen half written."""
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write, which becomes `path` at the end: it is never seen half written."""
     if is_url(path):  # an object appears only when its upload ends
-        path.write_bytes(data)
+        yield path
         return
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    partial.write_bytes(data)
-    partial.replace(path)
+    partial = path.with_name(f".{path.name}.{os.urandom(6).hex()}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        raise
+
+
+def write_whole(path: Path, data: bytes | bytearray) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(data)

@@ -21,7 +21,7 @@ def kernel(function: Function) -> Function:
     return _cached(function)
 
 
-def bare(function: Function) -> Function:
+def in_place_kernel(function: Function) -> Function:
     """Like `kernel`, for code that allocates nothing and so need not count references."""
     return _cached(function, _nrt=False)
 
@@ -32,7 +32,7 @@ def inline(function: Function) -> Function:
 
 
 def helper(function: Function) -> Function:
-    """A part of `bare` kernels that Python never calls, and so is quick to compile."""
+    """A part of in-place kernels that Python never calls, and so is quick to compile."""
     return register_jitable(_nrt=False, no_cfunc_wrapper=True)(function)
 
 

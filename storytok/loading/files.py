@@ -15,7 +15,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.loading.fill import LENGTH, START
 from storytok.shards import Shards
 
@@ -114,7 +114,7 @@ def _descriptor_limit(files: int) -> int:
     return limit
 
 
-@bare
+@in_place_kernel
 def _read(
     out: NDArray[Any],
     filled: int,

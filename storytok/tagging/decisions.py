@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.story import Tag
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
@@ -94,7 +94,7 @@ def passage_tags(choice: Choice, passages: Passages, probabilities: Floats) -> F
     return choice.tags(owners[given], path[given], starts, sureness[runs[given]])
 
 
-@bare
+@in_place_kernel
 def _smooth(
     margins: Floats,
     say: Floats,

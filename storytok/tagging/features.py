@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare, inline
+from storytok.jit import in_place_kernel, inline
 from storytok.text import sentences
 from storytok.text.marks import APOSTROPHES
 from storytok.text.sentences import LAST_LISTED, Codes, Indexes, Roles, role_at
@@ -86,7 +86,7 @@ def _put(keys: Keys, count: int, feature: np.uint64) -> int:
     return count + 1
 
 
-@bare
+@in_place_kernel
 def _hash_spans(
     codes: Codes,
     starts: Indexes,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.tagging.features import Keys, phrase_features
 from storytok.tagging.model import Floats, Model, Scope, feature_values
 from storytok.tagging.passages import Passages
@@ -121,7 +121,7 @@ def _cue_strengths(cues: Cues, values: Sequence[str]) -> tuple[Keys, Floats]:
     return np.array([key for key, _ in found], np.uint32), strengths
 
 
-@bare
+@in_place_kernel
 def _gather(
     rows: Indexes, offsets: Indexes, owners: Indexes, scales: Floats, weights: Floats, out: Floats
 ) -> None:
@@ -133,7 +133,7 @@ def _gather(
                 scores[value] += scale * weights[row, value]
 
 
-@bare
+@in_place_kernel
 def _scatter(
     rows: Indexes, offsets: Indexes, owners: Indexes, scales: Floats, errors: Floats, out: Floats
 ) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.paths import Location, as_path, redacted, write_whole
 from storytok.story import control_name
 from storytok.tagging.features import Keys
@@ -143,7 +143,7 @@ def softmax(scores: Floats) -> Floats:
     return odds
 
 
-@bare
+@in_place_kernel
 def _sum_weights(keys: Keys, offsets: Indexes, table: Slots, shift: int, sums: Floats) -> None:
     for group in range(len(table)):
         slots = table[group]

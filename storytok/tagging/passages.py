@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.tagging.features import Keys, hash_features
 from storytok.text.sentences import UNSPACED, Codes, Indexes, Roles, role_at, roles, split_sentences
 
@@ -55,7 +55,7 @@ class Passages:
         return [self.texts[owner][start:end].strip() for owner, start, end in spans]
 
 
-@bare
+@in_place_kernel
 def _cut_long_paragraphs(
     codes: Codes, table: Roles, starts: Indexes, opens: NDArray[np.bool_]
 ) -> None:

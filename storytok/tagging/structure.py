@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.tagging.decisions import Choice, Found
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
@@ -39,7 +39,7 @@ def structure_tags(passages: Passages, tension: Floats) -> Found:
     return _CHOICE.tags(owners, sections, starts[owners, sections], sureness)
 
 
-@bare
+@in_place_kernel
 def _choose_shifts(
     bounds: Indexes,
     firsts: Indexes,
@@ -66,7 +66,7 @@ def _choose_shifts(
                 best, shifts[text] = score, shift
 
 
-@bare
+@in_place_kernel
 def _chance_rise(tension: Floats, first: int, end: int) -> float:
     """Return by how much two stretches as long as a climax may differ if passages are shuffled."""
     count, total, squares = max(end - first, 1), 0.0, 0.0
@@ -78,7 +78,7 @@ def _chance_rise(tension: Floats, first: int, end: int) -> float:
     return _STANDARD_ERRORS * math.sqrt(2 * variance / in_climax)
 
 
-@bare
+@in_place_kernel
 def _place_sections(
     bounds: Indexes,
     firsts: Indexes,

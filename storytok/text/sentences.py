@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare, inline
+from storytok.jit import in_place_kernel, inline
 from storytok.text.marks import DIALOGUE_DASHES, QUOTES, SENTENCE_ENDS
 
 # The role of a character. Those up to UPPER make words; UNSPACED is a letter of a script such as
@@ -97,7 +97,7 @@ def role_at(codes: Codes, table: Roles, at: int) -> int:
     return table[min(codes[np.uint64(at)], np.uint32(LAST_LISTED))]  # type: ignore[no-any-return]
 
 
-@bare
+@in_place_kernel
 def _split(
     codes: Codes,
     text_starts: Indexes,
@@ -120,7 +120,7 @@ def _split(
     firsts[len(text_starts) - 1] = count
 
 
-@bare
+@in_place_kernel
 def _next_sentence(codes: Codes, table: Roles, start: int, end: int) -> tuple[int, bool]:
     """Return where the sentence after the one at `start` starts, and whether it opens a line."""
     at = start + 1
@@ -152,7 +152,7 @@ def _next_sentence(codes: Codes, table: Roles, start: int, end: int) -> tuple[in
     return end, True
 
 
-@bare
+@in_place_kernel
 def _skip_closers(codes: Codes, table: Roles, start: int, mark: int, end: int) -> int:
     """Return the end of the marks, closing quotes and brackets that follow `mark`."""
     wide = role_at(codes, table, mark) == WIDE_END
@@ -173,7 +173,7 @@ def _skip_closers(codes: Codes, table: Roles, start: int, mark: int, end: int) -
     return at
 
 
-@bare
+@in_place_kernel
 def _straight_quote_closes(codes: Codes, table: Roles, start: int, quote: int, end: int) -> bool:
     if quote + 1 == end or role_at(codes, table, quote + 1) != UNSPACED:
         return True
@@ -183,7 +183,7 @@ def _straight_quote_closes(codes: Codes, table: Roles, start: int, quote: int, e
     return at >= start
 
 
-@bare
+@in_place_kernel
 def _skip_space(codes: Codes, table: Roles, at: int, end: int) -> tuple[int, int]:
     """Return the first place from `at` that is not white space, and the line breaks passed."""
     line_breaks = 0
@@ -193,7 +193,7 @@ def _skip_space(codes: Codes, table: Roles, at: int, end: int) -> tuple[int, int
     return at, line_breaks
 
 
-@bare
+@in_place_kernel
 def _abbreviates(codes: Codes, table: Roles, start: int, mark: int) -> bool:
     """Whether the mark is the stop of a title or an initial."""
     if codes[mark] != _STOP:

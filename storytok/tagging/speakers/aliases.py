@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from storytok.jit import bare, helper
+from storytok.jit import helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.casts import Cast
 from storytok.tagging.speakers.kinds import (
@@ -78,7 +78,7 @@ def _short_forms(name: str, unspaced: bool) -> list[str]:
     return []
 
 
-@bare
+@in_place_kernel
 def _add_aliases(table: Array, spellings: Array, owners: Array, letters: Array) -> None:
     row = length = int64(0)
     key, lower_case = SEED, _LOWER_CASE

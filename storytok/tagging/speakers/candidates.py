@@ -5,7 +5,7 @@ A description is a row of small numbers, one for each feature. Place 0 is "someo
 
 import numpy as np
 
-from storytok.jit import bare, helper, hot_helper
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     CROWD,
@@ -72,7 +72,7 @@ def describe_turns(
     return candidates, features, context
 
 
-@bare
+@in_place_kernel
 def _describe(
     mentions: Array,
     starts: Array,

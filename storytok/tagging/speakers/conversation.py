@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storytok.jit import bare, helper, hot_helper
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.candidates import (
     BY_CROWD,
     CANDIDATE_FEATURES,
@@ -82,7 +82,7 @@ def speaker_probabilities(chain: Chain, candidates: Array, bounds: Array) -> Arr
     return probabilities
 
 
-@bare
+@in_place_kernel
 def _score(
     candidates: Array,
     features: Array,
@@ -130,7 +130,7 @@ def _add_rows(units: Array, weights: Array, levels: Array) -> None:
             units[unit] += row[unit]
 
 
-@bare
+@in_place_kernel
 def _sum_paths(
     candidates: Array,
     bounds: Array,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers import kinds
 from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
@@ -117,7 +117,7 @@ def _letters() -> Array:
     return np.stack([classes, lower], axis=1).astype(np.uint16)
 
 
-@bare
+@in_place_kernel
 def _add_words(lexicon: Array, words: Array, kind: int, letters: Array, prefixes: bool) -> None:
     """Add words that each end with a space. "walk/ed" adds both "walk" and "walked"."""
     key = SEED

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import bare, helper, hot_helper
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.aliases import match_alias
 from storytok.tagging.speakers.kinds import (
@@ -84,7 +84,7 @@ def find_mentions(
     return mentions[: starts[-1]], starts
 
 
-@bare
+@in_place_kernel
 def _find(
     text: Array,
     words: Array,

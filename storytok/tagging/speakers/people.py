@@ -6,7 +6,7 @@ wordings then point to the fuller one that they stand for.
 
 import numpy as np
 
-from storytok.jit import bare, helper
+from storytok.jit import helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.joining import (
     MEMBER,
@@ -80,7 +80,7 @@ def _table_entries(mentions: int) -> int:
     return 4 * mentions + 1
 
 
-@bare
+@in_place_kernel
 def _find(
     words: Array,
     mentions: Array,

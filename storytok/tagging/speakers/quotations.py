@@ -5,7 +5,7 @@ Every search ahead either consumes what it has read or has a fixed reach, so tim
 
 import numpy as np
 
-from storytok.jit import bare, helper
+from storytok.jit import helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     ADVERB,
@@ -48,7 +48,7 @@ def find_utterances(words: Array, language: Language) -> Array:
     return utterances[: _find(words, language.pairs, language.habits, utterances)]
 
 
-@bare
+@in_place_kernel
 def _find(words: Array, pairs: Array, habits: int, utterances: Array) -> int:
     count = at = int64(0)
     unclosed = -2  # the last word of the latest quotation that its paragraph did not close

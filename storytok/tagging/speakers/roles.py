@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import bare, helper
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.kinds import (
     CAPITAL,
     DETERMINER,
@@ -71,7 +71,7 @@ def give_roles(
     return roles
 
 
-@bare
+@in_place_kernel
 def _give(
     words: Array,
     mentions: Array,

@@ -5,7 +5,7 @@ from itertools import pairwise, repeat
 
 import numpy as np
 
-from storytok.jit import bare
+from storytok.jit import in_place_kernel
 from storytok.story import Story, Tag
 from storytok.tagging.speakers.attribution import Attribution, attribute
 from storytok.tagging.speakers.kinds import BREAK, END, WORD
@@ -80,7 +80,7 @@ def _tags(attribution: Attribution) -> list[list[Tag]]:
     return [tags[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
-@bare
+@in_place_kernel
 def _find_switches(
     words: Array, utterances: Array, turns: Array, speakers: Array, switches: Array
 ) -> int:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import bare, helper
+from storytok.jit import helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     BREAK,
@@ -74,7 +74,7 @@ def find_turns(
     return turns[:count], np.searchsorted(turns["first"][:count], ends)
 
 
-@bare
+@in_place_kernel
 def _mark_short_lines(words: Array, ends: Array) -> None:
     """Where each sentence has its own line, lines say little of who speaks."""
     for story in range(len(ends) - 1):
@@ -89,7 +89,7 @@ def _mark_short_lines(words: Array, ends: Array) -> None:
                     words[at].kind |= SHORT_LINE
 
 
-@bare
+@in_place_kernel
 def _find(
     words: Array, utterances: Array, mentions: Array, habits: int, following: Array, turns: Array
 ) -> int:

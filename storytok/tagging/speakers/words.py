@@ -7,7 +7,7 @@ leaves its story.
 
 import numpy as np
 
-from storytok.jit import bare, helper, hot_helper
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.jit.machine import int64
 from storytok.tagging.speakers.kinds import (
     ABBREVIATION,
@@ -40,7 +40,7 @@ def split_words(text: Array, starts: Array, language: Language) -> tuple[Array, 
     return words[: ends[-1] + _PADDING], ends
 
 
-@bare
+@in_place_kernel
 def _split(
     text: Array,
     starts: Array,

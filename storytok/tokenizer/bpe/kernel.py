@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare, hot_helper
+from storytok.jit import hot_helper, in_place_kernel
 from storytok.jit.machine import load16, load32, pointer, prefetch, trailing_zeros
 from storytok.tokenizer.bpe import cache
 from storytok.tokenizer.bpe.merging import Scratch, merge, new_scratch, read_symbols
@@ -45,7 +45,7 @@ def new_workspace(units: int, old: Workspace | None = None) -> Workspace:
     )
 
 
-@bare
+@in_place_kernel
 def encode_texts(tables: Tables, work: Workspace, text: bytes, offsets: NDArray[np.int64]) -> int:
     """Encode texts that each open with a byte order mark into `work.ids`; return how many ids.
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.jit import bare, hot_helper
+from storytok.jit import hot_helper, in_place_kernel
 from storytok.jit.machine import load32
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # types of piece
@@ -56,7 +56,7 @@ def damaged() -> StorytokError:
     return StorytokError("it is damaged, or not a SentencePiece model. Restore or fetch it again.")
 
 
-@bare
+@in_place_kernel
 def _scan(
     data: bytes,
     pieces_field: int,

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import bare, hot_helper
+from storytok.jit import hot_helper, in_place_kernel
 from storytok.jit.machine import load16, load32, pointer, select
 from storytok.tokenizer.bpe.model_file import NORMAL, USER_DEFINED
 
@@ -152,7 +152,7 @@ def merged_id(tables: Tables, left: int, right: int) -> int:
         slot = (slot + 2) & (len(tables.merges) - 1)
 
 
-@bare
+@in_place_kernel
 def _index_pieces(
     tables: Tables, types: NDArray[np.uint8], merges: NDArray[np.int64]
 ) -> tuple[int, int]:
@@ -206,7 +206,7 @@ def _symbol(tables: Tables, start: int, end: int) -> int:
     return tables.size + code if after == end else -1
 
 
-@bare
+@in_place_kernel
 def _insert_merges(entries: NDArray[np.int64], merges: NDArray[np.int64]) -> None:
     for number in range(len(entries)):
         slot = slot_of(entries[number] >> ID_BITS, len(merges)) & ~1

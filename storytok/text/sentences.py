@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel, inline
-from storytok.text.marks import DIALOGUE_DASHES, QUOTES, SENTENCE_ENDS
+from storytok.text import marks, scripts
+from storytok.text.abbreviations import TITLES
 
 # The role of a character. Those up to UPPER make words; UNSPACED is a letter of a script such as
 # Han or Thai; WIDE_END ends a sentence with no space after it.
@@ -24,21 +25,16 @@ LAST_LISTED = 0xFFFF  # later characters all share its role, SYMBOL
 ALPHABETS_END = 0x2000
 
 _UNSPACED_RANGES = (
-    (0x0E01, 0x0EFF),  # Thai, Lao
-    (0x1000, 0x109F),  # Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x3005, 0x3007),
-    (0x3041, 0x9FFF),  # kana, Han
-    (0xAC00, 0xD7AF),  # Hangul has spaces, but its words are too inflected to count whole
-    (0xF900, 0xFAFF),
+    *(scripts.THAI_AND_LAO, scripts.MYANMAR, scripts.KHMER, scripts.HAN_MARKS),
+    *(scripts.KANA_AND_HAN, scripts.COMPATIBILITY_HAN),
+    scripts.HANGUL,  # it has spaces, but its words are too inflected to count whole
 )
 _LETTER_ROLES = {"Ll": LOWER, "Lu": UPPER} | dict.fromkeys(
     ("Lt", "Lm", "Lo", "Mn", "Mc", "Nd"), CASELESS
 )
-_TITLES = "mr mrs ms dr st mt prof capt col gen rev lt sgt vs mme mlle mm sr sra srta dra hr fr"
-_PACKED_TITLES = tuple(int.from_bytes(title.encode(), "little") for title in _TITLES.split())
-_LONGEST_TITLE = 4
-_CLOSING_UNSPACED = tuple(map(ord, "”’」』〞〟"))
+_PACKED_TITLES = tuple(int.from_bytes(title.encode(), "little") for title in TITLES)
+_LONGEST_TITLE = max(map(len, TITLES))
+_CLOSING_UNSPACED = tuple(map(ord, marks.WIDE_CLOSING_QUOTES + marks.CLOSING_QUOTES))
 _QUOTATIVES = tuple(map(ord, "とっ"))  # Japanese goes on after a quotation with these
 _STOP, _STRAIGHT_QUOTE, _CLOSING_GUILLEMET, _PRONOUN_I = map(ord, '."»I')
 _RUN_ON_CHARACTERS = 600  # past this, any line break ends a sentence: some verse has no stops
@@ -80,13 +76,13 @@ def roles() -> Roles:
         table[first : last + 1] = UNSPACED
     table[0x2000:0x200C] = SPACE
     for role, characters in (
-        (SPACE, " \t\r\xa0\u202f\u2060\u3000\ufeff"),
-        (NEWLINE, "\n\u2028\u2029"),
-        (QUOTE, QUOTES),
-        (BRACKET, ")]）】》*_"),
-        (DASH, DIALOGUE_DASHES + "-"),
-        (END, SENTENCE_ENDS),
-        (WIDE_END, "。！？｡"),
+        (SPACE, " \t\r\u2060\u3000\ufeff" + marks.NO_BREAK_SPACES),
+        (NEWLINE, marks.LINE_BREAKS),
+        (QUOTE, marks.QUOTES),
+        (BRACKET, marks.CLOSING_BRACKETS + marks.EMPHASIS),
+        (DASH, marks.DIALOGUE_DASHES + marks.HYPHEN),
+        (END, marks.SENTENCE_ENDS),
+        (WIDE_END, marks.WIDE_SENTENCE_ENDS),
     ):
         table[list(map(ord, characters))] = role
     return table

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from storytok.cast import Cast
 from storytok.jit import helper, in_place_kernel
 from storytok.jit.machine import int64
-from storytok.tagging.speakers.casts import Cast
 from storytok.tagging.speakers.kinds import (
     BREAK,
     CAPITAL,

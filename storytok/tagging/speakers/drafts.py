@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from storytok.cast import as_cast
 from storytok.story import Story
 from storytok.tagging.speakers.attribution import attribute
 from storytok.tagging.speakers.language import language_code, load_language
@@ -28,7 +29,7 @@ def draft_casts(stories: Iterable[Story]) -> dict[str, list[dict[str, Any]]]:
 def _draft(chapters: list[Story]) -> list[dict[str, Any]]:
     text = "\n\n".join(chapter.text for chapter in chapters)
     lang = next((base_code(c.lang) for c in chapters if c.lang), None) or identify(text)
-    given = {member["name"]: member for chapter in chapters for member in chapter.cast}
+    given = {member["name"]: member for chapter in chapters for member in as_cast(chapter.cast)}
     whole = Story(text, cast=list(given.values()))
     attribution = attribute(read_stories([whole], load_language(language_code(lang))))
     people, roles = attribution.people, attribution.roles

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from storytok.cast import Cast, as_cast
 from storytok.story import Story
 from storytok.tagging.speakers.aliases import alias_table, narrator_of
-from storytok.tagging.speakers.casts import Cast
 from storytok.tagging.speakers.language import Language, code_points
 from storytok.tagging.speakers.mentions import find_mentions
 from storytok.tagging.speakers.quotations import find_utterances
@@ -65,10 +65,12 @@ def read_stories(stories: Sequence[Story], language: Language) -> Reading:
 def _distinct_casts(stories: Sequence[Story]) -> tuple[list[Cast], Array]:
     """The chapters of a work share one cast, which is then prepared once."""
     casts: list[Cast] = [()]
+    given: object = ()
     numbers = np.zeros(len(stories), np.int64)
     for index, story in enumerate(stories):
         if story.cast:
-            if story.cast is not casts[-1] and story.cast != casts[-1]:
-                casts.append(story.cast)
+            if story.cast is not given and story.cast != given:
+                given = story.cast
+                casts.append(as_cast(given))
             numbers[index] = len(casts) - 1
     return casts, numbers

@@ -2,22 +2,19 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import xxhash
-from numba.core import caching, event
-from numba.core.runtime.nrt import rtsys
+from numba.core import event
 from numba.extending import register_jitable
+
+from storytok.jit.cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, and keep the code on disk until a file in its folder changes."""
+    """Compile on first call, and keep the code on disk until anything that it uses changes."""
     return _cached(function)
 
 
@@ -52,30 +49,8 @@ def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
 
 def _cached(function: Function, **options: Any) -> Function:
     dispatcher = numba.njit(nogil=True, **options)(function)
-    # Before its first call, numba imports every installed extension of itself; we use none.
-    dispatcher._compilation_chain_init_hook = lambda: None
-    with suppress(RuntimeError):  # no folder can be written, so each process compiles
-        dispatcher._cache = _QuickCache(function)
+    keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
-
-
-class _QuickCache(caching.FunctionCache):
-    """Loads finished code without first setting up the compiler, which takes 0.25 s."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)  # type: ignore[no-untyped-call]
-        # numba watches a kernel's own file alone, and would run stale helpers from the others.
-        folders = Path(function.__code__.co_filename).parent, Path(__file__).parent
-        self._cache_file._source_stamp = tuple(map(_source_hash, folders))
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
-
-
-@cache
-def _source_hash(folder: Path) -> str:
-    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sorted(folder.glob("*.py")))))
 
 
 class _CompileNotice(event.Listener):

@@ -1,0 +1,106 @@
+"""The cache of compiled code, on a package of three files."""
+
+import importlib
+import sys
+
+import numba
+import numpy as np
+import pytest
+
+from storytok import jit
+
+FILES = {
+    "constants": "STEP = 1",
+    "helpers": """
+from storytok.jit import helper
+@helper
+def doubled(number):
+    return 2 * number
+""",
+    "kernels": """
+from sample.constants import STEP
+from sample.helpers import doubled
+from storytok.jit import in_place_kernel
+@in_place_kernel
+def answer(number):
+    return doubled(number) + STEP
+""",
+}
+
+
+@pytest.fixture
+def package(tmp_path, monkeypatch):
+    (tmp_path / "sample").mkdir()
+    for name, source in FILES.items():
+        (tmp_path / "sample" / f"{name}.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    return tmp_path / "sample"
+
+
+def run():
+    """Return the kernel's answer after a fresh import, and whether it came from the cache."""
+    for name in [name for name in sys.modules if name.partition(".")[0] == "sample"]:
+        del sys.modules[name]
+    jit.fingerprint._source_hash.cache_clear()
+    answer = importlib.import_module("sample.kernels").answer
+    return answer(10), bool(answer.stats.cache_hits)
+
+
+def test_a_kernel_is_compiled_once(package):
+    assert [run(), run()] == [(21, False), (21, True)]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"), [("constants", "1", "5", 25), ("helpers", "2", "3", 31)]
+)
+def test_an_edit_in_another_file_recompiles(package, file, old, new, expected):
+    run()
+    (package / f"{file}.py").write_text(FILES[file].replace(old, new))
+    assert run() == (expected, False)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: bytes(len(data)),
+        lambda data: data[:2000] + bytes(512) + data[2512:],
+    ],
+)
+def test_a_damaged_file_is_made_anew(package, damage):
+    run()
+    (file,) = package.parent.glob("cache/*/*")
+    file.write_bytes(damage(file.read_bytes()))
+    assert [run(), run()] == [(21, False), (21, True)]
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(package):
+    (package.parent / "cache").write_text("a file where the folder should be")
+    assert [run(), run()] == [(21, False), (21, False)]
+
+
+def test_a_read_only_installation_uses_the_users_cache(package, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR")
+    (package / "__pycache__").write_text("a file where the folder should be")
+    assert [run(), run()] == [(21, False), (21, True)]
+
+
+def test_code_without_bounds_checks_is_not_loaded_in_place_of_checked_code(package, monkeypatch):
+    monkeypatch.delenv("NUMBA_BOUNDSCHECK", raising=False)
+    run()
+    monkeypatch.setenv("NUMBA_BOUNDSCHECK", "1")
+    assert run() == (21, False)
+    monkeypatch.undo()
+    numba.core.config.reload_config()
+
+
+def test_numba_still_has_the_hook_that_we_turn_off():
+    assert hasattr(numba.njit(lambda: 0), "_compilation_chain_init_hook")
+
+
+def test_an_in_place_kernel_cannot_allocate(package):
+    with pytest.raises(Exception, match="NRT"):
+        jit.in_place_kernel(lambda: np.empty(3))()

@@ -1,12 +1,13 @@
 """Emotion on Alm's development tales, where both of her labellers agree."""
 
+import bisect
 import json
 import lzma
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from scripts.evaluation.precision import value_at
-from storytok import Story
+from storytok import Story, Tag
 from storytok.config import TagOptions
 from storytok.tagging import Tagger
 from storytok.tagging.scores import macro_f1, score_values
@@ -49,3 +50,8 @@ def agreed(sentence: dict) -> str | None:
 def records(file: Path) -> list[dict]:
     with lzma.open(file) as lines:
         return [json.loads(line) for line in lines]
+
+
+def value_at(tags: Sequence[Tag], place: int) -> str | None:
+    passed = bisect.bisect(tags, place, key=lambda tag: tag.start)
+    return tags[passed - 1].value if passed else None

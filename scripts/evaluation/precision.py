@@ -1,67 +1,43 @@
-"""Precision and recall on model-labelled samples of the corpus. See `draw_samples.py`."""
+"""Precision and recall of emotion and style on the blind, model-labelled samples."""
 
-import bisect
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-import storytok
+from scripts.evaluation.blind import Item, load
+from scripts.evaluation.draw_samples import SAMPLES
+from scripts.evaluation.emotion import value_at
 from storytok import Story
 from storytok.config import TagOptions
 from storytok.tagging import Tagger
-from storytok.tagging.decisions import RESTING_VALUES
 
-SAMPLES = Path(__file__).parent / "samples"
-
-
-class Span(NamedTuple):
-    story: Story
-    start: int
-    end: int
+UNTAGGED = (None, "neutral", "none")
 
 
 def run(labelled: Path, corpus: Path) -> None:
-    for file in [*sorted(SAMPLES.glob("emotion.*.tsv")), *sorted(SAMPLES.glob("style.*.tsv"))]:
-        kind, lang, *children = file.stem.split(".")
-        stories = {story.id: story for story in storytok.read(corpus / f"{lang}.jsonl")}
-        rows = [line.split("\t") for line in file.read_text().splitlines()]
-        spans = [Span(stories[row[0]], int(row[1]), int(row[2])) for row in rows]
-        truths, weights = np.array([row[3] for row in rows]), np.array([float(r[4]) for r in rows])
-        given = np.array([answer or "" for answer in answers(spans, kind)])
-        values = sorted(set(truths) - set(RESTING_VALUES))
-        print_row(", ".join([kind.title(), lang, *children]), values, truths, given, weights)
-        if lang in ("en", "zh") and not children:
-            for value in values:
-                print_row(f"– {value}", [value], truths, given, weights)
+    """The present-day prose is read from `modern`, a folder beside `labelled`."""
+    for kind in ("emotion", "style"):
+        tagger = Tagger(TagOptions(tag=(kind,)))
+        for file in sorted(SAMPLES.glob(f"{kind}.*.tsv")):
+            items = load(corpus, labelled.parent / "modern", file.stem)
+            print_row(file.stem, items, [answer(tagger, item, kind) for item in items])
 
 
-def print_row(task, values, truths, given, weights) -> None:
-    """The baseline gives the commonest of `values` to everything."""
-    said, true = np.isin(given, values), np.isin(truths, values)
-    right = weights[said & (given == truths)].sum()
-    precision, recall = right / (weights[said].sum() or 1), right / weights[true].sum()
-    baseline = max(weights[truths == value].sum() for value in values) / weights.sum()
-    ours = f"precision {precision:.2f} ({said.sum()} tagged of {len(truths)}), recall {recall:.2f}"
-    ours = ours if said.any() else "never given"
-    print(f"| {task} | {ours} | one value always: precision {baseline:.2f} |", flush=True)
-
-
-def answers(spans: Sequence[Span], kind: str) -> list[str | None]:
-    """Return the value in force in each span, or None.
-
-    For emotion the whole story is tagged. For style the span is a story of its own.
-    """
+def answer(tagger: Tagger, item: Item, kind: str) -> str | None:
+    """For emotion the whole story is tagged. For style the excerpt is a story of its own."""
+    text, place = item.record["text"], (item.start + item.end) // 2
     if kind == "style":
-        spans = [Span(s.replace(text=s.text[start:end]), 0, end - start) for s, start, end in spans]
-    stories = list({id(span.story): span.story for span in spans}.values())
-    tagged = Tagger(TagOptions(tag=(kind,))).tag_all(stories)
-    tags = {id(story): result.tags for story, result in zip(stories, tagged, strict=True)}
-    values = [value_at(tags[id(story)], (start + end) // 2) for story, start, end in spans]
-    return [None if value in RESTING_VALUES else value for value in values]
+        text, place = text[item.start : item.end], place - item.start
+    [story] = tagger.tag_all([Story(text, lang=item.record["lang"])])
+    return value_at(story.tags, place)
 
 
-def value_at(tags: Sequence[storytok.Tag], place: int) -> str | None:
-    passed = bisect.bisect(tags, place, key=lambda tag: tag.start)
-    return tags[passed - 1].value if passed else None
+def print_row(task: str, items: list[Item], answers: list[str | None]) -> None:
+    """A second value counts as right. The baseline gives the commonest value to everything."""
+    given = [(i, value) for i, value in zip(items, answers, strict=True) if value not in UNTAGGED]
+    right = [item for item, value in given if value in (item.value, item.second)]
+    wanted = Counter(item.value for item in items if item.value not in UNTAGGED)
+    precision = len(right) / (len(given) or 1)
+    recall = sum(item.value not in UNTAGGED for item in right) / (wanted.total() or 1)
+    baseline = max(sum(v in (i.value, i.second) for i in items) for v in wanted or [None])
+    ours = f"precision {precision:.2f} ({len(given)} tagged of {len(items)}), recall {recall:.2f}"
+    print(f"| {task} | {ours} | one value always: precision {baseline / len(items):.2f} |")

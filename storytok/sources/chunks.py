@@ -18,7 +18,7 @@ from storytok.sources import limits
 from storytok.sources.collector import Collector
 from storytok.sources.files import Content, open_file, read_bytes
 from storytok.sources.formats import ONE_STORY_FORMATS, format_of
-from storytok.sources.records import BadInput, Chunk, Reading, Skip, Source
+from storytok.sources.records import BadInput, Chunk, ChunkResult, Skip, Source
 
 _MODULES = {
     "jsonl": "json_files",
@@ -48,10 +48,10 @@ def cut(source: Source, options: ReadOptions) -> Iterator[Chunk]:
         yield replace(model, first=first, fault=Skip(1, bad.reason, error, unit=""))
 
 
-def read_chunk(chunk: Chunk, options: ReadOptions) -> Reading:
+def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
     """Parse and clean a chunk's records. Bad ones come back as skips."""
     if chunk.fault:
-        return Reading([], [], [chunk.fault], 0)
+        return ChunkResult([], [], [chunk.fault], 0)
     collector = Collector(options)
     # Parquet is the one format whose ranges are not bytes.
     data, too_large = (b"", False) if chunk.format == "parquet" else read_bytes(chunk)
@@ -65,7 +65,8 @@ def read_chunk(chunk: Chunk, options: ReadOptions) -> Reading:
     if too_large:
         line_count += 1
         collector.reject(line_count, limits.too_large())
-    return Reading(collector.stories, collector.lines, collector.skips, line_count)
+    splits = [chunk.split] * len(collector.stories)
+    return ChunkResult(collector.stories, collector.lines, collector.skips, line_count, splits)
 
 
 def _cut(source: Source, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:

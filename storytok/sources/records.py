@@ -71,13 +71,20 @@ class Chunk(msgspec.Struct, frozen=True, omit_defaults=True):
     fault: Skip | None = None  # why the source cannot be read from here on
 
 
-class Reading(msgspec.Struct):
-    """The records of one chunk."""
+class ChunkResult(msgspec.Struct):
+    """The records of one chunk, and an account of all in it that is in no story."""
 
     stories: list[Story]
     lines: list[int]  # where each story starts: from 1, within the chunk
     skips: list[Skip]
     line_count: int  # what to add to the line numbers of the source's later chunks
+    splits: list[str | None] = []  # of each story, as its source or its record names it
+    dropped_characters: dict[str, int] = {}  # by reason
+    unused_fields: dict[str, int] = {}  # stories by field that goes no further than `Story.meta`
+    notices: dict[str, int] = {}  # how often each was given
+
+
+Reading = ChunkResult
 
 
 class BadInput(Exception):

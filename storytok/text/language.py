@@ -1,18 +1,25 @@
 """Language codes, and naming the language of a text."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
-import pycld2
+import gcld3
 
 from storytok.story import Story
 
 UNKNOWN = "und"
-_SAMPLE_CHARACTERS = (160, 1000)  # the longer only when the shorter leaves doubt
-_SURE_PERCENT = 90
-# cld2 refuses controls and noncharacters; none of them, nor any astral character, tells a language.
-_REFUSED = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe-\U0010ffff]")
-_CLD2_CODES = {"un": UNKNOWN, "xx": UNKNOWN, "iw": "he", "jw": "jv"}
+_SAMPLE_CHARACTERS = (100, 1000)  # the longer only when the shorter leaves doubt
+_SURE, _LIKELY = 0.995, 0.9
+_FEWEST_BYTES = 24  # CLD3 is sure of itself on less, and as often wrong
+_ALIASES = {"iw": "he", "fil": "tl", "bengali": "bn", "farsi": "fa", "maori": "mi", "oriya": "or"}
+_DETECTOR = gcld3.NNetLanguageIdentifier(min_num_bytes=0, max_num_bytes=3000)
+# Words that are common in English and rare elsewhere. They settle most stories ten times as fast
+# as CLD3, and short ones better.
+_ENGLISH = frozenset(
+    "the and with that this she they you his him were said have from it there their what would "
+    "could but not one who when then very upon into out asked went came ran little are".split()
+)
+_ENGLISH_SHARE = 0.14
 
 
 def language_of(story: Story) -> str:
@@ -25,22 +32,44 @@ def identify(text: str) -> str:
     # A long text is worth a careful look, and a short sample of it may be one foreign quotation.
     for size in _SAMPLE_CHARACTERS[len(text) > 4 * _SAMPLE_CHARACTERS[1] :]:
         start = max(0, (len(text) - size) // 2)  # the middle has no titles or epigraphs
-        sample = _REFUSED.sub(" ", text[start : start + size])
-        reliable, _, ((_, code, percent, _), *_) = pycld2.detect(sample, isPlainText=True)
-        if (reliable and percent >= _SURE_PERCENT) or len(text) <= size:
+        sample = text[start : start + size]
+        words, data = sample.lower().split(), sample.encode(errors="ignore")
+        is_latin = len(data) < 1.2 * len(sample)
+        if is_latin and sum(map(_ENGLISH.__contains__, words)) > _ENGLISH_SHARE * len(words):
+            return "en"
+        found = _DETECTOR.FindLanguage(data)
+        if found.probability >= _SURE or len(text) <= size:
             break
-    code = base_code(code)
-    return _CLD2_CODES.get(code, code)
+    too_short = not sample.strip() or (is_latin and len(data) < _FEWEST_BYTES)
+    # "zh-Latn" and its like are what CLD3 calls Latin letters that it cannot place.
+    if found.probability >= _LIKELY and not too_short and "-" not in found.language:
+        return str(_ALIASES.get(found.language, found.language))
+    return "en" if _ENGLISH.intersection(re.findall(r"\w+", sample.lower())) else UNKNOWN
 
 
 @lru_cache(maxsize=1024)
 def base_code(lang: str) -> str:
-    """Return the language without its script or region: "zh-Hant" and "ZH_cn" -> "zh"."""
+    """Return a language's shortest code: "zh-Hant", "zho_Hans", "cmn" and "Chinese" -> "zh"."""
     code = re.split("[-_]", lang.strip().lower())[0]
+    return code if len(code) == 2 or code == UNKNOWN else _codes().get(code, code)
+
+
+def language_name(code: str) -> str:
+    """Return a language's name in English, or its code if it has none."""
     return _names().get(code, code)
 
 
-@lru_cache(maxsize=1)
+@cache
+def _codes() -> dict[str, str]:
+    from babel.core import get_global
+
+    names = {name.lower(): code for code, name in _names().items() if len(name) > 3}
+    codes = names | get_global("language_aliases") | _ALIASES
+    return {key: _ALIASES.get(code, code).partition("_")[0] for key, code in codes.items()}
+
+
+@cache
 def _names() -> dict[str, str]:
-    names = {name.lower(): code for name, code in pycld2.LANGUAGES if len(name) > 3}
-    return {name: _CLD2_CODES.get(code, code) for name, code in names.items()}
+    from babel import Locale
+
+    return dict(Locale("en").languages)

@@ -1,29 +1,20 @@
 """The registry of controls: each kind's values, with their ids and spellings."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
 
+from storytok import kinds
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, redacted
 from storytok.story import control_name
 
 DEFAULT_VALUES: Mapping[str, tuple[str, ...]] = {
-    "style": ("formal", "casual", "poetic", "humorous"),
-    "structure": ("intro", "rising_action", "climax", "falling_action", "resolution"),
-    "emotion": ("neutral", "happy", "sad", "tense", "mysterious"),
-    "character": (
-        "narrator",
-        "protagonist",
-        "antagonist",
-        *(f"speaker_{number}" for number in range(1, 9)),
-        "speaker",
-    ),
+    kind: tuple(values) for kind, values in kinds.INLINE_KINDS.items()
 }
-# What holds at a story's start without a control.
-OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": "narrator"}
+OPENING_VALUES = kinds.OPENING_VALUES
 FIRST_ID = 5  # in a learned vocabulary, controls follow the five specials
 _MOST_LISTED = 40
 
@@ -124,6 +115,10 @@ class Controls(Mapping[str, Values]):
         """How many more controls fit; None if there is no limit."""
         return None if self.end_id is None else self.end_id - self.next_id
 
+    @property
+    def has_briefs(self) -> bool:
+        return kinds.MARKER in self._kinds and _has_markers(self._kinds[kinds.MARKER].ids)
+
     def add(self, kind: str, value: str) -> int:
         """Register a value, and its kind if that is new too. Returns its id."""
         self.update({kind: [value]})
@@ -149,23 +144,36 @@ class Controls(Mapping[str, Values]):
                 f"({_listed(f'{kind}: {value}' for kind, value in new)}). Train one with these "
                 "values under `controls`, or with a larger `spare_ids`."
             )
-        return [self.restore(kind, value, self._free_spelling(kind, value)) for kind, value in new]
+        markers = [value for kind, value in new if kind == kinds.MARKER]
+        briefs = _has_markers({*markers, *self._kinds.get(kinds.MARKER, ())})
+        return [self.restore(*pair, self._free_spelling(*pair, briefs=briefs)) for pair in new]
 
     def restore(self, kind: str, value: str, spelling: str) -> Control:
         """Give the next id to a control whose spelling is settled, as when loading."""
         control = Control(kind, value, self.next_id, spelling)
         if kind not in self._kinds:
-            kinds = self._kinds | {kind: Values(kind)}
-            self._kinds = {name: kinds[name] for name in DEFAULT_VALUES if name in kinds} | kinds
+            every = self._kinds | {kind: Values(kind)}
+            self._kinds = {name: every[name] for name in DEFAULT_VALUES if name in every} | every
         self._kinds[kind].ids[value] = control.id
         self.by_id[control.id] = self.by_spelling[spelling] = control
         return control
 
-    def _free_spelling(self, kind: str, value: str) -> str:
-        spelling = f"<{value}>"
+    def _free_spelling(self, kind: str, value: str, *, briefs: bool) -> str:
+        spelling = f"<{kind}:{value}>" if briefs and kind in kinds.BRIEF_KINDS else f"<{value}>"
         while spelling in self.by_spelling or self.taken(spelling):
             spelling = f"<{kind}:{spelling[1:]}"
         return spelling
+
+
+def brief_values(common_languages: int | None = None) -> dict[str, list[str]]:
+    """Return the controls and markers of briefs, with all listed languages or the commonest."""
+    values = {kind: list(values) for kind, values in kinds.BRIEF_KINDS.items()}
+    languages = values.pop("language")[:common_languages]
+    return {kinds.MARKER: list(kinds.MARKERS), **values, "language": languages}
+
+
+def _has_markers(values: Container[str]) -> bool:
+    return all(marker in values for marker in kinds.MARKERS)
 
 
 def checked_name(spelling: object) -> str:

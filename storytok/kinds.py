@@ -45,9 +45,24 @@ LENGTHS = (
     *(1700, 2500, 4000, 6000, 9000, 13000, 20000, 30000, 45000, 70000, 100000),
 )
 
+# Roughly the most written first, since a small vocabulary has room for only some.
+_LANGUAGES = """
+    en:English zh:Chinese es:Spanish fr:French de:German ru:Russian ja:Japanese pt:Portuguese
+    ko:Korean it:Italian ar:Arabic hi:Hindi id:Indonesian vi:Vietnamese tr:Turkish pl:Polish
+    nl:Dutch th:Thai fa:Persian uk:Ukrainian sv:Swedish cs:Czech bn:Bengali el:Greek hu:Hungarian
+    ro:Romanian fi:Finnish da:Danish no:Norwegian he:Hebrew ms:Malay tl:Tagalog ta:Tamil ur:Urdu
+    bg:Bulgarian ca:Catalan sk:Slovak hr:Croatian sr:Serbian te:Telugu mr:Marathi sw:Swahili
+    la:Latin lt:Lithuanian sl:Slovenian et:Estonian lv:Latvian ml:Malayalam kn:Kannada gu:Gujarati
+    pa:Punjabi ne:Nepali si:Sinhala my:Burmese km:Khmer lo:Lao ka:Georgian hy:Armenian
+    az:Azerbaijani kk:Kazakh uz:Uzbek mn:Mongolian be:Belarusian mk:Macedonian sq:Albanian
+    is:Icelandic ga:Irish cy:Welsh eu:Basque gl:Galician eo:Esperanto af:Afrikaans am:Amharic
+    ha:Hausa yo:Yoruba zu:Zulu so:Somali bo:Tibetan
+"""
+LANGUAGES: Mapping[str, str] = dict(entry.split(":") for entry in _LANGUAGES.split())
+
 # Kinds that describe a whole story, in their order in its brief. A language's value is its code.
 BRIEF_KINDS: Mapping[str, Mapping[str, str]] = {
-    "language": {},
+    "language": LANGUAGES,
     "length": {str(words): f"about {words} words long" for words in LENGTHS},
     "mood": {value: INLINE_KINDS["emotion"][value] for value in INLINE_KINDS["emotion"]},
     "ending": {"happy": "it ends well", "sad": "it ends badly", "open": "neither, or left open"},
@@ -56,6 +71,17 @@ BRIEF_KINDS: Mapping[str, Mapping[str, str]] = {
         "middle": "it continues its work",
         "last": "it ends its work",
     },
+}
+
+# The kind of the markers in a brief. Each opens a field, and STORY ends the last of them.
+MARKER, CAST, KEYWORDS, STORY = "brief", "cast", "keywords", "story"
+MARKERS: Mapping[str, str] = {
+    "title": "the story's title",
+    "prompt": "the request that the story answers",
+    "summary": "a summary of the story",
+    CAST: "the names of the characters",
+    KEYWORDS: "words that the story uses",
+    STORY: "the story begins",
 }
 
 # What holds at a story's start without a control.

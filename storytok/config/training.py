@@ -46,6 +46,7 @@ class TrainOptions(Options):
     seed: int = 0
     specials: SpecialSpellings = field(default_factory=SpecialSpellings)
     controls: dict[str, tuple[str, ...]] = field(default_factory=dict)  # new values by kind
+    no_brief: bool = flag(False, "Leave briefs out: their ids, and in a build the briefs too.")
     spare_ids: Annotated[int, Meta(ge=0)] | None = None  # default: 256, fewer in a small vocabulary
 
     def check(self) -> None:

@@ -35,7 +35,9 @@ def encode_batch(
         if plain:
             return rows(*vocabulary.encode_block(block))
         stories = list(map(as_story, block))
-        return rows(*encode_tagged(stories, vocabulary, tokenizer.controls)[:2])
+        return rows(
+            *encode_tagged(stories, vocabulary, tokenizer.controls, tokenizer.brief_ids)[:2]
+        )
 
     parts = blocks(texts, vocabulary.block_characters) if plain else blocks(texts)
     return [ids for done in on_all_cores(encode_block, parts) for ids in done]
@@ -48,7 +50,7 @@ def encode_stories(tokenizer: "Tokenizer", stories: Sequence[Story]) -> Encoded:
     losses: Counter[str] = Counter()
     for block in blocks(stories):
         encoded = encode_tagged(
-            block, tokenizer.vocabulary, tokenizer.controls, opening=True, **ends
+            block, tokenizer.vocabulary, tokenizer.controls, tokenizer.brief_ids, **ends
         )
         ids.append(encoded.ids.astype(tokenizer.dtype))
         offsets.append(encoded.offsets[1:] + offsets[-1][-1])

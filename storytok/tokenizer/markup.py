@@ -3,13 +3,17 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from storytok.briefs import checked_brief
 from storytok.controls import Controls
 from storytok.errors import StorytokError
+from storytok.kinds import MARKER
 from storytok.story import Story, Tag
 from storytok.tokenizer.batches import as_story
 from storytok.tokenizer.placement import encode_tagged
+from storytok.tokenizer.story_builder import StoryBuilder
+from storytok.tokenizer.tag_table import control_id, no_briefs
 
 if TYPE_CHECKING:
     from storytok.tokenizer.tokenizer import Tokenizer
@@ -20,7 +24,7 @@ _BRACKETED = r"<[^<>\s]+>"
 def encode_with_controls(
     tokenizer: "Tokenizer",
     text: str | Story,
-    keywords: Mapping[str, str | None],
+    keywords: Mapping[str, Any],
     *,
     bos: bool,
     markup: bool,
@@ -32,13 +36,18 @@ def encode_with_controls(
         raise StorytokError("A story with tags cannot be read as markup too. Drop `markup`.")
     if markup:
         parts = [*read_markup(story.text, tokenizer.controls, _typed_specials(tokenizer))]
-    if given := [Tag(kind, value) for kind, value in keywords.items() if value is not None]:
+    tags, brief = _from_keywords(keywords, tokenizer.controls)
+    if markup and story.brief:
+        brief = checked_brief(story.brief) | brief
+    if tags or brief:
         at = int(parts[:1] == [bos_id])
         first = parts[at] if at < len(parts) else None
         if isinstance(first, Story):  # keywords come last, so they win at the story's start
-            parts[at] = first.replace(tags=[*first.tags, *given])
+            parts[at] = first.replace(
+                tags=[*first.tags, *tags], brief=checked_brief(first.brief) | brief
+            )
         else:
-            parts.insert(at, Story("", tags=given))
+            parts.insert(at, Story("", tags=tags, brief=brief))
     ids: list[int] = []
     for part in parts:
         if isinstance(part, int):
@@ -46,9 +55,27 @@ def encode_with_controls(
             continue
         # A bare string may go on with a story, where even the narrator needs a control.
         opening = ids[-1] == bos_id if ids else bos or isinstance(text, Story)
-        encoded = encode_tagged([part], tokenizer.vocabulary, tokenizer.controls, opening=opening)
+        encoded = encode_tagged(
+            [part], tokenizer.vocabulary, tokenizer.controls, tokenizer.brief_ids, opening=opening
+        )
         ids += encoded.ids.tolist()
     return ids
+
+
+def _from_keywords(
+    keywords: Mapping[str, Any], controls: Controls
+) -> tuple[list[Tag], dict[str, Any]]:
+    given = {kind: value for kind, value in keywords.items() if value is not None}
+    brief = {}
+    if controls.has_briefs or MARKER not in controls:  # else it is a kind of the user's own
+        brief = checked_brief(given.pop(MARKER, {}))
+    if brief and not controls.has_briefs:
+        raise no_briefs("Cannot encode `brief`")
+    for field in given.keys() & controls[MARKER].keys() if controls.has_briefs else ():
+        if field not in controls:
+            raise StorytokError(f"{field!r} is a field. Give it as brief={{{field!r}: ...}}.")
+    chosen = [controls.by_id[control_id(controls, kind, value)] for kind, value in given.items()]
+    return [Tag(control.kind, control.value) for control in chosen], brief
 
 
 def _typed_specials(tokenizer: "Tokenizer") -> dict[str, int]:
@@ -63,24 +90,22 @@ def read_markup(
 ) -> Iterator[Story | int]:
     """Yield the ids of the specials, and the text between them with its controls as tags.
 
-    Anything in angle brackets that spells neither is text.
+    Anything in angle brackets that spells neither is text, as is a marker once the text has begun.
     """
-    texts: list[str] = []
-    tags: list[Tag] = []
-    length = 0
+    builder = StoryBuilder(controls)
     for part in _marks(tuple(specials)).split(markup):
+        control = controls.by_spelling.get(part)
         if part in specials:
-            if length or tags:
-                yield _story(texts, tags)
+            if builder:
+                yield _story(builder)
             yield specials[part]
-            texts, tags, length = [], [], 0
-        elif control := controls.by_spelling.get(part):
-            tags.append(Tag(control.kind, control.value, length))
+            builder = StoryBuilder(controls)
+        elif control and not (builder.is_marker(control) and builder.in_text):
+            builder.add_control(control)
         else:
-            texts.append(part)
-            length += len(part)
-    if length or tags:
-        yield _story(texts, tags)
+            builder.add_text(part)
+    if builder:
+        yield _story(builder)
 
 
 @lru_cache(maxsize=16)
@@ -89,8 +114,10 @@ def _marks(specials: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(f"({'|'.join([*map(re.escape, reversed(odd)), _BRACKETED])})")
 
 
-def _story(texts: list[str], tags: list[Tag]) -> Story:
-    text = "".join(texts)
+def _story(builder: StoryBuilder) -> Story:
+    story = builder.story()
     # The word that follows a final space will take the space along, and its control with it.
-    last = len(text.removesuffix(" "))
-    return Story(text, tags=[Tag(tag.kind, tag.value, min(tag.start, last)) for tag in tags])
+    last = len(story.text.removesuffix(" "))
+    return story.replace(
+        tags=[Tag(one.kind, one.value, min(one.start, last)) for one in story.tags]
+    )

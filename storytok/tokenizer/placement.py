@@ -1,23 +1,20 @@
 """Putting controls among a text's ids, for every kind of vocabulary."""
 
-from array import array
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.controls import OPENING_VALUES, Controls, UnknownControlError
-from storytok.errors import StorytokError
+from storytok.controls import Controls
 from storytok.jit import kernel
-from storytok.story import Story, Tag
-from storytok.tokenizer.vocabulary import Vocabulary
+from storytok.kinds import OPENING_VALUES
+from storytok.story import Story
+from storytok.tokenizer.brief_ids import BriefIds
+from storytok.tokenizer.tag_table import CONTROL, KIND, NO_ID, PLACED, START, STORY, tag_table
+from storytok.tokenizer.vocabulary import Tokens, Vocabulary
 
-NO_ID = -1
 DISPLACED = "displaced tags"  # tags whose control stands before visible text that came earlier
-# The columns of a table of tags. PLACED is the character before which the control went.
-STORY, START, CONTROL, KIND, PLACED = range(5)
 
 
 class Encoded(NamedTuple):
@@ -32,19 +29,24 @@ def encode_tagged(
     stories: Sequence[Story],
     vocabulary: Vocabulary,
     controls: Controls,
+    briefs: BriefIds | None,
     *,
     bos_id: int = NO_ID,
     eos_id: int = NO_ID,
     opening: bool = True,
 ) -> Encoded:
-    """Return each story's uint32 ids with its controls, between `bos_id` and `eos_id` if given.
+    """Return each story's uint32 ids, brief included, between `bos_id` and `eos_id` if given.
 
     A control goes before the token that holds its tag's first character. Of several tags of one
     kind at one token, the last counts. With `opening`, the texts are the starts of stories, where
     the narrator and a neutral mood need no control.
     """
     texts = [story.text for story in stories]
-    tags = _tag_table(stories, controls)
+    tags, whole_story = tag_table(stories, controls, briefs)
+    if briefs and any(story.brief for story in stories):
+        fields = briefs.encode_fields(stories, vocabulary)
+    else:
+        fields = Tokens(np.empty(0, np.uint32), np.zeros(len(texts) + 1, np.int64))
     if len(tags):
         tokens, spans = vocabulary.encode_spans(texts)
     else:
@@ -53,57 +55,15 @@ def encode_tagged(
         controls[kind].ids.get(OPENING_VALUES.get(kind, ""), NO_ID) if opening else NO_ID
         for kind in controls
     ]
-    ids = np.empty(len(tokens.ids) + len(tags) + 2 * len(texts), np.uint32)
+    most = len(tokens.ids) + len(tags) + len(fields.ids) + whole_story.size + 2 * len(texts)
+    ids = np.empty(most, np.uint32)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    _interleave(*tokens, spans, tags, np.array(implied, np.int64), bos_id, eos_id, ids, offsets)
+    placing = spans, tags, np.array(implied, np.int64)
+    _interleave(*tokens, *fields, whole_story, *placing, bos_id, eos_id, ids, offsets)
     losses = vocabulary.losses(texts, tokens)
     if displaced := _count_displaced(texts, tags):
         losses = losses | {DISPLACED: displaced}
     return Encoded(ids[: offsets[-1]], offsets, losses)
-
-
-def _tag_table(stories: Sequence[Story], controls: Controls) -> NDArray[np.int64]:
-    """Return a row for each tag, sorted by story and start."""
-    tags = [tag for story in stories for tag in story.tags]
-    table = np.empty((len(tags), PLACED + 1), np.int64)
-    if not tags:
-        return table
-    known = {kind: values.ids for kind, values in controls.items()}
-    table[:, STORY] = np.repeat(np.arange(len(stories)), [len(story.tags) for story in stories])
-    lengths = np.array([len(story.text) for story in stories])
-    try:
-        table[:, CONTROL] = array("Q", [known[tag.kind][tag.value] for tag in tags])
-        starts = np.frombuffer(array("Q", [tag.start for tag in tags]), np.uint64)
-        plain = bool((starts <= lengths[table[:, STORY]]).all())
-    except (KeyError, AttributeError, TypeError, OverflowError):
-        plain = False
-    if not plain:  # a tag is spelled loosely, or wrong
-        table[:, CONTROL] = [_checked_id(tag, one, controls) for one in stories for tag in one.tags]
-        starts = np.array([tag.start for tag in tags], np.uint64)
-    table[:, START] = table[:, PLACED] = starts
-    place = {kind: number for number, kind in enumerate(controls)}
-    kinds = np.array([place[control.kind] for control in controls.by_id.values()])
-    table[:, KIND] = kinds[table[:, CONTROL] - controls.first_id]
-    order = table[:, STORY] << 32 | table[:, START]
-    return table if (order[1:] >= order[:-1]).all() else table[np.argsort(order, kind="stable")]
-
-
-def _checked_id(tag: object, story: Story, controls: Controls) -> int:
-    if not isinstance(tag, Tag):
-        raise StorytokError(f"{_name(story)}: {tag!r} must be a Tag(kind, value, start).")
-    if not isinstance(tag.start, Integral) or not 0 <= tag.start <= len(story.text):
-        raise StorytokError(
-            f"{_name(story)}: the tag {tag.kind}={tag.value} starts at {tag.start!r}, outside its "
-            f"{len(story.text)} characters. `start` is an index into the text."
-        )
-    try:
-        return controls[tag.kind][tag.value]
-    except UnknownControlError as error:
-        raise UnknownControlError(f"{_name(story)}: {error}") from None
-
-
-def _name(story: Story) -> str:
-    return f"Story {story.id!r}" if story.id is not None else f"Text {story.text[:30]!r}"
 
 
 def _count_displaced(texts: Sequence[str], tags: NDArray[np.int64]) -> int:
@@ -117,6 +77,9 @@ def _count_displaced(texts: Sequence[str], tags: NDArray[np.int64]) -> int:
 def _interleave(
     text_ids: NDArray[np.uint32],
     text_offsets: NDArray[np.int64],
+    field_ids: NDArray[np.uint32],
+    field_offsets: NDArray[np.int64],
+    whole_story: NDArray[np.int64],
     spans: NDArray[np.int32],
     tags: NDArray[np.int64],
     implied: NDArray[np.int64],
@@ -132,6 +95,11 @@ def _interleave(
         if bos_id != NO_ID:
             ids[size] = bos_id
             size += 1
+        for kind in range(whole_story.shape[1]):
+            if whole_story[story, kind] != NO_ID:
+                ids[size] = whole_story[story, kind]
+                size += 1
+        size = _copy(field_ids, field_offsets[story], field_offsets[story + 1], ids, size)
         token = first
         while row < len(tags) and tags[row, STORY] == story:
             holder = _holder(spans, token, end, tags[row, START])

@@ -1,6 +1,7 @@
 """A tokenizer's folder: `storytok.json`, the vocabulary's own files and the Hugging Face ones."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +9,13 @@ from typing import Any, NamedTuple
 import msgspec
 
 from storytok.controls import Controls
-from storytok.errors import StorytokError
+from storytok.errors import StorytokError, check_format_version
 from storytok.paths import Location, as_path, is_url, redacted, write_whole
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.specials import ROLES, Specials, completed_specials, spare_spelling
 from storytok.tokenizer.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has no briefs, and is still written for such a tokenizer
 SETTINGS = "storytok.json"
 MODEL, BASE, BASE_CONFIG = "tokenizer.model", "base_tokenizer.json", "base_config.json"
 EXPORTS = ("tokenizer.json", "tokenizer_config.json")
@@ -35,7 +36,7 @@ Files = dict[str, bytes]
 class Settings(msgspec.Struct, kw_only=True):
     """All that a tokenizer is besides its vocabulary."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int
     vocabulary: str
     vocabulary_digest: str
     specials: Specials  # those past the vocabulary count once there is a control
@@ -57,6 +58,7 @@ class Parts(NamedTuple):
 
 def settings_bytes(vocabulary: Vocabulary, specials: Specials, controls: Controls) -> bytes:
     settings = Settings(
+        format_version=FORMAT_VERSION if controls.has_briefs else 1,
         vocabulary=vocabulary.kind,
         vocabulary_digest=vocabulary.digest,
         specials=specials,
@@ -132,33 +134,37 @@ def _find(where: Location) -> Path:
 
 
 def _load_saved(folder: Path) -> Parts:
-    data = (folder / SETTINGS).read_bytes()
-    settings = _read_settings(data, redacted(folder / SETTINGS))
-    names, files = _FILES_OF_KIND[settings.vocabulary], {SETTINGS: data}
-    for name in names:
+    files = {SETTINGS: (folder / SETTINGS).read_bytes()}
+    settings = _read_settings(files[SETTINGS], redacted(folder / SETTINGS))
+    for name in _FILES_OF_KIND[settings.vocabulary]:
         with suppress(FileNotFoundError):
             files[name] = (folder / name).read_bytes()
+    return from_files(files, redacted(folder))
+
+
+def from_files(files: Mapping[str, bytes], where: str = "tokenizer") -> Parts:
+    settings = _read_settings(files[SETTINGS], f"{where}/{SETTINGS}")
+    name = _FILES_OF_KIND[settings.vocabulary][0]
+    if name not in files:
+        raise StorytokError(f"{where} lacks its {name}. Restore it.")
     try:
         vocabulary = _open_vocabulary(settings.vocabulary, files)
-    except KeyError:
-        raise StorytokError(f"{redacted(folder)} lacks its {names[0]}. Restore it.") from None
     except StorytokError as error:
-        raise StorytokError(f"Cannot load {redacted(folder / names[0])}: {error}") from None
+        raise StorytokError(f"Cannot load {where}/{name}: {error}") from None
     if vocabulary.digest != settings.vocabulary_digest:
         raise StorytokError(
-            f"{redacted(folder / SETTINGS)} was saved with another {names[0]}. Restore it or "
-            "train again."
+            f"{where}/{SETTINGS} was saved with another {name}. Restore it or train again."
         )
     if not _ids_agree(settings, vocabulary):
         raise StorytokError(
-            f"{redacted(folder / SETTINGS)} is damaged (its specials and controls do not fit "
-            f"{names[0]}). Restore it; to add controls, call tokenizer.controls.add and save."
+            f"{where}/{SETTINGS} is damaged (its specials and controls do not fit {name}). "
+            "Restore it; to add controls, call tokenizer.controls.add and save."
         )
     controls = Controls({}, first_id=settings.first_control_id, end_id=settings.end_control_id)
     for kind, value, spelling in settings.controls:
         controls.restore(kind, value, spelling)
     complete = all(name in files for name in EXPORTS)
-    return Parts(vocabulary, settings.specials, controls, files if complete else None)
+    return Parts(vocabulary, settings.specials, controls, dict(files) if complete else None)
 
 
 def _ids_agree(settings: Settings, vocabulary: Vocabulary) -> bool:
@@ -176,11 +182,7 @@ def _ids_agree(settings: Settings, vocabulary: Vocabulary) -> bool:
 def _read_settings(data: bytes, where: str) -> Settings:
     try:
         version = msgspec.json.decode(data, type=_Header).format_version
-        if version > FORMAT_VERSION:
-            raise StorytokError(
-                f"{where} has format version {version}, and this storytok reads up to "
-                f"{FORMAT_VERSION}. Upgrade storytok."
-            )
+        check_format_version(where, version, FORMAT_VERSION)
         settings = msgspec.json.decode(data, type=Settings)
         if settings.vocabulary not in _FILES_OF_KIND or settings.specials.keys() != set(ROLES):
             raise msgspec.DecodeError("unknown vocabulary or specials")
@@ -189,7 +191,7 @@ def _read_settings(data: bytes, where: str) -> Settings:
     return settings
 
 
-def _open_vocabulary(kind: str, files: Files) -> Vocabulary:
+def _open_vocabulary(kind: str, files: Mapping[str, bytes]) -> Vocabulary:
     if kind == BpeVocabulary.kind:
         return BpeVocabulary(files[MODEL])
     from storytok.tokenizer.libraries import SentencePieceVocabulary, json_vocabulary

@@ -9,11 +9,13 @@ import xxhash
 from numpy.typing import ArrayLike, NDArray
 
 from storytok.config import Options, TrainOptions
-from storytok.controls import Controls
+from storytok.controls import Controls, brief_values
 from storytok.errors import StorytokError
+from storytok.kinds import MARKER
 from storytok.paths import Location, as_path
 from storytok.story import Story
 from storytok.tokenizer import batches, storage
+from storytok.tokenizer.brief_ids import BriefIds
 from storytok.tokenizer.generation import Piece, StreamDecoder, pieces_of, stories_of
 from storytok.tokenizer.id_arrays import checked_ids, refuse_id
 from storytok.tokenizer.markup import encode_with_controls
@@ -39,6 +41,7 @@ class Tokenizer:
         self._all_specials, self._stock_specials = specials, stock_specials(specials, vocabulary)
         self._stock_size = max(vocabulary.size, *(s.id + 1 for s in self._stock_specials.values()))
         controls.taken = vocabulary.has_piece
+        self._brief_ids: tuple[int, BriefIds | None] = 0, None  # as of so many controls
 
     @classmethod
     def train(
@@ -68,8 +71,17 @@ class Tokenizer:
         """
         return cls(*storage.load(where))
 
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> "Tokenizer":
+        """Undo `to_files`."""
+        return cls(*storage.from_files(files))
+
     def save(self, folder: Location) -> None:
         """Write a folder that `load` opens, and `AutoTokenizer.from_pretrained` too."""
+        storage.write(as_path(folder), self.to_files())
+
+    def to_files(self) -> dict[str, bytes]:
+        """Return what `save` writes, by file name."""
         settings = self._settings()
         if self._files is None or self._files[storage.SETTINGS] != settings:
             from storytok.tokenizer.export import hugging_face_files
@@ -77,7 +89,33 @@ class Tokenizer:
             names = self._names()
             files = self.vocabulary.files(names) | hugging_face_files(self, names)
             self._files = files | {storage.SETTINGS: settings}
-        storage.write(as_path(folder), self._files)
+        return dict(sorted(self._files.items()))
+
+    @property
+    def has_briefs(self) -> bool:
+        return self.controls.has_briefs
+
+    def add_briefs(self, *fields: str) -> None:
+        """Register the controls and markers of briefs, and `fields` of your own. No id moves."""
+        values: dict[str, list[str]] = {MARKER: []}
+        if not self.has_briefs:
+            spare = self.controls.spare
+            needed = sum(map(len, brief_values(0).values())) + len(fields)
+            # Languages leave half of the remaining spare ids to the user.
+            values = brief_values(None if spare is None else max(spare - needed, 2) // 2)
+            if not self.controls:
+                values = {kind: [*ids] for kind, ids in Controls().items()} | values
+        values[MARKER] += fields
+        self.controls.update(values)
+
+    @property
+    def brief_ids(self) -> BriefIds | None:
+        """The ids that briefs are made of; None for a tokenizer without them."""
+        count = len(self.controls.by_id)
+        if self._brief_ids[0] != count and self.has_briefs:
+            borders = self.bos_id, self.eos_id, self.cont_id
+            self._brief_ids = count, BriefIds.of(self.controls, self.vocab_size, borders)
+        return self._brief_ids[1]
 
     @property
     def specials(self) -> Specials:
@@ -150,12 +188,12 @@ class Tokenizer:
         bos: bool = False,
         eos: bool = False,
         markup: bool = False,
-        **controls: str | None,
+        **controls: Any,
     ) -> list[int]:
-        """Return the ids of a text, or of a story with its tags.
+        """Return the ids of a text, or of a story with its brief and tags.
 
-        Any kind of control is a keyword: `emotion="sad"`. With `markup`, typed controls and
-        specials are read as such; otherwise they are text like any other.
+        Any kind of control is a keyword (`emotion="sad"`, `length=200`), and so is `brief`. With
+        `markup`, typed controls and specials are read as such; otherwise they are text.
         """
         try:
             if type(text) is str and not controls and not markup:
@@ -170,10 +208,8 @@ class Tokenizer:
             ids.append(self.eos_id)
         return ids
 
-    def prompt(
-        self, text: str | Story = "", *, markup: bool = False, **controls: str | None
-    ) -> list[int]:
-        """Return the ids that training would show as this story's start: BOS, controls, no EOS."""
+    def prompt(self, text: str | Story = "", *, markup: bool = False, **controls: Any) -> list[int]:
+        """Return the ids that training would show as this story's start: BOS first, and no EOS."""
         return self.encode(text, bos=True, eos=False, markup=markup, **controls)
 
     def encode_batch(
@@ -197,17 +233,19 @@ class Tokenizer:
             _refuse_surrogate(error)
 
     def decode(self, ids: ArrayLike, *, markup: bool = False) -> str:
-        """Return the text alone or, with `markup`, with its specials and controls spelled."""
+        """Return the text alone or, with `markup`, with its brief, specials and controls."""
         if markup:
             stream = self.stream(markup=True)
             return stream.add(ids) + stream.finish()
         array = checked_ids(ids, self.vocab_size)
+        if briefs := self.brief_ids:
+            array = briefs.without_fields(array)[0]
         if self.controls.end_id is None:
             array = array[array < self.vocabulary.size]
         return self.vocabulary.decode(array)
 
     def decode_story(self, ids: ArrayLike) -> Story:
-        """Return one story's text, with a tag for each control."""
+        """Return one story's text and brief, with a tag for each control."""
         stories = self.decode_stories(ids)
         if len(stories) > 1:
             raise StorytokError(f"These ids hold {len(stories)} stories. Call decode_stories.")
@@ -222,7 +260,7 @@ class Tokenizer:
         return StreamDecoder(self, markup=markup)
 
     def pieces(
-        self, text: str | Story, *, bos: bool = False, eos: bool = False, **controls: str | None
+        self, text: str | Story, *, bos: bool = False, eos: bool = False, **controls: Any
     ) -> list[Piece]:
         """Return the tokens of `encode`, each with the characters that it covers."""
         ids = self.encode(text, bos=bos, eos=eos, markup=False, **controls)

@@ -57,6 +57,7 @@ def ready(stock, stories):
     def make(kind):
         tok = stock(kind)
         tok.controls.update(Controls())
+        tok.add_briefs()
         for tag in (tag for story in stories for tag in story.tags):
             tok.controls.add(tag.kind, tag.value)
         return tok

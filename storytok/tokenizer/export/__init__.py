@@ -15,7 +15,12 @@ from storytok.tokenizer.libraries.layout import merge_pairs, with_specials
 if TYPE_CHECKING:
     from storytok.tokenizer.tokenizer import Tokenizer
 
-_MESSAGE_KEYS = ("role", "text", "content")  # a kind of this name cannot be given in a message
+_MESSAGE_KEYS = (
+    "role",
+    "text",
+    "content",
+    "brief",
+)  # a kind of this name cannot be given in a message
 
 
 def hugging_face_files(tokenizer: "Tokenizer", names: dict[int, str]) -> dict[str, bytes]:

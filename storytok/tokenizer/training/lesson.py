@@ -1,16 +1,21 @@
 """All that a trainer is given, whatever its algorithm."""
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import msgspec
 
+from storytok.briefs import checked_brief
+from storytok.cast import controls_of
 from storytok.config import TrainOptions
-from storytok.controls import Controls, checked_name
+from storytok.controls import Controls, brief_values, checked_name
 from storytok.errors import StorytokError
-from storytok.story import Story
+from storytok.kinds import BRIEF_KINDS, CAST, MARKER
+from storytok.story import USER, Story, Tag
+from storytok.text.language import UNKNOWN
 from storytok.tokenizer.specials import spare_spelling
 from storytok.tokenizer.training.sample import Passages, draw_sample
 from storytok.tokenizer.training.segmenting import load_segmenter, segmented
@@ -19,7 +24,9 @@ from storytok.tokenizer.training.words import Words, count_words
 
 BYTES = 256
 SPARE_IDS = 256
+_CODE = re.compile("[a-z]{2,3}")
 _IDS_FOR_A_SPARE = 32  # in a small vocabulary
+_IDS_FOR_A_LANGUAGE = 128  # besides the languages of the text
 _FEWEST_PIECES = 3  # a space, a newline and a blank line
 
 
@@ -54,7 +61,6 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
     if isinstance(segment, str):
         segment = load_segmenter(segment)
     controls = Controls(taken=_Reserved(specials))
-    controls.update(options.controls)
     found: defaultdict[str, set[str]] = defaultdict(set)
     sample = draw_sample(
         _noting_controls(texts, found),
@@ -62,7 +68,13 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
         temperature=options.temperature,
         seed=options.seed,
     )
-    controls.update(dict(sorted(found.items())))
+    named = [
+        (control.kind, control.value)
+        for values in (options.controls, dict(sorted(found.items())))
+        for control in Controls(values).by_id.values()
+    ]
+    languages = [one.lang for one in sample if one.lang != UNKNOWN and _CODE.fullmatch(one.lang)]
+    _register(controls, named, languages, options)
     spare = _spare_ids(options, controls.next_id + BYTES + _FEWEST_PIECES)
     controls.end_id = controls.next_id + spare
     spares = [spare_spelling(number) for number in range(controls.next_id, controls.end_id)]
@@ -75,6 +87,32 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
     if segment is not None:
         words = segmented(words, segment)
     return Lesson(options, controls, reserved, sample, words, whole_words)
+
+
+def _register(
+    controls: Controls, named: list[tuple[str, str]], languages: list[str], options: TrainOptions
+) -> None:
+    """Add the user's own controls, and then those of briefs if they are wanted and fit."""
+    briefs = brief_values(options.vocab_size // _IDS_FOR_A_LANGUAGE)
+    briefs["language"] += languages
+    for kind, value in named:
+        is_code = kind == "language" and _CODE.fullmatch(value)
+        if kind == MARKER or is_code or value in BRIEF_KINDS.get(kind, ()):
+            briefs[kind].append(value)
+        else:
+            controls.add(kind, value)
+    needed = controls.next_id + len(Controls(briefs).by_id) + BYTES + _FEWEST_PIECES
+    needed += options.spare_ids or 0
+    if not options.no_brief and needed <= options.vocab_size:
+        controls.update(briefs)
+        return
+    if not options.no_brief:
+        logging.getLogger("storytok").warning(
+            f"A vocab_size of {options.vocab_size:,} has no room for briefs, which need {needed:,}."
+        )
+    for kind, value in named:  # without briefs, these are kinds like any other
+        if kind != MARKER:
+            controls.add(kind, value)
 
 
 @dataclass(frozen=True)
@@ -98,19 +136,24 @@ def _noting_controls(
         if not isinstance(story, Story):
             raise StorytokError(f"A text must be a str or a Story, not {type(text).__name__}.")
         try:
-            pairs = {(tag.kind, tag.value) for tag in story.tags}
+            pairs = {(tag.kind, tag.value) for tag in story.tags if _names_a_value(tag)}
         except AttributeError:
             raise StorytokError(
                 f"Each of a story's tags must be a Tag(kind, value, start): {story.tags!r:.200}"
             ) from None
-        if not all(isinstance(one, Mapping) for one in story.cast):
-            raise StorytokError(
-                f"Each member of a story's cast must be a dict with a name: {story.cast!r:.200}"
-            )
-        pairs |= {("character", one["control"]) for one in story.cast if one.get("control")}
+        pairs |= {("character", control) for control in controls_of(story.cast)}
+        if story.brief:
+            brief = checked_brief(story.brief)
+            pairs |= {(MARKER, field) for field in brief}
+            pairs |= {("character", control) for control in brief.get(CAST, ())}
         for kind, value in pairs:
             found[checked_name(kind)].add(checked_name(value))
         yield story
+
+
+def _names_a_value(tag: Tag) -> bool:
+    """A tagger's whole-story values are built in, and must not become kinds without briefs."""
+    return tag.source == USER or tag.value not in BRIEF_KINDS.get(tag.kind, ())
 
 
 def _spare_ids(options: TrainOptions, needed: int) -> int:

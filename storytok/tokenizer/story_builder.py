@@ -1,0 +1,57 @@
+"""Putting a `Story` together from runs of text and controls, typed or decoded."""
+
+from typing import Any
+
+from storytok.briefs import read_keywords
+from storytok.controls import Control, Controls
+from storytok.kinds import CAST, KEYWORDS, MARKER, STORY
+from storytok.story import Story, Tag
+
+
+class StoryBuilder:
+    def __init__(self, controls: Controls) -> None:
+        self._has_briefs = controls.has_briefs
+        self._texts: list[str] = []
+        self._tags: list[Tag] = []
+        self._length = 0
+        self._fields: dict[str, list[str]] = {}
+        self._cast: dict[str, list[str]] = {}
+        self._field: str | None = None
+        self._target = self._texts  # where the next text goes
+
+    def __bool__(self) -> bool:
+        return bool(self._texts or self._tags or self._fields)
+
+    def is_marker(self, control: Control) -> bool:
+        return self._has_briefs and control.kind == MARKER
+
+    @property
+    def in_text(self) -> bool:
+        """Whether the story's text has begun, after which a marker means nothing."""
+        return bool(self._length) or self._field == STORY
+
+    def add_text(self, text: str) -> None:
+        if text:
+            self._target.append(text)
+            self._length += len(text) * (self._target is self._texts)
+
+    def add_control(self, control: Control) -> None:
+        if self.is_marker(control):
+            if not self.in_text:
+                self._field = field = control.value
+                self._target = self._texts if field == STORY else self._fields.setdefault(field, [])
+        elif self._field == CAST and control.kind == "character":
+            self._target = self._cast[control.value] = []
+        else:
+            self._tags.append(Tag(control.kind, control.value, self._length))
+
+    def story(self) -> Story:
+        brief: dict[str, Any] = {field: "".join(texts) for field, texts in self._fields.items()}
+        if KEYWORDS in brief:
+            brief[KEYWORDS] = read_keywords(brief[KEYWORDS])
+        if CAST in brief:
+            names = {control: "".join(texts) for control, texts in self._cast.items()}
+            if brief[CAST].strip():  # a name with no control before it
+                names = {"protagonist": brief[CAST]} | names
+            brief[CAST] = {control: name.removeprefix(" ") for control, name in names.items()}
+        return Story("".join(self._texts), tags=tuple(self._tags), brief=brief)

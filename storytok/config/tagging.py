@@ -31,6 +31,8 @@ class Teacher(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 class TagOptions(Options):
     tag: tuple[str, ...] = flag((), "Kinds to tag, separated by commas. Default: all.")
     no_tag: bool = flag(False, "Add no tags; those that stories carry are kept.")
+    no_brief: bool = flag(False, "Give stories no brief.")
+    tagging: Literal["fast", "accurate"] = flag("fast", "The tier that finds the built-in kinds.")
     cast: str | None = flag(None, "YAML file of casts by work.")
     taggers: tuple[str, ...] = flag((), "A file from `storytok learn`.", name="--tagger")
     teachers: tuple[Teacher, ...] = ()

@@ -7,23 +7,6 @@ from storytok.tagging.model import Model
 
 WEIGHTS = Path(__file__).parent / "weights"
 
-# What each value means, in words that a teacher can use.
-MEANINGS = {
-    "style": {
-        "formal": "written in a formal, elevated manner",
-        "casual": "written in plain, everyday language",
-        "poetic": "lyrical and full of imagery",
-        "humorous": "comic and meant to amuse",
-    },
-    "emotion": {
-        "neutral": "calm, with no strong feeling",
-        "happy": "joyful or warm",
-        "sad": "sorrowful",
-        "tense": "frightening, angry or dangerous",
-        "mysterious": "eerie or puzzling",
-    },
-}
-
 
 @cache
 def builtin_files(kind: str) -> dict[str, Path]:

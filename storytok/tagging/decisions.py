@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel
 from storytok.story import Tag
-from storytok.tagging.model import Floats
+from storytok.tagging.annotator import by_story
+from storytok.tagging.model import Floats, Scope
 from storytok.tagging.passages import Passages
 from storytok.text.sentences import Indexes
 
@@ -65,6 +66,19 @@ class Choice(NamedTuple):
         confidences = sureness.round(2).tolist()
         tags = map(Tag, kinds, names, starts.tolist(), speakers, sources, confidences)
         return Found(owners.tolist(), list(tags))
+
+
+def given_values(values: Sequence[str], scope: Scope) -> list[str]:
+    """Return those of a classifier's values that can become a tag."""
+    return [value for value in values if scope == "passage" or value not in RESTING_VALUES]
+
+
+def decide(
+    choice: Choice, scope: Scope, passages: Passages, probabilities: Floats
+) -> list[list[Tag]]:
+    """Return each text's tags, from a row of probabilities for each text or each passage."""
+    found = (story_tags if scope == "story" else passage_tags)(choice, passages, probabilities)
+    return by_story(*found, len(passages.texts))
 
 
 def story_tags(choice: Choice, passages: Passages, probabilities: Floats) -> Found:

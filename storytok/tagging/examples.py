@@ -84,7 +84,7 @@ def taught(unlabelled: Sequence[Example], teacher: Labeller) -> list[Example]:
     """Return the examples that the teacher can label, with its probabilities as their labels."""
     rows = teacher.judge([example.text for example in unlabelled])
     return [
-        example._replace(labels=dict(zip(teacher.values, row.tolist(), strict=True)))
+        example._replace(labels=dict(zip(teacher.choices, row.tolist(), strict=True)))
         for example, row in zip(unlabelled, rows, strict=True)
         if row.any()
     ]

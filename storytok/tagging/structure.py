@@ -6,12 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel
+from storytok.kinds import INLINE_KINDS
 from storytok.tagging.decisions import Choice, Found
 from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
 from storytok.text.sentences import Indexes
 
-SECTIONS = ("intro", "rising_action", "climax", "falling_action", "resolution")
+SECTIONS = tuple(INLINE_KINDS["structure"])
 _INTRO, _RISING, _CLIMAX, _FALLING, _RESOLUTION = range(len(SECTIONS))
 USUAL_STARTS = (0.0, 0.14, 0.72, 0.88, 0.94)  # as shares of the text
 

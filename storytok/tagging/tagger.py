@@ -1,190 +1,214 @@
-"""Runs each kind's tagger over a batch of stories and merges their tags."""
+"""Groups stories into works, asks each kind of the first annotator that covers it, and merges."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from operator import attrgetter
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-import xxhash
+from msgspec.structs import replace
 
 from storytok.config import TagOptions
 from storytok.config.values import comma_parts
 from storytok.errors import StorytokError, suggestion
-from storytok.paths import as_path
+from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
 from storytok.story import Story, Tag, control_name
-from storytok.tagging import speakers
-from storytok.tagging.builtin import MEANINGS, builtin_model
-from storytok.tagging.decisions import RESTING_VALUES, Choice, Found, passage_tags, story_tags
-from storytok.tagging.model import Floats, Model
-from storytok.tagging.passages import Passages
-from storytok.tagging.speakers.roles import CONTROLS
-from storytok.tagging.structure import SECTIONS, structure_tags
-from storytok.text.language import UNKNOWN, base_code, identify
+from storytok.tagging.annotator import Annotator, Batch, Needs, fingerprint_of
+from storytok.tagging.characters import Characters
+from storytok.tagging.fast import FastTier
+from storytok.tagging.tagger_files import TaggerFile
+from storytok.tagging.teachers import Labeller
+from storytok.text.language import base_code, identify
 
-if TYPE_CHECKING:
-    from storytok.tagging.teachers import Labeller
+# In order of preference, which is also the order in which they run.
+ANNOTATORS: Sequence[type[Annotator]] = (
+    TaggerFile,
+    Labeller,
+    FastTier,
+    Characters,
+)
 
-BUILT_IN_KINDS = ("style", "structure", "emotion", "character")
-_BLOCK_CHARACTERS = 250_000  # keeps a block's arrays in the processor's cache
-_FEWEST_STYLE_FEATURES = 40  # about 20 words: the built-in style of anything shorter is a guess
-_DATA_SUFFIXES = (".tagger", ".toml", ".npz")
-_START = attrgetter("start")
+_BATCH_CHARACTERS = 250_000  # keeps a batch's arrays in the processor's cache
+# A field that names the values of a kind, and so is found together with its tags or not at all.
+_KIND_OF_FIELD = {"cast": "character"}
+_KIND, _START = attrgetter("kind"), attrgetter("start")
+
+Carried = tuple[frozenset[str], frozenset[str]]  # the kinds and fields that a story comes with
+Plan = list[tuple[Annotator, list[str]]]  # who is asked for which kinds and fields
+_NOTHING: Carried = (frozenset(), frozenset())
 
 
 class Tagger:
-    """Adds tags to stories. Models load on first use. A user's tagger replaces the built-in one."""
+    """Adds tags and briefs to stories. Models load on first use, and a pickled copy has none."""
 
     def __init__(self, options: TagOptions) -> None:
         self._options = options
+        self.failures: Counter[str] = Counter()  # what has had no usable answer so far
+
+    def __reduce__(self) -> tuple[type["Tagger"], tuple[TagOptions]]:
+        return Tagger, (self._options,)
 
     def tag_all(self, stories: list[Story]) -> list[Story]:
-        """Return the stories with their language, and tags of each kind that they lack."""
-        if not self._kinds:
+        """Return the stories with their language, and each kind and field that they lack.
+
+        Stories with a `part` and the same `work` and language are read together, as one work.
+        """
+        if not self._offers:
             return stories
-        stories = [s if s.lang else s.replace(lang=identify(s.text)) for s in stories]
-        added: list[list[Tag]] = [[] for _ in stories]
-        for lang, kinds, numbers in self._blocks(stories):
-            tag_lists = [added[number] for number in numbers]
-            block = _Block([stories[number].text for number in numbers])
-            for kind in kinds:
-                if kind == "character" and kind not in self._own:
-                    members = [self._as_speakers_need(stories[number], lang) for number in numbers]
-                    for tags, more in zip(tag_lists, speakers.character_tags(members), strict=True):
-                        tags += more
-                else:
-                    for owner, tag in zip(*self._find(kind, lang, block), strict=True):
-                        tag_lists[owner].append(tag)
-        return [
-            story.replace(tags=tuple(sorted((*story.tags, *tags), key=_START))) if tags else story
-            for story, tags in zip(stories, added, strict=True)
-        ]
+        tagged = [s if s.lang else replace(s, lang=identify(s.text)) for s in stories]
+        for annotator, _, _ in self._offers:
+            tagged = annotator.without_outdated(tagged)
+        failures: Counter[str] = Counter()
+        for (lang, carried), works in _grouped_works(tagged).items():
+            if plan := self._plan(lang, carried):
+                for some in _in_batches(works, tagged):
+                    batch = Batch(lang, [[tagged[number] for number in work] for work in some])
+                    done = self._annotated(batch, plan, failures)
+                    for number, story in zip(chain.from_iterable(some), done, strict=True):
+                        tagged[number] = story
+        for what, count in failures.items():
+            logging.getLogger("storytok").warning("No usable answer for %d %s.", count, what)
+        self.failures += failures
+        return tagged
 
     def values(self) -> dict[str, list[str]]:
-        """Return, by kind, every value that the models and the cast file can give."""
-        members = [member for cast in self._casts.values() for member in cast]
-        named = [control_name(member["control"]) for member in members if member.get("control")]
-        values = {kind: list(meanings) for kind, meanings in MEANINGS.items()}
-        values |= {"structure": list(SECTIONS), "character": ["narrator", *CONTROLS, *named]}
-        for kind, classifiers in self._own.items():
-            values[kind] = [
-                value
-                for classifier in classifiers
-                for value in classifier.values
-                if classifier.scope == "passage" or value not in RESTING_VALUES
-            ]
-        return {kind: list(dict.fromkeys(values[kind])) for kind in self._kinds}
+        """Return, by kind, every value that the annotators can give."""
+        values: dict[str, dict[str, None]] = {kind: {} for kind in self._kinds}
+        for annotator, kinds, _ in self._offers:
+            for kind in kinds:
+                values[kind] |= dict.fromkeys(annotator.values[kind])
+        return {kind: list(names) for kind, names in values.items()}
+
+    @cached_property
+    def needs(self) -> Needs:
+        """The most that any annotator needs. Past `CORES`, one process should do all tagging."""
+        return max((annotator.needs for annotator, _, _ in self._offers), default=Needs.CORES)
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the kinds, and of the content of every model and cast file."""
+        """A hash of what is asked for, and of every model and file that answers."""
+        return fingerprint_of(*((a.fingerprint, *names) for a, *names in self._offers))
+
+    @cached_property
+    def _offers(self) -> list[tuple[Annotator, list[str], list[str]]]:
+        """The annotators in use, each with those of its kinds and fields that are asked for."""
         options = self._options
-        digest = xxhash.xxh3_64(repr(self._kinds).encode())
-        if self._kinds:
-            shipped = Path(__file__).parent.rglob("*")
-            files = sorted(file for file in shipped if file.suffix in _DATA_SUFFIXES)
-            for file in (*files, *map(as_path, options.taggers)):
-                digest.update(file.read_bytes())
-            taught = [c for own in self._own.values() for c in own if not isinstance(c, Model)]
-            digest.update(repr([self._casts, *(t.identity for t in taught)]).encode())
-        return digest.hexdigest()
+        if options.no_tag:
+            return []
+        annotators = [one for sort in ANNOTATORS for one in sort.chosen_by(options)]
+        asked = _asked_for(options, annotators)
+        offers = []
+        for annotator in annotators:
+            barred = BRIEF_KINDS if options.no_brief and annotator.built_in else ()
+            kinds = [kind for kind in annotator.values if kind in asked and kind not in barred]
+            fields = [
+                field
+                for field in annotator.fields
+                if _KIND_OF_FIELD.get(field, field) in asked and not options.no_brief
+            ]
+            if kinds or fields:
+                offers.append((annotator, kinds, fields))
+        return offers
 
     @cached_property
-    def _own(self) -> dict[str, list["Model | Labeller"]]:
-        """The user's classifiers by kind."""
-        classifiers: list[Model | Labeller] = list(map(Model.load, self._options.taggers))
-        if self._options.teachers:
-            from storytok.tagging import teachers  # only those who have one pay for the import
+    def _kinds(self) -> list[str]:
+        """The kinds in use, in the order of their tags at one position."""
+        offered = [kind for _, kinds, _ in self._offers for kind in kinds]
+        ordered = dict.fromkeys((*BRIEF_KINDS, *INLINE_KINDS, *offered))
+        return [kind for kind in ordered if kind in offered]
 
-            classifiers += map(teachers.Labeller, self._options.teachers)
-        by_kind = defaultdict(list)
-        for classifier in classifiers:
-            by_kind[classifier.kind].append(classifier)
-        return dict(by_kind)
+    def _plan(self, lang: str, carried: Carried) -> Plan:
+        taken_kinds, taken_fields = map(set, carried)
+        plan = []
+        for annotator, kinds, fields in self._offers:
+            kinds = [k for k in kinds if k not in taken_kinds and annotator.covers(k, lang)]
+            fields = [
+                field
+                for field in fields
+                if field not in taken_fields
+                and (field not in _KIND_OF_FIELD or _KIND_OF_FIELD[field] in kinds)
+                and annotator.covers(field, lang)
+            ]
+            taken_kinds.update(kinds)
+            taken_fields.update(fields)
+            if kinds or fields:
+                plan.append((annotator, kinds + fields))
+        return plan
 
-    @cached_property
-    def _kinds(self) -> tuple[str, ...]:
-        if self._options.no_tag:
-            return ()
-        known = tuple(dict.fromkeys((*BUILT_IN_KINDS, *self._own)))
-        asked = [control_name(kind) for kinds in self._options.tag for kind in comma_parts(kinds)]
-        for kind in asked:
-            if kind and kind not in known:
-                raise StorytokError(
-                    f"No tagger for the kind {kind!r}.{suggestion(kind, known)} There are taggers "
-                    f"for {', '.join(known)}; `storytok learn` makes others."
-                )
-        return tuple(kind for kind in known if kind in asked or not asked)
+    def _annotated(self, batch: Batch, plan: Plan, failures: Counter[str]) -> Iterator[Story]:
+        found: dict[str, Sequence[Sequence[Tag]]] = {}
+        for annotator, wanted in plan:
+            annotations = annotator.annotate(batch, wanted)
+            found |= {kind: tags for kind, tags in annotations.tags.items() if kind in wanted}
+            batch.fields |= {f: column for f, column in annotations.fields.items() if f in wanted}
+            failures.update(annotations.failures)
+        columns = {kind: found[kind] for kind in self._kinds if kind in found}
+        return _merged(batch.stories, columns, batch.fields)
 
-    @cached_property
-    def _casts(self) -> Mapping[str, Sequence[Mapping[str, Any]]]:
-        return speakers.load_casts(self._options.cast) if self._options.cast else {}
 
-    def _blocks(self, stories: list[Story]) -> Iterator[tuple[str, list[str], list[int]]]:
-        """Yield (language, kinds wanted, story numbers) for stories that can go together."""
-        groups = defaultdict(list)
-        for number, story in enumerate(stories):
-            carried = frozenset(tag.kind for tag in story.tags) if story.tags else ()
-            groups[story.lang, story.part is None, carried].append(number)
-        for (lang, is_whole, carried), numbers in groups.items():
-            lang, left_out = base_code(lang), {*carried, "" if is_whole else "structure"}
-            kinds = [kind for kind in self._kinds if kind not in left_out]
-            first = characters = 0
-            for last, number in enumerate(numbers, 1):
-                characters += len(stories[number].text)
-                if characters >= _BLOCK_CHARACTERS or last == len(numbers):
-                    yield lang, kinds, numbers[first:last]
-                    first, characters = last, 0
+def _asked_for(options: TagOptions, annotators: list[Annotator]) -> set[str]:
+    """Return the kinds and fields that `tag` names, or else all."""
+    names = (name for a in annotators for name in (*a.values, *a.fields))
+    known = [name for name in dict.fromkeys(names) if name not in _KIND_OF_FIELD]
+    asked = [name for given in options.tag for name in map(control_name, comma_parts(given))]
+    for name in filter(None, asked):
+        if name not in known:
+            raise StorytokError(
+                f"No tagger for the kind {name!r}.{suggestion(name, known)} There are taggers "
+                f"for {', '.join(known)}; `storytok learn` makes others."
+            )
+    return set(asked or known)
 
-    def _as_speakers_need(self, story: Story, lang: str) -> Story:
-        cast = story.cast or self._casts.get(story.work or "") or self._casts.get(story.id or "")
-        return story.replace(lang=lang, cast=cast or ()) if cast or story.lang != lang else story
 
-    def _find(self, kind: str, lang: str, block: "_Block") -> Found:
-        classifier: Model | Labeller | None
-        if kind in self._own:
-            fitting = (c for c in self._own[kind] if lang in (*c.langs, UNKNOWN) or not c.langs)
-            classifier = next(fitting, None)
-        elif kind == "structure":
-            return structure_tags(block.passages, block.tension(lang))
+def _grouped_works(stories: list[Story]) -> dict[tuple[str, Carried], list[list[int]]]:
+    """Return works as story numbers, by their language and what all their chapters carry."""
+    groups, chapters = defaultdict(list), defaultdict(list)
+    for number, story in enumerate(stories):
+        lang = base_code(story.lang)
+        if story.part is not None and story.work is not None:
+            chapters[lang, story.work].append((story.part, number))
+        elif story.tags or story.brief:
+            groups[lang, _carried(story)].append([number])
         else:
-            classifier = builtin_model(kind, lang)
-        if classifier is None:
-            return Found([], [])
-        probabilities, source = block.probabilities(classifier), "classifier"
-        if not isinstance(classifier, Model):
-            source = "teacher"
-            if partner := classifier.partner(lang):
-                others = block.probabilities(partner)
-                probabilities = classifier.blend(probabilities, partner, others)
-        elif kind == "style" and kind not in self._own:
-            sizes = np.bincount(block.passages.owners, block.passages.sizes, len(probabilities))
-            probabilities = np.where(sizes[:, None] < _FEWEST_STYLE_FEATURES, 0, probabilities)
-        choice = Choice(kind, classifier.values, classifier.thresholds, source)
-        decide = story_tags if classifier.scope == "story" else passage_tags
-        return decide(choice, block.passages, probabilities)
+            groups[lang, _NOTHING].append([number])
+    for (lang, _), parts in chapters.items():
+        work = [number for _, number in sorted(parts)]
+        kinds, fields = zip(*(_carried(stories[number]) for number in work), strict=True)
+        groups[lang, (frozenset.intersection(*kinds), frozenset.intersection(*fields))].append(work)
+    return groups
 
 
-class _Block:
-    """Texts of one language, with the work that several kinds share."""
+def _carried(story: Story) -> Carried:
+    return frozenset(map(_KIND, story.tags)), frozenset(story.brief)
 
-    def __init__(self, texts: list[str]) -> None:
-        self._texts = texts
-        self._answers: dict[int, Floats] = {}
 
-    @cached_property
-    def passages(self) -> Passages:
-        return Passages(self._texts)
+def _in_batches(works: list[list[int]], stories: list[Story]) -> Iterator[list[list[int]]]:
+    first = characters = 0
+    for last, work in enumerate(works, 1):
+        for number in work:
+            characters += len(stories[number].text)
+        if characters >= _BATCH_CHARACTERS or last == len(works):
+            yield works[first:last]
+            first, characters = last, 0
 
-    def probabilities(self, classifier: "Model | Labeller") -> Floats:
-        if id(classifier) not in self._answers:
-            self._answers[id(classifier)] = classifier.probabilities(self.passages)
-        return self._answers[id(classifier)]
 
-    def tension(self, lang: str) -> Floats:
-        model = builtin_model("emotion", lang)
-        if model is None:
-            return np.zeros(len(self.passages))
-        return np.ascontiguousarray(self.probabilities(model)[:, model.values.index("tense")])
+def _merged(
+    stories: list[Story], tags: dict[str, Sequence[Sequence[Tag]]], fields: dict[str, Sequence[Any]]
+) -> Iterator[Story]:
+    """Add to each story its entries of the columns, but none in place of its own."""
+    rows = zip(stories, *tags.values(), *fields.values(), strict=True)
+    kinds, names = list(tags), list(fields)
+    for story, *row in rows:
+        found = [tag for column in row[: len(kinds)] for tag in column]
+        brief = {name: entry for name, entry in zip(names, row[len(kinds) :], strict=True) if entry}
+        if story.tags:
+            own = set(map(_KIND, story.tags))
+            found = [*story.tags, *(tag for tag in found if tag.kind not in own)]
+            brief = {f: entry for f, entry in brief.items() if _KIND_OF_FIELD.get(f) not in own}
+        if len(found) > len(story.tags) or brief:
+            found.sort(key=_START)
+            brief = {**story.brief, **brief, **story.brief} if story.brief else brief
+            story = replace(story, tags=tuple(found), brief=brief)
+        yield story

@@ -1,6 +1,7 @@
 """What a `Tagger` needs from an annotator: whole works in; tags, casts and brief fields out."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
@@ -112,6 +113,20 @@ def by_story(owners: Sequence[int], tags: list[Tag], stories: int) -> list[list[
     """Turn a batch's tags, each with the ascending number of its story, into a column."""
     bounds = np.searchsorted(owners, np.arange(stories + 1)).tolist()
     return [tags[start:end] for start, end in pairwise(bounds)]
+
+
+def joined(parts: Sequence[Annotations], sizes: Iterable[int]) -> Annotations:
+    """Return the annotations of several batches, of `sizes` stories, as those of one."""
+    tags: dict[str, list[Sequence[Tag]]] = {kind: [] for part in parts for kind in part.tags}
+    fields: dict[str, list[Any]] = {field: [] for part in parts for field in part.fields}
+    failures: Counter[str] = Counter()
+    for part, size in zip(parts, sizes, strict=True):
+        for kind, column in tags.items():
+            column += part.tags.get(kind, [()] * size)
+        for field, entries in fields.items():
+            entries += part.fields.get(field, [None] * size)
+        failures.update(part.failures)
+    return Annotations(tags, fields, failures)
 
 
 def fingerprint_of(*settings: object, files: Iterable[Path] = ()) -> str:

@@ -19,8 +19,8 @@ from storytok.config.tagging import Teacher
 from storytok.errors import StorytokError
 from storytok.paths import redacted
 from storytok.story import control_name
+from storytok.tagging.answers import remembered
 from storytok.tagging.model import Floats
-from storytok.tagging.teachers.cache import remembered
 
 ATTEMPTS = 5
 FIRST_WAIT_SECONDS = 0.5  # doubles with each attempt
@@ -64,7 +64,7 @@ class Chat:
     def __call__(self, texts: list[str]) -> Floats:
         question = json.dumps([self._url, self._teacher.model, self._opening])
         answers = remembered(question, [text[:_MOST_CHARACTERS] for text in texts], self._ask_all)
-        replies = [answer.decode() for answer in answers]
+        replies = [(answer or b"").decode() for answer in answers]
         rows = np.array([self._row(reply) for reply in replies], dtype=float)
         unclear = [
             reply

@@ -16,9 +16,9 @@ import numpy as np
 
 from storytok.errors import StorytokError, import_extra
 from storytok.story import control_name
+from storytok.tagging.answers import remembered
 from storytok.tagging.model import Floats, softmax
 from storytok.tagging.regression import fit_softmax
-from storytok.tagging.teachers.cache import remembered
 
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 3000
@@ -118,7 +118,7 @@ class HubModel:
         question = json.dumps([self.name, getattr(self.config, "_commit_hash", None), files, claim])
         texts = [text[:_MOST_CHARACTERS] for text in texts]
         answers = remembered(question, texts, lambda new: self._compute(new, claim))
-        return np.array([np.frombuffer(answer, "<f4") for answer in answers], dtype=float)
+        return np.array([np.frombuffer(answer or b"", "<f4") for answer in answers], dtype=float)
 
     def _compute(self, texts: list[str], claim: str | None) -> Iterator[tuple[str, bytes]]:
         import torch

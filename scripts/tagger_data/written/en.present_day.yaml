@@ -1,0 +1,169 @@
+emotion:
+  neutral:
+  - Priya badged in at ten past nine and took the stairs. The stand-up had moved to the small room, so she left her coat at her desk and brought the laptop.
+  - '"Do you want it by month or by quarter?" "Month. And break out the Denver numbers." He made a note and went on to the next slide.'
+  - The shuttle docked on the station's lower ring. Okafor signed for the cargo, checked the seals against the manifest and sent the crates up to stores.
+  - Second period was chemistry. Mr. Dunn handed back the worksheets and told us to get into pairs for the lab.
+  - I opened my status screen. Strength was at twelve, agility at nine, and I had two points left to spend. I put both into agility.
+  - Detective Ruiz asked how long he had lived in the building. About four years, he said. She wrote it down and asked who managed the place.
+  - The town had one grocery store, two churches and a car wash. Most people worked at the distribution center out by the interstate.
+  - She chopped an onion and set the rice going. While it cooked she emptied the dishwasher and listened to the rest of a podcast.
+  - '"Bring her up to sixty meters," the captain said. "Sixty meters, aye." The helmsman eased the wheel back and read off the depth as they rose.'
+  - The company had started out making payroll software. It now employed three hundred people, half of them in Lisbon.
+  - We stopped for gas outside Tulsa and switched drivers. Dana took the wheel and I looked up motels.
+  - The guild ranked its members from copper to gold. New recruits took delivery jobs for a season, after which they could apply to join a party.
+  - '"Basically it splits the signal in two," Lena said, drawing a box on the whiteboard. "One copy gets stored and the other goes to the filter."'
+  - He was the second of three brothers and had studied accounting. After college he had moved to Leeds, where he rented a flat above a dentist.
+  - The mechanic said the belt needed replacing. He could have the part by Thursday, and it would take about an hour.
+  - '"Horror or comedy?" "Whichever starts first." Sam scrolled through the listings and booked the seven-twenty.'
+  - My room was on the third floor, with a bed, a desk and a view of the car park. I plugged in my phone and unpacked.
+  - The meeting ran forty minutes. Design would send mockups, engineering would estimate, and they would all talk again on Tuesday.
+  - She labeled the samples and slid the tray into the incubator. The next reading was due at four.
+  - Kai leaned against the counter and waited for the kettle. "Did the landlord call back?" "Tomorrow, he says."
+  - The ferry ran twice a day in winter. It carried the mail, the groceries and whichever teachers lived on the mainland.
+  - For the next two weeks I worked mornings and studied in the afternoons. On Sundays I did laundry.
+  - The pump drew water from the forward tank and sent it aft through a four-inch line. A valve by the ladder let the crew do the same job by hand.
+  - '"Name?" "Whitaker. I have a two-thirty." The receptionist found it and printed him a visitor''s pass.'
+  - She considered both routes. The coast road was longer, but the pass would mean buying chains, and she had time to spare.
+  - Coach split us into two groups and set out the cones. We ran passing drills until five, then put the nets away.
+  - The lawyer turned the lease around and showed him where to initial. It ran for two years, with utilities billed separately.
+  - The ship's computer listed the day's maintenance. Imani assigned the filters to Cho and kept the antenna for herself.
+  - He pushed the commit and got up to refill his bottle. Outside, someone was mowing the strip of grass by the bike racks.
+  - The course covered the causes of the war in three lectures. The reading was online, and there would be a short quiz each Friday.
+  - They parted at the corner. Theo went to get the car, and Jules headed back for her charger.
+  - Her flight landed at nine. She bought a SIM card, collected her bag and followed the signs to the train.
+  - The café was slow after two. Noor wiped down the machine, counted the milk and added oat to the order.
+  - '"Where does this one go?" "Kitchen. Anything with blue tape is kitchen." He carried it through and came back for another.'
+  - The academy had four towers, one for each year. Meals were taken in the hall, and timetables were posted by the library door.
+  - Marcus read the email twice and forwarded it to finance. Then he opened the calendar and looked for a free hour.
+  - She was tall, fortyish, in a gray fleece with the clinic's logo on it. She shook my hand and pointed me to a chair.
+  - The reporter set her phone on the table and asked him to start from the beginning. He explained how the co-op had been organized.
+  - They would take on fuel at the next port and stay two nights. Hale wanted the batteries looked at, and the cook needed flour.
+  - Dad got up at six, as always, and checked the forecast. He took the bins out before he left.
+  - '"How many did we sell?" "Forty, give or take." "Order the same again, then."'
+  - I sorted the photos into folders by year. Around 2018 the drive filled up, so I ordered another.
+  - The agent showed them the bedroom and then the storage space downstairs. Parking, she said, was on the street, by permit.
+  - The director asked for the lamp to be moved a foot to the left. The actors went back to their marks.
+  - Ren finished his noodles and rinsed the bowl. There was an hour until his shift, which was enough to get to the post office.
+  happy:
+  - The email began with the word congratulations. Maya read no further; she ran down the hall in her socks, yelling for her mother.
+  - He wound his scarf around her neck, twice, and tucked in the ends. She could feel herself glowing all the way home.
+  - '"They signed!" For a second nobody moved. Then the whole office was on its feet and someone was hunting for the champagne.'
+  - My phone buzzed. It said yes, Friday, I thought you'd never ask. I lay on the floor and grinned at the ceiling.
+  - The kitten climbed into his lap, turned around once and fell asleep. He decided he would be fine never moving again.
+  - The shot dropped as the buzzer went. The bench emptied, and suddenly I was up on everybody's shoulders.
+  - '"It''s benign," the doctor said. Outside, the parking lot was the most beautiful place Ellen had ever seen.'
+  - The house smelled of garlic and bread. Dad stuck his head out of the kitchen and said there she is, and just like that she was home.
+  - The radio crackled, and there was Chen's voice, all six of them safe. Mission control came apart in cheers and hugs.
+  - She spotted him at arrivals, holding the sign upside down. She dropped her bag and ran.
+  - The baby let go of the sofa and took three whole steps. "Did you see that?" Tom shouted, scooping her up. "Did you see?"
+  - We stayed at the table until the candles gave out, telling the old stories and stealing each other's fries. Ten years, and nothing had changed.
+  - Level up! Warmth rushed through me, and I punched the air. After a month of rats, I finally had a real spell.
+  - They woke late, tangled together, with sun across the blanket. "Stay," he mumbled, and she found there was nowhere else she wanted to be.
+  - The last bell rang and we poured out onto the grass. The whole summer lay ahead, every day of it ours.
+  - By noon they had sold every loaf. The sisters sat on the flour sacks and counted the takings again, just for the fun of it.
+  - Her teacher listened to the end and took off his glasses. "That," he said, "was music." She floated to the bus stop.
+  - Five days after he vanished, the dog was on the porch, filthy and wagging from end to end. Ben didn't stop for shoes.
+  - '"Yes," she said, before he had got the box open. "Yes, obviously, yes."'
+  - The key was hers. She walked through the empty rooms, touching the walls, and then she turned a cartwheel.
+  - They had saved him a seat. Someone slid a plate over, someone else ruffled his hair, and it dawned on Eli that he had friends.
+  - The first green shoot came up on day ninety. The crew took turns at the glass, and the commander broke out the chocolate she had hidden since launch.
+  - Grandma cranked the radio and pulled me up to dance. We spun around the kitchen until we were both out of breath.
+  sad:
+  - She took down two mugs, as she did every morning. After a while she put one back.
+  - I still have his last voicemail. It's eleven seconds long and it's about tires. I play it in the car so the kids won't hear.
+  - He left his key on the counter. She listened to the elevator go down, and then to the apartment.
+  - Twelve years fit into one box. He sat in the garage until the time he usually came home.
+  - Mom looked up politely and asked if I was the new nurse. I said yes, and did up her cardigan.
+  - Nobody came. At nine Oliver took down the streamers and put the paper plates back in their packet.
+  - The vet said to take as long as we needed. I carried the collar out to the car and couldn't make my hands start it.
+  - The robot's light was dimming. "I am sorry," it said. "I will not be able to wake you tomorrow." She held on to it anyway.
+  - Twelve had gone out and three came back. The cook had laid all the places, and no one could bring themselves to clear them.
+  - '"You never really wanted this, did you?" she said. He didn''t answer. She nodded, and her chin began to go.'
+  - She folded the tiny clothes with the tags still on. They kept the door of that room shut afterward.
+  - His name wasn't on the list. It had been his last try, and his parents had sold the field to pay for it.
+  - I typed out everything I should have said and then deleted it. There was no one at that number anymore.
+  - Earth was a gray speck in the port. Everyone he had ever loved had grown old and died while he slept.
+  - She ran the tap so that no one would hear. Five minutes later she dried her face and went back to her desk.
+  - '"If I''d just picked him up that day," the old man kept saying. He turned the small cap over and over.'
+  - They watched the sign come down from across the street. Thirty years, and it took the men ten minutes.
+  - He looked so right beside her at the altar. I clapped with everyone else and felt something in me go quietly out.
+  - His daughter asked if they could go to the beach again next year. He thought of the scan and said, we'll see, sweetheart.
+  - On Christmas Day he told his sister he had plans. Then he ate cereal by the window and watched other people's visitors arrive.
+  - '"Stay with me," she whispered, but his hand had already gone slack. She went on smoothing his hair.'
+  tense:
+  - The footsteps stopped outside the closet. Nina pressed both hands over her mouth. In her pocket, the phone began to buzz.
+  - '"Drop it!" "Back off or I swear I''ll do it!" The blade dug in, and the clerk made a small, high sound.'
+  - Oxygen at four percent. He threw his weight on the hatch lever and it did not move.
+  - The pedal went to the floor. The bend was coming up fast, and the needle was still climbing.
+  - The black sedan had been behind her for six blocks. She ran the light. So did it.
+  - '"Pressure''s dropping." "Charge to two hundred. Clear!" The body jumped, and the line stayed flat.'
+  - They cornered me behind the gym. Tyler handed his jacket to a friend. "Heard you've been talking," he said.
+  - '"You went through my phone?" "Who is she, Mark?" The glass hit the wall a foot from his head.'
+  - Eighty-seven percent copied. Down the hall the elevator chimed. Come on, she mouthed, come on.
+  - Water was jetting through the seam, hard enough to cut. "Shut that hatch!" the chief roared. The deck tilted and the hull began to groan.
+  - Smoke was pouring under the door and the handle was too hot to touch. They were seventeen floors up.
+  - '"We have your son," the voice said. "Six o''clock. Call the police and you won''t get all of him back."'
+  - The guard looked at the passport, then at him, then at the passport. "Step out of the car." Anton's hand crept under the seat.
+  - She turned around and the stroller was empty. She ran down one aisle and the next, screaming his name.
+  - The claws took half my health in one swipe. I rolled, came up against the wall and reached for a potion that wasn't there.
+  - The ping came again, closer. No one in the control room breathed. Then sonar said, very quietly, "Torpedo in the water."
+  - Dad's key was scraping around the lock, which meant he'd been drinking. I pushed my sister under the bed.
+  - '"That was my work and you put your name on it." She was shaking. "Don''t you dare tell me to calm down."'
+  - A red dot slid up the witness's shirt. Cole hit him at the waist as the window blew in.
+  - The rope was parting strand by strand. She stretched for the ledge and came up an inch short.
+  - '"Sign it," he said pleasantly, "or the pictures go to your wife. You have one minute."'
+  - Something slammed into the barricade, and the top hinge tore loose. We had three shells left.
+  mysterious:
+  - The footage showed a woman entering the elevator at three and pressing fourteen. The building had thirteen floors.
+  - The envelope had no stamp. Inside was a photo of her sixth birthday, and behind her stood a man no one in the family could name.
+  - The signal repeated every eleven minutes from an empty patch of sky. Stranger still, it used a code they had not finished writing.
+  - The door was bolted from inside and the tea was still warm. Of the professor there was no trace.
+  - Every mirror in the village had been turned to the wall. When I asked why, the landlady only said not to answer if I heard my name.
+  - Someone had logged in as him at 2:14 and opened a single file. He had been on a plane. Who else knew it existed?
+  - '"You''re back," the shopkeeper said. "You asked the same thing last time." I had never been to Prague in my life.'
+  - There were thirty-one faces in the class photo. She counted again. There had only ever been thirty of them.
+  - Under the drawer's false bottom lay a brass key and half a train ticket. The station was on no map he could find.
+  - The three victims had never met, yet each one's watch had stopped at 4:07. Ruiz stared at the board. What was she missing?
+  - The footprints went out to the middle of the frozen lake and ended. The snow beyond was smooth.
+  - She woke with a number written on her palm. It was her own handwriting, and she had no memory of it.
+  - The derelict's lights were on and the tables laid. On each of three hundred bunks lay a neatly folded uniform.
+  - Page seven had been cut out with a razor. The last person to borrow the file had disappeared twenty years ago.
+  - The night train slowed through a station I didn't know. Everyone on the platform stood with their back to the track.
+  - There was something on the hydrophones, low and regular, far beneath them. It wasn't a whale and it wasn't an engine. When they stopped, it stopped.
+  - The cat was watching the wall again, her eyes following something slowly upward. I knocked. It was hollow.
+  - Nobody at work remembered Daniel. But his mug was still on my desk, and under it was a note that said not Wednesday.
+  - A pale light moved among the trees, keeping pace with us. The compass needle had begun to turn in slow circles.
+  - '"There are things about your mother I promised not to tell," he said. "Ask yourself why there are no pictures of her."'
+style:
+  humorous:
+  - My diet is going well, in the sense that I have gained only four pounds. My trainer has asked me not to tell people where I train.
+  - The Dark Lord had conquered nine kingdoms and death itself. He had now been asked, for the third time, to select all the squares containing a bus.
+  - The cat had concerns about my report and set them out across the keyboard. The client called it our strongest draft yet.
+  - Gerald approached DIY the way Napoleon approached Russia. By teatime the shelf was up, and so was much of the floor.
+  - The ship's computer had been programmed for honesty and, after complaints, reprogrammed for tact. It now described the approaching asteroid as an opportunity.
+  - Our boss said to treat the office like home, so I stopped answering the door. Apparently there is a form for this.
+  - Other people get reborn with a legendary sword. I got a ladle. The System assured me it was a very competitive ladle.
+  - The committee on reducing meetings now met daily. It had been such a success that there was talk of a second one.
+  - My first attempt at risotto was attended by two fire engines. One of the men tried a spoonful and said they should have let it burn.
+  - Aunt Bea did not gossip. She merely ran a small, unlicensed news agency with a strong interest in hedges.
+  - I flirt the way a giraffe gets out of a canoe. He said hello, and I said, "You too, happy birthday," and walked into a fern.
+  - The prophecy had specified a hero pure of heart, but it was a bank holiday, so they got Keith.
+  poetic:
+  - Moonlight came over the roofs like a slow tide, and the city lay beneath it, every window a small gold fish that would not sleep.
+  - After you left, autumn grew into my bones. The wind went through the maples leaf by leaf, looking for a letter no one sent.
+  - Dusk spent its last coins on the river. The reeds bowed their white heads, and the water went on telling its one long story to the stones.
+  - She was made of salt and weather, of all the blue hours before rain. When she spoke, the dark leaned in like a field of wheat.
+  - Snow fell on the bells and the empty pier, soft as forgetting. The world closed its eyes and gave back all its names.
+  - Out here the stars are seeds in a black furrow, and we drift among them, a husk of breath and light, dreaming of orchards.
+  - Memory is a shore at low tide. I walk it barefoot, and every shell I lift is humming with that summer.
+  - Morning unstitched the mist from the hills, thread by silver thread, and the larks rose like sparks from the green fire of the grass.
+  casual:
+  - So yeah, I kind of blanked. Like, totally. Anyway, we got tacos after, so it wasn't a complete waste.
+  - Look, Dev's a good guy, he just talks a lot. We hang out most weekends, grab a beer, whatever.
+  - '"You coming or what?" "Yeah, yeah, hang on." "Dude, we''re gonna miss it."'
+  - I figured, how hard could it be, right? Turns out pretty hard. So I called my cousin, who's got a truck and stuff.
+  - Okay, so here's the thing about my school. It's tiny. You can't sneeze without somebody's mom hearing about it.
+  - Mom called again, same old stuff. I just went uh-huh a bunch of times. What else are you gonna do?
+  - Honestly I wasn't even gonna go. But Jess kept bugging me, and I had nothing on, so, fine.
+  - We messed around at the mall for a bit and then headed over to Nate's. His folks were out. No big deal.

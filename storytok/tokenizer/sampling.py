@@ -14,10 +14,11 @@ from typing import Any
 import sentencepiece
 
 from storytok.errors import StorytokError
-from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, UNKNOWN, UNUSED
+from storytok.tokenizer.bpe import model_file
+from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, UNKNOWN, UNUSED, Entry
+from storytok.tokenizer.bpe.model_writing import plain_model
 from storytok.tokenizer.libraries import JsonVocabulary, SentencePieceVocabulary
 from storytok.tokenizer.libraries.layout import merge_pairs
-from storytok.tokenizer.libraries.sentencepiece_model import model_proto
 from storytok.tokenizer.vocabulary import Vocabulary
 
 MOST_SEGMENTATIONS = 512  # sentencepiece's limit
@@ -56,8 +57,8 @@ def sample(vocabulary: Vocabulary, text: str, alpha: float, seed: int | None) ->
 
 class _ModelSampler:
     def __init__(self, model: bytes) -> None:
-        trainer = model_proto(model).trainer_spec
-        self.algorithm = trainer.ModelType.Name(trainer.model_type).lower()
+        kind = model_file.read_model(model).trainer.get(model_file.MODEL_TYPE, model_file.UNIGRAM)
+        self.algorithm = {model_file.UNIGRAM: "unigram", model_file.BPE: "bpe"}.get(kind, "other")
         self.processor = SentencePieceVocabulary(model).processor
 
     def words(self, text: str) -> Sequence[str]:
@@ -100,21 +101,18 @@ class _JsonSampler:
             ranked = reversed(list(enumerate(map("".join, merge_pairs(own)))))
             scores = {piece: 0 for piece in own["vocab"] if len(piece) == 1}
             scores |= {piece: -rank for rank, piece in ranked}
-        model = model_proto()
-        model.trainer_spec.model_type = model.trainer_spec.ModelType.Value(self.algorithm.upper())
-        model.trainer_spec.byte_fallback = has_bytes = bool(own.get("byte_fallback"))
-        rules = model.normalizer_spec
-        rules.add_dummy_prefix = rules.remove_extra_whitespaces = rules.escape_whitespaces = False
+        has_bytes, entries = bool(own.get("byte_fallback")), []
         pieces = zip(vocabulary.pieces, vocabulary.piece_bytes, strict=True)
         for id, (piece, text) in enumerate(pieces):
             if has_bytes and len(text) == 1 and piece == f"<0x{text[0]:02X}>":
-                model.pieces.add(piece=piece, type=BYTE)
+                entries.append(Entry(piece, BYTE))
             elif text and piece in scores and "\0" not in piece:
-                model.pieces.add(piece=piece, type=NORMAL, score=scores[piece])
+                entries.append(Entry(piece, NORMAL, scores[piece]))
             else:
-                model.pieces.add(piece=f"\uffff {id}", type=UNUSED)
-        model.pieces.add(piece="\uffff unknown", type=UNKNOWN)
-        return bytes(model.SerializeToString())
+                entries.append(Entry(f"\uffff {id}", UNUSED))
+        entries.append(Entry("\uffff unknown", UNKNOWN))
+        trainer, normalizer = {model_file.BYTE_FALLBACK: has_bytes}, {model_file.ESCAPE_SPACES: 0}
+        return plain_model(self.algorithm, entries, trainer, normalizer)
 
 
 @lru_cache(maxsize=4)

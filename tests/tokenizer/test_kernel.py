@@ -12,7 +12,7 @@ from sentencepiece import sentencepiece_model_pb2 as proto
 
 from storytok import StorytokError, Tokenizer
 from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, cache
-from storytok.tokenizer.training.model_writing import write_model
+from storytok.tokenizer.bpe.model_writing import lossless_model
 
 RESERVED = ["<pad>", "<s>", "</s>", "<unk>"]
 LOSSLESS = {
@@ -25,7 +25,7 @@ LOSSLESS = {
 
 def model_of(pieces, whole=()):
     scores = pieces if isinstance(pieces, dict) else {p: -n for n, p in enumerate(pieces)}
-    return write_model("bpe", RESERVED, scores, whole)
+    return lossless_model("bpe", RESERVED, scores, whole)
 
 
 def stock_model(texts, **options):

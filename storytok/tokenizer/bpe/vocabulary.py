@@ -13,8 +13,8 @@ from storytok.config.training import MAX_VOCAB_SIZE
 from storytok.errors import StorytokError
 from storytok.jit import compiled_for
 from storytok.tokenizer.bpe import kernel, model_file
-from storytok.tokenizer.bpe import model_base as base
 from storytok.tokenizer.bpe.cache import PADDING
+from storytok.tokenizer.bpe.model_base import ModelVocabulary
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
 from storytok.tokenizer.bpe.tables import Tables, build_tables
 from storytok.tokenizer.piece_text import PieceText
@@ -27,7 +27,7 @@ class UnsupportedModelError(StorytokError):
     """A sound SentencePiece model, but not one of lossless BPE."""
 
 
-class BpeVocabulary(base.ModelVocabulary):
+class BpeVocabulary(ModelVocabulary):
     """Gives sentencepiece's ids, except that a literal U+2581 is spelled in bytes, not lost."""
 
     kind = "bpe"
@@ -35,7 +35,7 @@ class BpeVocabulary(base.ModelVocabulary):
     def __init__(self, model: bytes) -> None:
         super().__init__(model)
         read = self._read
-        self.dummy_prefix = bool(read.normalizer.get(base.DUMMY_PREFIX, True))
+        self.dummy_prefix = bool(read.normalizer.get(model_file.DUMMY_PREFIX, True))
         self._check_supported()
         try:
             self._spellings = read.spellings.decode()
@@ -104,13 +104,15 @@ class BpeVocabulary(base.ModelVocabulary):
     def _check_supported(self) -> None:
         read = self._read
         faults = {
-            "is not BPE": read.trainer.get(base.MODEL_TYPE) != base.BPE,
-            "has no byte fallback": not read.trainer.get(base.BYTE_FALLBACK),
-            "normalises text": read.normalizer.get(base.CHARSMAP)
-            or read.denormalizer.get(base.CHARSMAP),
-            "drops spaces": read.normalizer.get(base.SQUEEZE_SPACES, True),
-            "appends a space": self.dummy_prefix and read.trainer.get(base.SPACE_AS_SUFFIX),
-            "does not write spaces as U+2581": not read.normalizer.get(base.ESCAPE_SPACES, True)
+            "is not BPE": read.trainer.get(model_file.MODEL_TYPE) != model_file.BPE,
+            "has no byte fallback": not read.trainer.get(model_file.BYTE_FALLBACK),
+            "normalises text": read.normalizer.get(model_file.CHARSMAP)
+            or read.denormalizer.get(model_file.CHARSMAP),
+            "drops spaces": read.normalizer.get(model_file.SQUEEZE_SPACES, True),
+            "appends a space": self.dummy_prefix and read.trainer.get(model_file.SPACE_AS_SUFFIX),
+            "does not write spaces as U+2581": not read.normalizer.get(
+                model_file.ESCAPE_SPACES, True
+            )
             or b" " in read.spellings
             or f"\0{SPACE_MARK}\0".encode() not in read.spellings,
             "has unused pieces": UNUSED in read.types,

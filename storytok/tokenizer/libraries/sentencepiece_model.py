@@ -7,8 +7,9 @@ from typing import Any
 import xxhash
 
 from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, model_file
-from storytok.tokenizer.bpe import model_base as base
+from storytok.tokenizer.bpe.model_base import ModelVocabulary
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, USER_DEFINED
+from storytok.tokenizer.bpe.model_writing import respelled
 from storytok.tokenizer.libraries.base import LibraryVocabulary, joined
 from storytok.tokenizer.vocabulary import Tokens
 
@@ -21,7 +22,7 @@ def model_vocabulary(model: bytes) -> "BpeVocabulary | SentencePieceVocabulary":
         return SentencePieceVocabulary(model)
 
 
-class SentencePieceVocabulary(base.ModelVocabulary, LibraryVocabulary):
+class SentencePieceVocabulary(ModelVocabulary, LibraryVocabulary):
     """Gives sentencepiece's ids, except that a lossless model spells U+2581 in bytes."""
 
     kind = "sentencepiece"
@@ -30,14 +31,17 @@ class SentencePieceVocabulary(base.ModelVocabulary, LibraryVocabulary):
         super().__init__(model)
         read = self._read
         trainer, normalizer = read.trainer, read.normalizer
-        model_type = trainer.get(base.MODEL_TYPE, base.UNIGRAM)
-        suffix = trainer.get(base.SPACE_AS_SUFFIX, 0)
-        dummy_space = normalizer.get(base.DUMMY_PREFIX, 1)
+        model_type = trainer.get(model_file.MODEL_TYPE, model_file.UNIGRAM)
+        suffix = trainer.get(model_file.SPACE_AS_SUFFIX, 0)
+        dummy_space = normalizer.get(model_file.DUMMY_PREFIX, 1)
         self.dummy_prefix = bool(dummy_space and not suffix)
-        changes = [normalizer.get(base.CHARSMAP, b""), normalizer.get(base.SQUEEZE_SPACES, 1)]
+        changes = [
+            normalizer.get(model_file.CHARSMAP, b""),
+            normalizer.get(model_file.SQUEEZE_SPACES, 1),
+        ]
         self.exact = (
-            bool(trainer.get(base.BYTE_FALLBACK))
-            and model_type != base.WORD
+            bool(trainer.get(model_file.BYTE_FALLBACK))
+            and model_type != model_file.WORD
             and not any([*changes, dummy_space and suffix])
         )
         try:
@@ -85,17 +89,8 @@ class SentencePieceVocabulary(base.ModelVocabulary, LibraryVocabulary):
     @cached_property
     def _literal(self) -> Any:
         """The same model with real spaces in its pieces, which frees U+2581 to be text."""
-        model = model_proto(self.model)
-        model.normalizer_spec.escape_whitespaces = False
-        for piece in model.pieces:
-            piece.piece = piece.piece.replace(SPACE_MARK, " ")
-        return _processor(model.SerializeToString())
-
-
-def model_proto(model: bytes = b"") -> Any:
-    from sentencepiece import sentencepiece_model_pb2
-
-    return vars(sentencepiece_model_pb2)["ModelProto"].FromString(model)
+        spellings = [piece.replace(SPACE_MARK, " ") for piece in self.pieces]
+        return _processor(respelled(self._read, spellings, {model_file.ESCAPE_SPACES: False}))
 
 
 def _processor(model: bytes) -> Any:

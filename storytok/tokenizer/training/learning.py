@@ -11,8 +11,8 @@ from storytok.errors import StorytokError
 from storytok.tokenizer.blocks import blocks
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.bpe.model_file import SPACE_MARK
+from storytok.tokenizer.bpe.model_writing import lossless_model
 from storytok.tokenizer.training.lesson import Lesson
-from storytok.tokenizer.training.model_writing import write_model
 from storytok.tokenizer.training.phrases import learn_phrases
 from storytok.tokenizer.training.trainer import run_trainer
 from storytok.tokenizer.training.word_list import SCORE_STEP, is_matched, missing_pieces
@@ -64,7 +64,7 @@ def _rounded(score: float) -> float:
 def _model(lesson: Lesson, scores: Scores) -> bytes:
     if lesson.options.algorithm == "bpe":
         scores = {piece: -float(rank) for rank, piece in enumerate(scores)}
-    return write_model(lesson.options.algorithm, lesson.reserved, scores, _matched(lesson))
+    return lossless_model(lesson.options.algorithm, lesson.reserved, scores, _matched(lesson))
 
 
 def within_alphabet(words: Words, most: int) -> tuple[Words, int]:

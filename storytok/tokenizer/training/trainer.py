@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 import sentencepiece
 
-from storytok.tokenizer.bpe.model_file import SPACE_MARK
-from storytok.tokenizer.training.model_writing import scored_pieces
+from storytok.tokenizer.bpe.model_file import NORMAL, SPACE_MARK, read_model
 from storytok.tokenizer.training.words import CODE_POINTS, Words
 
 _THREADS = 16  # Unigram's sums depend on the number, so it is the same on every machine
@@ -72,4 +71,7 @@ def _train(lines: list[str], algorithm: str, size: int, **options: Any) -> dict[
         minloglevel=2,
         **options,
     )
-    return scored_pieces(model.getvalue())
+    entries = read_model(model.getvalue()).entries
+    return {
+        one.spelling.replace(SPACE_MARK, " "): one.score for one in entries if one.type == NORMAL
+    }

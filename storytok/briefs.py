@@ -1,4 +1,4 @@
-"""A brief's fields: what each may hold, and how lists are written as text."""
+"""A brief's fields: what each may hold."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,10 +7,10 @@ from typing import Any
 from storytok.errors import StorytokError
 from storytok.kinds import CAST, KEYWORDS, STORY
 from storytok.story import control_name
+from storytok.text.scripts import UNSPACED_LETTERS, character_class
 
-_ITEM = re.compile(r"(?:[^,]|,,)+")
 _TYPED_COMMA = re.compile("[,，、]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u9fff]")
+_UNSPACED = re.compile(character_class(*UNSPACED_LETTERS))
 
 
 def checked_brief(brief: object) -> dict[str, Any]:
@@ -42,22 +42,16 @@ def checked_brief(brief: object) -> dict[str, Any]:
 
 def spaced(word: str) -> str:
     """Return a name or keyword as it stands in running text, so that it gets the same tokens."""
-    return word if word >= "\u0e00" and _UNSPACED.match(word) else " " + word
+    return word if not word.isascii() and _UNSPACED.match(word) else " " + word
 
 
-def keywords_text(keywords: Iterable[str]) -> str:
-    """["lamp", "red, hot", "灯"] -> " lamp, red,, hot,灯". A keyword's own comma is doubled."""
-    return ",".join([spaced(word).replace(",", ",,") for word in keywords])
-
-
-def read_keywords(text: str) -> list[str]:
-    """Undo `keywords_text`."""
-    return [item.removeprefix(" ").replace(",,", ",") for item in _ITEM.findall(text)]
+def split_keywords(typed: str) -> list[str]:
+    return [word for word in map(str.strip, _TYPED_COMMA.split(typed)) if word]
 
 
 def _keywords(value: object) -> list[str]:
     if isinstance(value, str):
-        value = map(str.strip, _TYPED_COMMA.split(value))
+        return split_keywords(value)
     if isinstance(value, Mapping | bytes) or not isinstance(value, Iterable):
         raise StorytokError(
             f"The brief's keywords must be a list, as in ['lamp', 'river'], not {value!r:.80}."

@@ -1,8 +1,9 @@
 """Briefs as ids: how they are written, and how to find them in an array.
 
-    BOS [whole-story controls] [<title>… <cast><protagonist>… <keywords>… <story>] text … EOS
+    BOS [whole-story controls] [<title>…<cast><protagonist>…<keywords>…<keywords>…<story>] text EOS
 
-A field runs from its marker to the next. A story with no field has no `<story>` either.
+Each text is encoded by itself, and each keyword has a marker, so that any part can be taken out.
+A story with no field has no `<story>` either.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from storytok.briefs import checked_brief, keywords_text, spaced
+from storytok.briefs import checked_brief, spaced
 from storytok.controls import Controls
 from storytok.errors import StorytokError
 from storytok.jit import kernel
@@ -56,6 +57,10 @@ class BriefIds:
         """
         return _text_starts(np.asarray(ids), np.array(starts, np.int64), self.roles)
 
+    def opens_text(self, id: int) -> bool:
+        """Whether a text with no space before it follows this marker, as it does BOS."""
+        return self.roles[id] >= FIELD_MARKER and id != self.fields[KEYWORDS]
+
     def without_fields(
         self, ids: NDArray[np.int64], state: int = OPENING
     ) -> tuple[NDArray[np.int64], int]:
@@ -76,9 +81,8 @@ class BriefIds:
                     raise type(error)(f"{story_name(story)}: {error}") from None
             firsts.append(len(controls))
         if vocabulary.dummy_prefix:  # it puts the space back
-            fields = {*self.fields.values()} - {self.fields[KEYWORDS]}
             pairs = zip(controls, texts, strict=True)
-            texts = [text if id in fields else text.removeprefix(" ") for id, text in pairs]
+            texts = [text if self.opens_text(id) else text.removeprefix(" ") for id, text in pairs]
         ids, offsets = vocabulary.encode_all(texts)
         offsets = offsets.astype(np.int64)
         ids = np.insert(ids, offsets[:-1], np.array(controls, np.uint32))
@@ -94,6 +98,10 @@ class BriefIds:
         for field, marker in self.fields.items():
             if field not in brief:
                 continue
+            if field == KEYWORDS:
+                controls += [marker] * len(brief[field])
+                texts += map(spaced, brief[field])
+                continue
             controls.append(marker)
             if field == CAST:
                 texts.append("")
@@ -101,7 +109,7 @@ class BriefIds:
                     controls.append(control)
                     texts.append(spaced(name))
             else:
-                texts.append(keywords_text(brief[field]) if field == KEYWORDS else brief[field])
+                texts.append(brief[field])
         if brief:
             controls.append(self.story)
             texts.append("")

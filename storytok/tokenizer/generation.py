@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from storytok.story import Story
-from storytok.tokenizer.brief_ids import FIELD_MARKER, OPENING, STORY_MARKER
+from storytok.tokenizer.brief_ids import OPENING
 from storytok.tokenizer.id_arrays import checked_ids
 from storytok.tokenizer.story_builder import StoryBuilder
 
@@ -48,7 +48,7 @@ class StreamDecoder:
             elif self._markup:
                 parts.append(self._tokenizer.id_to_piece(part))
                 self._opening |= part in (self._tokenizer.bos_id, self._tokenizer.eos_id)
-                self._opening |= bool(briefs and briefs.roles[part] in (FIELD_MARKER, STORY_MARKER))
+                self._opening |= bool(briefs and briefs.opens_text(part))
         return "".join(parts)
 
     def finish(self) -> str:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from storytok.tokenizer.tokenizer import Tokenizer
 
 _BRACKETED = r"<[^<>\s]+>"
+_LENGTH = re.compile("<length:([0-9]{1,12})>")
 
 
 def encode_with_controls(
@@ -95,6 +96,8 @@ def read_markup(
     builder = StoryBuilder(controls)
     for part in _marks(tuple(specials)).split(markup):
         control = controls.by_spelling.get(part)
+        if not control and controls.has_briefs and (words := _LENGTH.fullmatch(part)):
+            control = controls.by_id[control_id(controls, "length", words[1])]
         if part in specials:
             if builder:
                 yield _story(builder)
@@ -115,7 +118,7 @@ def _marks(specials: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _story(builder: StoryBuilder) -> Story:
-    story = builder.story()
+    story = builder.story(typed=True)
     # The word that follows a final space will take the space along, and its control with it.
     last = len(story.text.removesuffix(" "))
     return story.replace(

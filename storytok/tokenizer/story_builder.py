@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from storytok.briefs import read_keywords
+from storytok.briefs import split_keywords
 from storytok.controls import Control, Controls
 from storytok.kinds import CAST, KEYWORDS, MARKER, STORY
 from storytok.story import Story, Tag
@@ -16,6 +16,7 @@ class StoryBuilder:
         self._length = 0
         self._fields: dict[str, list[str]] = {}
         self._cast: dict[str, list[str]] = {}
+        self._keywords: list[list[str]] = []
         self._field: str | None = None
         self._target = self._texts  # where the next text goes
 
@@ -40,15 +41,22 @@ class StoryBuilder:
             if not self.in_text:
                 self._field = field = control.value
                 self._target = self._texts if field == STORY else self._fields.setdefault(field, [])
+                if field == KEYWORDS:
+                    self._target = []
+                    self._keywords.append(self._target)
         elif self._field == CAST and control.kind == "character":
             self._target = self._cast[control.value] = []
         else:
             self._tags.append(Tag(control.kind, control.value, self._length))
 
-    def story(self) -> Story:
+    def story(self, *, typed: bool = False) -> Story:
+        """People may type `<keywords>lamp, river` for `<keywords> lamp<keywords> river`."""
         brief: dict[str, Any] = {field: "".join(texts) for field, texts in self._fields.items()}
         if KEYWORDS in brief:
-            brief[KEYWORDS] = read_keywords(brief[KEYWORDS])
+            words = list(map("".join, self._keywords))
+            if typed and len(words) == 1 and not words[0].startswith(" "):
+                words = split_keywords(words[0])
+            brief[KEYWORDS] = [word.removeprefix(" ") for word in words]
         if CAST in brief:
             names = {control: "".join(texts) for control, texts in self._cast.items()}
             if brief[CAST].strip():  # a name with no control before it

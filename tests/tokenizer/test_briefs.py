@@ -13,7 +13,8 @@ BRIEF = {
 }
 MARKUP = (
     "<BOS><language:en><length:225><mood:sad><ending:happy><title>The Lamp"
-    "<cast><protagonist> Mimi<speaker_1> the crow<keywords> lamp, river<story><intro>Once"
+    "<cast><protagonist> Mimi<speaker_1> the crow<keywords> lamp<keywords> river<story>"
+    "<intro>Once"
 )
 ORDER = {"ending": "happy", "mood": "sad", "length": 200, "language": "English"}
 BITS = [",", ",,", " ", "a", "fox", "灯", "🦊", "\n", "<story>", "<EOS>", "<protagonist>", "é"]
@@ -43,7 +44,8 @@ def test_a_prompt_is_laid_out_as_documented(tok):
     assert tok.decode(ids) == "Once"
     assert tok.decode_story(ids).brief == BRIEF
     assert tok.prompt(MARKUP, markup=True) == ids
-    assert tok.prompt(MARKUP.replace("> ", ">"), markup=True) == ids
+    typed = MARKUP.replace("<keywords> river", ", river").replace("> ", ">").replace("225", "200")
+    assert tok.prompt(typed, markup=True) == ids
 
 
 def test_briefs_come_back_and_leave_the_text_alone(lossless):

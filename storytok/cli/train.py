@@ -61,7 +61,8 @@ def train(inputs: list[str], out: str, overwrite: bool, as_json: bool, config: C
 
 def _check_folder(out: str, overwrite: bool) -> None:
     """Refuse before the long work starts."""
-    from storytok.tokenizer.storage import FILES, SETTINGS, check_destination
+    from storytok.tokenizer.file_names import FILES, SETTINGS
+    from storytok.tokenizer.storage import check_destination
 
     folder, shown = as_path(out), redacted(out)
     check_destination(folder)

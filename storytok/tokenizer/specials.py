@@ -1,8 +1,11 @@
 """The five specials, and how a brought vocabulary gets those that it lacks."""
 
+from typing import NamedTuple
+
 import msgspec
 
 from storytok.config.training import SpecialSpellings
+from storytok.controls import Controls
 from storytok.tokenizer.vocabulary import Vocabulary
 
 ROLES = ("pad", "bos", "eos", "unk", "cont")
@@ -14,6 +17,31 @@ class Special(msgspec.Struct, frozen=True):
 
 
 Specials = dict[str, Special]  # by role
+
+
+class Parts(NamedTuple):
+    """What a `Tokenizer` is made of."""
+
+    vocabulary: Vocabulary
+    specials: Specials
+    controls: Controls
+    files: dict[str, bytes] | None = None  # all that `save` would write, if a folder had it
+
+
+def stock_parts(vocabulary: Vocabulary) -> Parts:
+    """Return a brought vocabulary's parts: it has no controls yet."""
+    specials = completed_specials(vocabulary)
+    first_id = max(vocabulary.size, *(special.id + 1 for special in specials.values()))
+    return Parts(vocabulary, specials, Controls({}, first_id=first_id))
+
+
+def spellings(specials: Specials, controls: Controls) -> dict[int, str]:
+    names = {special.id: special.spelling for special in specials.values()}
+    return names | {id: control.spelling for id, control in controls.by_id.items()}
+
+
+def is_appended_spelling(piece: str) -> bool:
+    return piece.replace("SPECIAL:", "") in msgspec.structs.astuple(SpecialSpellings())
 
 
 def spare_spelling(id: int) -> str:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -12,25 +12,29 @@ from storytok.controls import Controls
 from storytok.errors import StorytokError, check_format_version
 from storytok.paths import Location, as_path, is_url, redacted, write_whole
 from storytok.tokenizer.bpe import BpeVocabulary
-from storytok.tokenizer.specials import ROLES, Specials, completed_specials, spare_spelling
+from storytok.tokenizer.export import template
+from storytok.tokenizer.file_names import (
+    BASE,
+    BASE_CONFIG,
+    CONFIG,
+    CONTROLS_KEY,
+    FILES,
+    JSON,
+    MERGES,
+    MODEL,
+    SETTINGS,
+    TEMPLATE,
+    VOCAB,
+)
+from storytok.tokenizer.specials import ROLES, Parts, Specials, spare_spelling, stock_parts
 from storytok.tokenizer.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2  # version 1 has no briefs, and is still written for such a tokenizer
-SETTINGS = "storytok.json"
-MODEL, BASE, BASE_CONFIG = "tokenizer.model", "base_tokenizer.json", "base_config.json"
-EXPORTS = ("tokenizer.json", "tokenizer_config.json")
-_BYTE_LEVEL_EXPORTS = ("vocab.json", "merges.txt")
-FILES = (MODEL, BASE, BASE_CONFIG, *EXPORTS, *_BYTE_LEVEL_EXPORTS, SETTINGS)
 _FILES_OF_KIND = {  # the vocabulary's file comes first
-    "bpe": (MODEL, *EXPORTS),
-    "sentencepiece": (MODEL, *EXPORTS),
-    "tokenizers": (BASE, BASE_CONFIG, *EXPORTS, *_BYTE_LEVEL_EXPORTS),
+    "bpe": (MODEL, JSON, CONFIG),
+    "sentencepiece": (MODEL, JSON, CONFIG),
+    "tokenizers": (BASE, BASE_CONFIG, JSON, CONFIG, VOCAB, MERGES),
 }
-
-# `save_pretrained` moves the chat template to this file, which then wins over the config's.
-TEMPLATE_FILE, _OUR_TEMPLATE = "chat_template.jinja", b"{%- set controls = "
-
-Files = dict[str, bytes]
 
 
 class Settings(msgspec.Struct, kw_only=True):
@@ -47,13 +51,6 @@ class Settings(msgspec.Struct, kw_only=True):
 
 class _Header(msgspec.Struct):
     format_version: int
-
-
-class Parts(NamedTuple):
-    vocabulary: Vocabulary
-    specials: Specials
-    controls: Controls
-    files: Files | None = None  # all that `save` would write, if a folder had it
 
 
 def settings_bytes(vocabulary: Vocabulary, specials: Specials, controls: Controls) -> bytes:
@@ -82,15 +79,15 @@ def check_destination(folder: Path) -> None:
         )
 
 
-def write(folder: Path, files: Files) -> None:
+def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Write the settings last, and leave nothing of an earlier tokenizer."""
     replacing = (folder / SETTINGS).is_file()
     if not replacing or (folder / SETTINGS).read_bytes() != files[SETTINGS]:
         check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    template = folder / TEMPLATE_FILE
-    if template.is_file() and template.read_bytes().startswith(_OUR_TEMPLATE):
-        template.unlink()  # it would not know the controls added since
+    moved = folder / TEMPLATE
+    if moved.is_file() and moved.read_bytes().startswith(template.OPENING.encode()):
+        moved.unlink()  # it would not know the controls added since
     for name in FILES:
         if name in files:
             write_whole(folder / name, files[name])
@@ -100,18 +97,18 @@ def write(folder: Path, files: Files) -> None:
 
 def load(where: Any) -> Parts:
     if hasattr(where, "encode_ordinary") or str(where).startswith("tiktoken:"):
-        from storytok.tokenizer.bringing.tiktoken_encoding import read_encoding
+        from storytok.tokenizer.pretrained.tiktoken_encoding import read_encoding
 
-        return _brought(read_encoding(where))
+        return stock_parts(read_encoding(where))
     if not isinstance(where, str | os.PathLike) and not is_url(where):
         raise StorytokError(f"A tokenizer is loaded from a path or name, not from {where!r:.80}.")
     path = _find(where)
     for folder in (path.parent,) if path.name in FILES else (path, path / "tokenizer"):
         if (folder / SETTINGS).is_file():
             return _load_saved(folder)
-    from storytok.tokenizer.bringing import read_brought
+    from storytok.tokenizer.pretrained.files import read_pretrained
 
-    return _brought(read_brought(path))
+    return read_pretrained(path)
 
 
 def _find(where: Location) -> Path:
@@ -120,17 +117,17 @@ def _find(where: Location) -> Path:
     candidates = (path / SETTINGS, path / "tokenizer" / SETTINGS, path)
     if str(where) and any(candidate.exists() for candidate in candidates):
         return path
-    from storytok.tokenizer.bringing import download, files, hub_name
+    from storytok.tokenizer.pretrained import files, hub
 
-    name = hub_name(where) if isinstance(where, str) and not is_url(where) else None
+    name = hub.hub_name(where) if isinstance(where, str) and not is_url(where) else None
     if name is None:
         raise StorytokError(
             f"There is no tokenizer at {redacted(where)}. Name a folder that `storytok train` or "
             "`storytok build` wrote, a .model file, a tokenizer.json, a Hub repository as "
             "hf:OWNER/NAME, or tiktoken:NAME."
         )
-    wanted = [*FILES, *files.VOCABULARY_FILES, *files.CONFIG_FILES, TEMPLATE_FILE]
-    return download(name, wanted)
+    wanted = [*FILES, *files.VOCABULARY_FILES, *files.CONFIG_FILES, TEMPLATE]
+    return hub.download(name, wanted)
 
 
 def _load_saved(folder: Path) -> Parts:
@@ -163,7 +160,8 @@ def from_files(files: Mapping[str, bytes], where: str = "tokenizer") -> Parts:
     controls = Controls({}, first_id=settings.first_control_id, end_id=settings.end_control_id)
     for kind, value, spelling in settings.controls:
         controls.restore(kind, value, spelling)
-    complete = all(name in files for name in EXPORTS)
+    # Exports from before that key are written anew, since llama.cpp cannot use them.
+    complete = JSON in files and CONTROLS_KEY.encode() in files.get(CONFIG, b"")
     return Parts(vocabulary, settings.specials, controls, dict(files) if complete else None)
 
 
@@ -203,9 +201,3 @@ def _open_vocabulary(kind: str, files: Mapping[str, bytes]) -> Vocabulary:
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise StorytokError(f"its {BASE_CONFIG} is damaged ({error}). Restore it.") from None
     return json_vocabulary(files[BASE], config)
-
-
-def _brought(vocabulary: Vocabulary) -> Parts:
-    specials = completed_specials(vocabulary)
-    first_id = max(vocabulary.size, *(special.id + 1 for special in specials.values()))
-    return Parts(vocabulary, specials, Controls({}, first_id=first_id))

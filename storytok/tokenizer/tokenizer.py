@@ -16,11 +16,12 @@ from storytok.paths import Location, as_path
 from storytok.story import Story
 from storytok.tokenizer import batches, storage
 from storytok.tokenizer.brief_ids import BriefIds
+from storytok.tokenizer.file_names import SETTINGS
 from storytok.tokenizer.generation import Piece, StreamDecoder, pieces_of, stories_of
 from storytok.tokenizer.id_arrays import checked_ids, refuse_id
 from storytok.tokenizer.markup import encode_with_controls
 from storytok.tokenizer.placement import Encoded
-from storytok.tokenizer.specials import ROLES, Special, Specials, stock_specials
+from storytok.tokenizer.specials import ROLES, Special, Specials, spellings, stock_specials
 from storytok.tokenizer.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ class Tokenizer:
         vocabulary: Vocabulary,
         specials: Specials,
         controls: Controls,
-        files: storage.Files | None = None,
+        files: dict[str, bytes] | None = None,
     ) -> None:
         self.vocabulary, self.controls, self._files = vocabulary, controls, files
         self._all_specials, self._stock_specials = specials, stock_specials(specials, vocabulary)
@@ -83,12 +84,14 @@ class Tokenizer:
     def to_files(self) -> dict[str, bytes]:
         """Return what `save` writes, by file name."""
         settings = self._settings()
-        if self._files is None or self._files[storage.SETTINGS] != settings:
-            from storytok.tokenizer.export import hugging_face_files
+        if self._files is None or self._files[SETTINGS] != settings:
+            from storytok.tokenizer.export.hugging_face import hugging_face_files
 
-            names = self._names()
-            files = self.vocabulary.files(names) | hugging_face_files(self, names)
-            self._files = files | {storage.SETTINGS: settings}
+            files = self.vocabulary.files(spellings(self.specials, self.controls))
+            files |= hugging_face_files(
+                self.vocabulary, self.specials, self.controls, self.brief_ids
+            )
+            self._files = files | {SETTINGS: settings}
         return dict(sorted(self._files.items()))
 
     @property
@@ -179,7 +182,9 @@ class Tokenizer:
             refuse_id(id, self.vocab_size)
         if control := self.controls.by_id.get(id):
             return control.spelling
-        return self.vocabulary.pieces[id] if id < self.vocabulary.size else self._names()[id]
+        if id < self.vocabulary.size:
+            return self.vocabulary.pieces[id]
+        return spellings(self.specials, self.controls)[id]
 
     def encode(
         self,
@@ -284,10 +289,6 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         return f"<Tokenizer: {self.vocabulary.kind}, {self.vocab_size:,} ids>"
-
-    def _names(self) -> dict[int, str]:
-        names = {special.id: special.spelling for special in self.specials.values()}
-        return names | {number: one.spelling for number, one in self.controls.by_id.items()}
 
     def _settings(self) -> bytes:
         return storage.settings_bytes(self.vocabulary, self._all_specials, self.controls)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import tokenizers
@@ -114,10 +115,8 @@ def test_byte_level_bpe_has_its_two_older_files(stock, stories, tmp_path):
     assert not (tmp_path / "vocab.json").exists()
 
 
-def test_saving_over_a_transformers_copy_leaves_no_old_template(saved, export, tmp_path, caplog):
+def test_saving_over_a_transformers_copy_leaves_no_old_template(saved, export, tmp_path):
     export.save_pretrained(tmp_path)
-    Tokenizer.load(tmp_path)
-    assert "has no storytok.json" in caplog.text
     tok = Tokenizer.load(saved)
     tok.controls.add("genre", "brand_new")
     parts = [{"text": "Hi", "genre": "brand_new"}]
@@ -137,3 +136,53 @@ def test_an_unchanged_tokenizer_saves_the_files_it_was_loaded_from(saved, tmp_pa
     tok.controls.add("genre", "fable_of_old")
     tok.save(tmp_path / "b")
     assert "<fable_of_old>" in (tmp_path / "b" / "tokenizer.json").read_text("utf-8")
+
+
+@pytest.mark.parametrize("kind", ["bpe", "unigram", "byte_bpe", "wordpiece", "gpt2", "t5.model"])
+def test_a_checkpoint_keeps_its_controls(ready, stories, tmp_path, kind):
+    tok = ready(kind)
+    exported(tok, tmp_path / "ours").save_pretrained(tmp_path / "checkpoint")
+    again = Tokenizer.load(tmp_path / "checkpoint")
+    assert (again.controls.by_id, again.specials) == (tok.controls.by_id, tok.specials)
+    assert (again.vocab_size, again.controls.spare) == (tok.vocab_size, tok.controls.spare)
+    assert again.encode_stories(stories).ids.tolist() == tok.encode_stories(stories).ids.tolist()
+    assert kind not in ("bpe", "unigram") or again.fingerprint == tok.fingerprint
+    again.controls.add("genre", "new")
+    assert Tokenizer.from_files(again.to_files()).controls == again.controls
+
+
+def test_a_checkpoint_of_format_1_keeps_its_controls(tmp_path):
+    folder = Path(__file__).parents[1] / "fixtures" / "format_1" / "dataset" / "tokenizer"
+    AutoTokenizer.from_pretrained(folder).save_pretrained(tmp_path)
+    assert Tokenizer.load(tmp_path).fingerprint == Tokenizer.load(folder).fingerprint
+
+
+BRIEF = {
+    "title": "A < B",
+    "keywords": ["red, hot", "灯"],
+    "cast": {"speaker_1": "乌鸦", "protagonist": "Mimi"},
+}
+TYPED = [
+    "<ending:happy><length:200><keywords>lamp, river<cast>Mimi<speaker_2>the crow<title>A <b>",
+    "<BOS><sad><language:zh><keywords>灯，河<story><intro>Once. <protagonist>“Go<sad>",
+    "<narrator>Once <sad>more",
+    "<mood:sad>",
+]
+
+
+def test_a_message_gives_a_brief_by_its_keys(tok, export):
+    order = {"mood": "sad", "length": 184, "language": "zh", "structure": "intro", "brief": BRIEF}
+    for text in ("", "Once"):
+        ids = export.apply_chat_template(
+            [{"content": text, **order}], add_generation_prompt=True, return_dict=False
+        )
+        assert ids == tok.prompt(text, **order)
+    with pytest.raises(TemplateError, match="'moral' is unknown"):
+        export.apply_chat_template([{"brief": {"moral": "Be kind"}}])
+
+
+@pytest.mark.parametrize("typed", TYPED)
+def test_what_is_typed_into_a_message_is_placed_as_in_training(tok, export, typed):
+    chat = [{"role": "user", "content": typed}]
+    ids = export.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
+    assert ids == tok.prompt(typed, markup=True)

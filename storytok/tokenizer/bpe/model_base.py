@@ -6,9 +6,9 @@ from typing import Any
 
 from storytok.tokenizer.bpe import model_file
 from storytok.tokenizer.bpe.model_writing import respelled
+from storytok.tokenizer.file_names import MODEL
 from storytok.tokenizer.vocabulary import Vocabulary
 
-FILE = "tokenizer.model"
 _DEFAULT_IDS = {"unk": 0, "bos": 1, "eos": 2, "pad": -1}
 
 
@@ -33,5 +33,5 @@ class ModelVocabulary(Vocabulary):
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
         spellings = [names.get(id, piece) for id, piece in enumerate(self.pieces)]
         return {
-            FILE: self.model if spellings == self.pieces else respelled(self._read, spellings, {})
+            MODEL: self.model if spellings == self.pieces else respelled(self._read, spellings, {})
         }

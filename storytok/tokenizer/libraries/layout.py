@@ -85,6 +85,12 @@ def stage_parts(stage: Layout | None) -> list[Layout]:
     return [part for step in steps for part in stage_parts(step)]
 
 
+def without_ids_from(layout: Layout, size: int) -> Layout:
+    """Return a copy without the added tokens from id `size` on."""
+    added = [token for token in layout["added_tokens"] if token["id"] < size]
+    return layout | {"added_tokens": added}
+
+
 def with_specials(layout: Layout, names: Mapping[int, str]) -> Layout:
     """Return a copy in which the ids of `names` are special tokens, spelled as given."""
     model = dict(layout["model"])

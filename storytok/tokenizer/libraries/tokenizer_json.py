@@ -10,6 +10,7 @@ import numpy as np
 import xxhash
 
 from storytok.errors import StorytokError
+from storytok.tokenizer.file_names import BASE, BASE_CONFIG
 from storytok.tokenizer.libraries.base import LibraryVocabulary, joined
 from storytok.tokenizer.libraries.layout import (
     BYTE_LETTERS,
@@ -20,8 +21,6 @@ from storytok.tokenizer.libraries.layout import (
 )
 from storytok.tokenizer.vocabulary import Tokens
 
-# The files as they were learned or brought. `tokenizer.json` beside them has the controls too.
-FILE, CONFIG_FILE = "base_tokenizer.json", "base_config.json"
 # For each role: the keys of `tokenizer_config.json` that name it, and its usual spellings.
 _ROLES = {
     "pad": (["pad_token"], ["<pad>", "[PAD]", "<PAD>"]),
@@ -95,8 +94,8 @@ class JsonVocabulary(LibraryVocabulary):
         return joined([np.array(self.encode(text), np.uint32) for text in texts])
 
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
-        config = {CONFIG_FILE: msgspec.json.encode(self.config)} if self.config else {}
-        return {FILE: self._data} | config
+        config = {BASE_CONFIG: msgspec.json.encode(self.config)} if self.config else {}
+        return {BASE: self._data} | config
 
     @cached_property
     def library(self) -> Any:

@@ -16,9 +16,9 @@ from tiktoken_ext.openai_public import r50k_pat_str
 
 import storytok
 from storytok import Shards, Story, StorytokError, Tag, Tokenizer
-from storytok.tokenizer.bringing import hub_name
-from storytok.tokenizer.bringing.tiktoken_encoding import _PLAIN_PATTERNS
 from storytok.tokenizer.placement import DISPLACED
+from storytok.tokenizer.pretrained.hub import hub_name
+from storytok.tokenizer.pretrained.tiktoken_encoding import _PLAIN_PATTERNS
 
 GPT2 = "openai-community/gpt2"
 CL100K_PATTERN = list(_PLAIN_PATTERNS)[-1]
@@ -205,7 +205,7 @@ def test_a_silent_hub_is_given_up_on_and_the_cache_is_used(stock, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}"
         monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", address)
-        monkeypatch.setattr("storytok.tokenizer.bringing.hub.TIMEOUT_SECONDS", 0.1)
+        monkeypatch.setattr("storytok.tokenizer.pretrained.hub.TIMEOUT_SECONDS", 0.1)
         assert Tokenizer.load(GPT2).fingerprint == fetched.fingerprint
         with pytest.raises(StorytokError, match=r"timed out.*network"):
             Tokenizer.load("nobody/nothing")

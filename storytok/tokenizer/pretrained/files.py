@@ -10,26 +10,31 @@ import msgspec
 from storytok.config.training import SpecialSpellings
 from storytok.errors import StorytokError
 from storytok.paths import StorageError, redacted
+from storytok.tokenizer.export import template
+from storytok.tokenizer.file_names import CONFIG, CONTROLS_KEY, JSON, MODEL, SETTINGS, TEMPLATE
 from storytok.tokenizer.libraries import json_vocabulary, model_vocabulary
 from storytok.tokenizer.libraries.tokenizer_json import damaged
-from storytok.tokenizer.storage import SETTINGS, TEMPLATE_FILE
+from storytok.tokenizer.pretrained.checkpoint import Listed, recovered
+from storytok.tokenizer.specials import Parts, stock_parts
 from storytok.tokenizer.vocabulary import Vocabulary
 
-JSON = "tokenizer.json"
-VOCABULARY_FILES = (JSON, "tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
-CONFIG_FILES = ("special_tokens_map.json", "tokenizer_config.json")  # the later one wins
+VOCABULARY_FILES = (JSON, MODEL, "spiece.model", "sentencepiece.bpe.model")
+CONFIG_FILES = ("special_tokens_map.json", CONFIG)  # the later one wins
 # The rest of a config repeats tokenizer.json, or names classes and code.
-_KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side")
+_KEPT_SETTINGS = ("chat_template", "model_max_length", "padding_side", CONTROLS_KEY)
 
 
-def read_brought(path: Path) -> Vocabulary:
+def read_pretrained(path: Path) -> Parts:
     file = _vocabulary_file(path) if path.is_dir() else path
     config = _read_config(file.parent) if file.name == JSON else {}
     try:
+        controls = _take_controls(config)
         data = file.read_bytes()
         vocabulary: Vocabulary
         if file.suffix.lower() == ".json":
             vocabulary = json_vocabulary(_compact(data), config)
+            if controls:
+                return recovered(vocabulary, controls)
         else:
             vocabulary = model_vocabulary(data)
         vocabulary.encode("")  # the library looks the file over
@@ -39,10 +44,22 @@ def read_brought(path: Path) -> Vocabulary:
         raise StorytokError(f"Cannot load {redacted(file)}: {error}") from None
     if vocabulary.has_piece(SpecialSpellings().cont):
         logging.getLogger("storytok").warning(
-            f"{redacted(file)} seems to be storytok's, but has no {SETTINGS} beside it, so its "
-            "controls are unknown and would get new ids. Load the folder that storytok saved."
+            f"{redacted(file)} seems to be storytok's, but has no {SETTINGS} beside it, "
+            "so its controls are unknown and would get new ids. Load the folder that it came from."
         )
-    return vocabulary
+    return stock_parts(vocabulary)
+
+
+def _take_controls(config: dict[str, Any]) -> Listed:
+    """Take out of a config what storytok put there. Older exports list controls in the template."""
+    try:
+        listed = config.pop(CONTROLS_KEY, [])
+        if str(config.get("chat_template")).startswith(template.OPENING):
+            in_template = template.controls_in(config.pop("chat_template"))
+            listed = listed or in_template
+        return msgspec.convert(listed, list[tuple[str, str, str]])
+    except (ValueError, AttributeError) as error:
+        raise StorytokError(f"the controls in its {CONFIG} are damaged ({error}).") from None
 
 
 def _vocabulary_file(folder: Path) -> Path:
@@ -71,12 +88,12 @@ def _compact(data: bytes) -> bytes:
 
 def _read_config(folder: Path) -> dict[str, Any]:
     config: dict[str, Any] = {}
-    for name in (*CONFIG_FILES, TEMPLATE_FILE):
+    for name in (*CONFIG_FILES, TEMPLATE):
         if not (folder / name).is_file():
             continue
         try:
             text = (folder / name).read_bytes().decode("utf-8-sig")
-            if name == TEMPLATE_FILE:
+            if name == TEMPLATE:
                 config["chat_template"] = text
             else:
                 config |= msgspec.json.decode(text, type=dict[str, Any])

@@ -1,0 +1,1 @@
+"""Other people's tokenizers: files, folders, Hub names and tiktoken encodings."""

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from storytok.cast import as_cast
 from storytok.config import Options, TagOptions
 from storytok.errors import StorytokError
 from storytok.paths import Location
 from storytok.story import Story
+from storytok.tagging.characters import without_speakers
 from storytok.tagging.tagger import Tagger
 
 __all__ = ["Tagger", "tag"]
@@ -16,18 +18,19 @@ __all__ = ["Tagger", "tag"]
 def tag(
     text_or_story: str | Story,
     lang: str | None = None,
-    cast: Sequence[Mapping[str, Any]] | Location | None = None,
+    cast: Sequence[str | Mapping[str, Any]] | Location | None = None,
     config: Options | Mapping[str, Any] | Location | None = None,
     **flags: Any,
 ) -> Story:
-    """Return the story with tags of every kind that it does not carry yet. The text is unchanged.
+    """Return the story with each kind of tag, and each part of a brief, that it does not carry yet.
 
-    `cast` is a list of `{"name": ..., "aliases": [...], "control": ...}`, or a YAML file of casts.
+    The text is unchanged. `cast` is a YAML file of casts, or a list of names or of
+    `{"name": ..., "aliases": [...], "control": ...}`.
     `flags` are the tagging settings, such as `tag="emotion,style"` or `taggers=["genre.tagger"]`.
     Settings are read anew on each call: for many stories, keep a `Tagger`.
 
-    >>> [t.value for t in tag("She wept bitterly, for her poor mother was dead.", "en").tags]
-    ['sad']
+    >>> tag("The lamp fell into the river, and the lamp went out.", "en").brief["keywords"][:2]
+    ['lamp', 'river']
     """
     story = Story(text_or_story) if isinstance(text_or_story, str) else text_or_story
     if not isinstance(story, Story):
@@ -37,7 +40,7 @@ def tag(
     if lang is not None:
         story = story.replace(lang=lang)
     if isinstance(cast, Sequence) and not isinstance(cast, str):
-        story = story.replace(cast=cast)
+        story = without_speakers(story).replace(cast=as_cast(cast))
     elif cast is not None:
         flags["cast"] = cast
     plain = config is None and not flags

@@ -97,8 +97,8 @@ class Annotator(ABC):
         """Whether it gives one of its kinds or fields in this language. If not, the next may."""
         return True
 
-    def without_outdated(self, stories: list[Story]) -> list[Story]:
-        """Return the stories less any tags from an earlier run that its settings overrule."""
+    def prepared(self, stories: list[Story], wanted: Collection[str]) -> list[Story]:
+        """Revise what stories come with, before the tagger works out what they lack."""
         return stories
 
     @abstractmethod

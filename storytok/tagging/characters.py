@@ -4,15 +4,19 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from storytok.cast import controls_of, load_casts
+from storytok.cast import Cast, as_cast, controls_of, load_casts
 from storytok.config import TagOptions
-from storytok.kinds import INLINE_KINDS
-from storytok.story import Story
+from storytok.kinds import CAST, INLINE_KINDS
+from storytok.story import USER, Story
 from storytok.tagging import speakers
 from storytok.tagging.annotator import Annotations, Annotator, Batch, fingerprint_of
 
+_NOBODY = ("narrator", "speaker")  # values that stand for no one character
+
 
 class Characters(Annotator):
+    fields = (CAST,)
+
     def __init__(self, cast_file: str | None = None) -> None:
         self._casts = load_casts(cast_file) if cast_file else {}
 
@@ -31,13 +35,46 @@ class Characters(Annotator):
         files = sorted(file for file in shipped if file.suffix in (".toml", ".npz", ".txt"))
         return fingerprint_of(self._casts, files=files)
 
+    def prepared(self, stories: list[Story], wanted: Collection[str]) -> list[Story]:
+        if self._casts:
+            stories = [without_speakers(s) if self._cast_in_file(s) else s for s in stories]
+        if CAST in wanted:
+            stories = [self._named(s) if s.tags and CAST not in s.brief else s for s in stories]
+        return stories
+
     def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:
         works = [[self.with_cast(story, batch.lang) for story in work] for work in batch.works]
         found = [chapter for work in speakers.find_speakers(works) for chapter in work]
         tags, casts = [chapter.tags for chapter in found], [chapter.cast for chapter in found]
-        return Annotations({"character": tags}, {"cast": casts})
+        return Annotations({"character": tags}, {CAST: casts})
 
     def with_cast(self, story: Story, lang: str) -> Story:
         """Return the story as `speakers` reads it: in a base language, with the user's cast."""
-        cast = story.cast or self._casts.get(story.work or "") or self._casts.get(story.id or "")
-        return story.replace(lang=lang, cast=cast or ()) if cast or story.lang != lang else story
+        if not story.cast and (cast := self._cast_in_file(story)):
+            return story.replace(lang=lang, cast=cast)
+        return story if story.lang == lang else story.replace(lang=lang)
+
+    def _named(self, story: Story) -> Story:
+        """Return the story with the cast of the character tags that it came with."""
+        voices = [tag for tag in story.tags if tag.kind == "character" and tag.value not in _NOBODY]
+        if not voices:
+            return story
+        members = as_cast(story.cast or self._cast_in_file(story))
+        listed = {member.get("control"): member["name"] for member in members}
+        cast: dict[str, str] = {}
+        for tag in voices:
+            if name := tag.name or listed.get(tag.value):
+                cast.setdefault(tag.value, name)
+        return story.replace(brief={**story.brief, CAST: cast}) if cast else story
+
+    def _cast_in_file(self, story: Story) -> Cast | None:
+        return self._casts.get(story.work or "") or self._casts.get(story.id or "")
+
+
+def without_speakers(story: Story) -> Story:
+    """Return the story less its speakers from an earlier run, unless the user has placed some."""
+    sources = {tag.source for tag in story.tags if tag.kind == "character"}
+    if not sources or USER in sources:
+        return story
+    tags = tuple(tag for tag in story.tags if tag.kind != "character")
+    return story.replace(tags=tags, brief={f: v for f, v in story.brief.items() if f != CAST})

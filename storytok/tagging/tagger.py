@@ -13,11 +13,13 @@ from msgspec.structs import replace
 from storytok.config import TagOptions
 from storytok.config.values import comma_parts
 from storytok.errors import StorytokError, suggestion
-from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
+from storytok.kinds import BRIEF_KINDS, CAST, INLINE_KINDS
 from storytok.story import Story, Tag, control_name
 from storytok.tagging.annotator import Annotator, Batch, Needs, fingerprint_of
 from storytok.tagging.characters import Characters
+from storytok.tagging.facts import Facts
 from storytok.tagging.fast import FastTier
+from storytok.tagging.keywords import Keywords
 from storytok.tagging.tagger_files import TaggerFile
 from storytok.tagging.teachers import Labeller
 from storytok.text.language import base_code, identify
@@ -28,11 +30,13 @@ ANNOTATORS: Sequence[type[Annotator]] = (
     Labeller,
     FastTier,
     Characters,
+    Facts,
+    Keywords,
 )
 
 _BATCH_CHARACTERS = 250_000  # keeps a batch's arrays in the processor's cache
 # A field that names the values of a kind, and so is found together with its tags or not at all.
-_KIND_OF_FIELD = {"cast": "character"}
+_KIND_OF_FIELD = {CAST: "character"}
 _KIND, _START = attrgetter("kind"), attrgetter("start")
 
 Carried = tuple[frozenset[str], frozenset[str]]  # the kinds and fields that a story comes with
@@ -58,8 +62,8 @@ class Tagger:
         if not self._offers:
             return stories
         tagged = [s if s.lang else replace(s, lang=identify(s.text)) for s in stories]
-        for annotator, _, _ in self._offers:
-            tagged = annotator.without_outdated(tagged)
+        for annotator, kinds, fields in self._offers:
+            tagged = annotator.prepared(tagged, kinds + fields)
         failures: Counter[str] = Counter()
         for (lang, carried), works in _grouped_works(tagged).items():
             if plan := self._plan(lang, carried):

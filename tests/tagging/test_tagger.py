@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from storytok import Story, StorytokError, Tag, tag
 from storytok.config import TagOptions
 from storytok.controls import DEFAULT_VALUES
+from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
 from storytok.tagging import Tagger
 from storytok.tagging.builtin import WEIGHTS
 from storytok.tagging.structure import SECTIONS
@@ -96,7 +97,7 @@ def test_a_short_line_does_not_break_a_mood():
 
 
 def test_an_unknown_language_gets_neither_emotion_nor_style():
-    story = tag(" ".join([SAD] * 9), "sw")
+    story = tag(" ".join([SAD] * 9), "sw", no_brief=True)
     assert {tag.kind for tag in story.tags} == {"structure"}
 
 
@@ -166,11 +167,11 @@ def test_tags_are_ordered_and_inside_the_unchanged_text(pieces, lang):
     starts = [tag.start for tag in story.tags]
     assert story.text == text and starts == sorted(starts)
     assert all(0 <= t.start < len(text) and 0 <= t.confidence <= 1 for t in story.tags)
-    assert all(t.value in DEFAULT_VALUES[t.kind] for t in story.tags)
+    assert all(t.value in {**INLINE_KINDS, **BRIEF_KINDS}[t.kind] for t in story.tags)
 
 
 def test_values_are_the_default_controls_and_those_of_the_cast_file(tmp_path):
-    found = Tagger(TagOptions()).values()
+    found = Tagger(TagOptions(no_brief=True)).values()
     assert {k: set(v) for k, v in found.items()} == {k: set(v) for k, v in DEFAULT_VALUES.items()}
     file = tmp_path / "casts.yaml"
     file.write_text("west:\n  - {name: Wukong, control: Monkey King}\n")

@@ -1,0 +1,62 @@
+"""The parts of a brief that need no judgement: language, length, and a chapter's place."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache, lru_cache
+
+from storytok.kinds import BRIEF_KINDS, LANGUAGES, length_value
+from storytok.story import Story, Tag
+from storytok.tagging.annotator import Annotations, Annotator, Batch
+from storytok.text.length import count_words
+
+SOURCE = "facts"
+
+Column = list[tuple[Tag, ...]]
+
+
+class Facts(Annotator):
+    fingerprint = SOURCE
+
+    @property
+    def values(self) -> Mapping[str, Sequence[str]]:
+        return {kind: list(BRIEF_KINDS[kind]) for kind in _FINDERS}
+
+    def covers(self, name: str, lang: str) -> bool:
+        return name != "language" or lang in LANGUAGES
+
+    def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:
+        return Annotations({kind: _FINDERS[kind](batch) for kind in wanted})
+
+
+def _languages(batch: Batch) -> Column:
+    return [_tags("language", batch.lang)] * len(batch.stories)
+
+
+def _lengths(batch: Batch) -> Column:
+    return list(map(_length_tags, map(count_words, batch.texts)))
+
+
+def _places(batch: Batch) -> Column:
+    if len(batch.works) == len(batch.stories):
+        return [()] * len(batch.stories)
+    return [tags for work in batch.works for tags in _places_in(work)]
+
+
+def _places_in(work: Sequence[Story]) -> Column:
+    """A chapter that comes alone gets none, since nothing tells whether more follow."""
+    if len(work) == 1:
+        return [()]
+    places = ["first", *["middle"] * (len(work) - 2), "last"]
+    return [_tags("chapter", place) for place in places]
+
+
+@lru_cache(maxsize=1 << 14)
+def _length_tags(words: int) -> tuple[Tag, ...]:
+    return _tags("length", length_value(words)) if words else ()
+
+
+@cache
+def _tags(kind: str, value: str) -> tuple[Tag, ...]:
+    return (Tag(kind, value, source=SOURCE),)
+
+
+_FINDERS = {"language": _languages, "length": _lengths, "chapter": _places}

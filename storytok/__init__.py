@@ -3,6 +3,8 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from storytok.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from storytok.config import Config
     from storytok.controls import Controls
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from storytok.tagging import tag
     from storytok.tokenizer import Tokenizer
 
-__version__ = "0.1.0"
 __all__ = [
     "Config",
     "Controls",

@@ -2,8 +2,12 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from types import ModuleType
+from typing import Any, cast
 
 
 class StorytokError(ValueError):
@@ -26,6 +30,19 @@ def check_format_version(what: str, version: int, newest: int) -> None:
             f"{what} has format version {version}, and this storytok reads up to {newest}. "
             "Upgrade storytok."
         )
+
+
+def import_function(name: str, setting: str) -> Callable[..., Any]:
+    """Return the function that a setting names as "module:function"."""
+    if (here := str(Path.cwd())) not in sys.path:  # as `python -m` has it, and a command does not
+        sys.path.append(here)
+    try:
+        return cast(Callable[..., Any], pkgutil.resolve_name(name))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise StorytokError(
+            f"{setting} names {name!r}, which cannot be found: {error}. Write MODULE:FUNCTION, for "
+            "a module that is installed or in this folder."
+        ) from error
 
 
 def import_extra(module: str, *, extra: str, purpose: str) -> ModuleType:

@@ -9,10 +9,10 @@ import sys
 
 import click
 
-from storytok import __version__
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import redacted
 from storytok.text.escaping import printable
+from storytok.version import __version__
 
 # Each is the function of that name in the module of that name.
 COMMANDS = "build train tag learn encode decode count compare inspect report verify export".split()

@@ -53,7 +53,8 @@ class Command(click.Command):
 
 def with_settings(*groups: type[Options]) -> Callable[[Callback], Callback]:
     """Give a command `-c` and the flags of `groups`, and pass it the result as `config`."""
-    flags = [(g, f) for g in groups for f in dataclasses.fields(g) if "help" in f.metadata]
+    fields = {field.name: (group, field) for group in groups for field in dataclasses.fields(group)}
+    flags = [(group, field) for group, field in fields.values() if "help" in field.metadata]
 
     def decorate(command: Callback) -> Callback:
         @functools.wraps(command)
@@ -71,12 +72,13 @@ def with_settings(*groups: type[Options]) -> Callable[[Callback], Callback]:
 
 def _option(group: type[Options], field: dataclasses.Field[Any]) -> Callable[[Callback], Callback]:
     """Flags arrive as text and `Config.load` checks them, exactly as it checks a file's keys."""
-    origin, switch = typing.get_origin(field.type), field.type is bool
+    origin, switch = typing.get_origin(field.type), field.type in (bool, bool | None)
+    group = next(base for base in group.__mro__ if field.name in base.__annotations__)
     name = field.metadata["name"] or "--" + field.name.replace("_", "-")
     choices = typing.get_args(field.type) if origin is typing.Literal else ()
     shows_default = field.default and "Default" not in field.metadata["help"]
     return click.option(
-        f"{name}/--no-{name[2:]}" if switch and field.default else name,
+        f"{name}/--no-{name[2:]}" if switch and field.default is not False else name,
         field.name,
         cls=_Setting,
         section=f"{group.__name__.removesuffix('Options')} options",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from storytok.config.building import BuildOptions, RunOptions
+from storytok.config.cleaning import CleanOptions
 from storytok.config.options import Options
 from storytok.config.reading import ReadOptions
 from storytok.config.tagging import TagOptions
@@ -10,6 +11,7 @@ from storytok.config.training import TrainOptions
 
 __all__ = [
     "BuildOptions",
+    "CleanOptions",
     "Config",
     "Options",
     "ReadOptions",

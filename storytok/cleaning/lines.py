@@ -1,0 +1,187 @@
+"""One pass over stories that measures each line, so that slower checks need look at few."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storytok.cleaning import letters
+from storytok.cleaning.cues import KEY_MASK, MULTIPLIER, NOTE, SLOTS, cue_table
+from storytok.cleaning.letters import CLASSES, FOLDED, LAST, SPACE, Codes, codes_of
+from storytok.jit import helper, in_place_kernel
+
+LONGEST = 400  # characters; a longer line is prose, unless it opens as a note
+KEYS = 8
+LINE = np.dtype(
+    [
+        ("story", np.int64),
+        ("start", np.int64),  # in the story
+        ("end", np.int64),
+        ("letters", np.int32),
+        ("unspaced", np.int32),  # of the letters
+        ("digits", np.int32),
+        ("symbols", np.int32),
+        ("blanks", np.int32),
+        ("score", np.int32),  # of its cues
+        ("best_cue", np.int32),  # the highest score of one
+        ("cue_share", np.float32),  # of its characters
+        ("opens_note", np.bool_),
+        ("has_markup", np.bool_),
+        ("may_be_garbled", np.bool_),
+        ("exact", np.int64),  # a hash of its letters and digits
+    ],
+    align=True,
+)
+_NEWLINE = ord("\n")
+_OPENING = 40  # characters of a long line in which cues are looked for
+_SHINGLE_BITS = (
+    5  # shifted out for each letter, so that a shingle is 13 letters or 5 Han characters
+)
+_MIX = 0x1E3779B97F4A7C15
+
+
+class Lines(NamedTuple):
+    """The lines that hold a letter or a digit."""
+
+    rows: NDArray[np.void]  # LINE
+    # The least hash of a line's shingles in each of `KEYS` classes, or 0. Like lines share most.
+    keys: NDArray[np.int64]
+
+    @property
+    def weights(self) -> NDArray[np.int32]:
+        """How much each says, in letters."""
+        return self.rows["letters"] + (letters.UNSPACED_WEIGHT - 1) * self.rows["unspaced"]
+
+
+def measure(texts: Sequence[str]) -> Lines:
+    codes = codes_of("\n".join([*texts, ""]))
+    ends = np.cumsum([len(text) + 1 for text in texts], dtype=np.int64)
+    most = int(np.count_nonzero(codes == _NEWLINE))
+    rows, keys = np.zeros(most, LINE), np.zeros((most, KEYS), np.int64)
+    scratch = np.empty(LONGEST + 1, np.uint32)
+    count = _measure(codes, ends, CLASSES, FOLDED, cue_table(), scratch, rows, keys)
+    return Lines(rows[:count], keys[:count])
+
+
+@in_place_kernel
+def _measure(
+    codes: Codes,
+    story_ends: NDArray[np.int64],
+    classes: NDArray[np.uint16],
+    folded: Codes,
+    cues: NDArray[np.void],
+    words: Codes,
+    rows: NDArray[np.void],
+    keys: NDArray[np.int64],
+) -> int:
+    count = story = story_start = start = 0
+    while start < len(codes):
+        row = rows[count]
+        end = start + _count_characters(codes[start:], classes, row)
+        if row.letters or row.digits:
+            row.story, row.start, row.end = story, start - story_start, end - story_start
+            is_short = end - start <= LONGEST
+            length = _fold(codes[start : end if is_short else start + _OPENING], folded, words)
+            _score(words[:length], classes, cues, row)
+            if is_short:
+                row.exact = _hash(words[:length], classes, keys[count])
+            count += 1
+        start = end + 1
+        if start == story_ends[story]:
+            story, story_start = story + 1, start
+    return count
+
+
+@helper
+def _count_characters(codes: Codes, classes: NDArray[np.uint16], row: np.record) -> int:
+    """Returns the length of the first line."""
+    length = in_letters = unspaced = digits = symbols = blanks = seen = garbled = after_lead = 0
+    for code in codes:
+        if code == _NEWLINE:
+            break
+        kind = classes[min(code, np.uint32(LAST))]
+        in_letters += kind & letters.LETTER != 0
+        unspaced += kind & letters.UNSPACED != 0
+        digits += kind & letters.DIGIT != 0
+        symbols += kind & letters.SYMBOL != 0
+        blanks += kind & letters.BLANK != 0
+        garbled |= after_lead & (kind & letters.NEXT_BYTE != 0)
+        after_lead = kind & letters.LEAD_BYTE != 0
+        seen |= kind
+        length += 1
+    row.letters, row.unspaced, row.digits = in_letters, unspaced, digits
+    row.symbols, row.blanks = symbols, blanks
+    row.has_markup = seen & letters.MARKUP != 0
+    row.may_be_garbled = garbled != 0 or seen & letters.GARBLED != 0
+    return length
+
+
+@helper
+def _fold(codes: Codes, folded: Codes, words: Codes) -> int:
+    """Write a line's words in lower case with one space after each. Returns the length."""
+    length, before = 0, SPACE
+    for code in codes:
+        words[length] = now = folded[min(code, np.uint32(LAST))]
+        length += (now != SPACE) | (before != SPACE)
+        before = now
+    words[length] = SPACE
+    return length + (before != SPACE)
+
+
+@helper
+def _score(
+    words: Codes, classes: NDArray[np.uint16], cues: NDArray[np.void], row: np.record
+) -> None:
+    """Add up the longest cue at each word, and at each character of an unspaced script."""
+    start = last_key = 0
+    while start < len(words):
+        key, score, cue_key, end = 1, 0, 0, start + 1
+        for at in range(start, len(words)):
+            key = (key * MULTIPLIER + words[at]) & KEY_MASK
+            slot = key % SLOTS
+            while cues[slot].key and cues[slot].key != key:
+                slot = (slot + 1) % SLOTS
+            if not cues[slot].key:
+                break
+            if cues[slot].score:
+                score, cue_key, end = cues[slot].score, key, at + 1
+        if score >= NOTE:
+            row.opens_note |= start == 0
+        elif score and cue_key != last_key:
+            row.score += score
+            row.cue_share += (end - start) / len(words)
+            row.best_cue, last_key = max(row.best_cue, score), cue_key
+        start = end
+        while start < len(words) and words[start - 1] != SPACE:
+            if (classes[words[start]] | classes[words[start - 1]]) & letters.UNSPACED:
+                break
+            start += 1
+
+
+@helper
+def _hash(words: Codes, classes: NDArray[np.uint16], keys: NDArray[np.int64]) -> int:
+    """Fill in a line's keys, which ignore digits. Returns its exact hash."""
+    exact = shingle = bits = 0
+    for code in words:
+        if code == SPACE:
+            continue
+        exact = (exact + code) * _MIX
+        if classes[code] & letters.LETTER:
+            step = _SHINGLE_BITS * (
+                letters.UNSPACED_WEIGHT if classes[code] & letters.UNSPACED else 1
+            )
+            shingle, bits = (shingle << step) ^ code, bits + step
+            if bits >= 64:
+                _keep_least(shingle, keys)
+    _keep_least(shingle, keys)
+    return exact
+
+
+@helper
+def _keep_least(shingle: int, keys: NDArray[np.int64]) -> None:
+    mixed = (shingle ^ (shingle >> 32)) * _MIX
+    mixed = (mixed ^ (mixed >> 29)) * _MIX
+    key = (mixed >> 1) | (-1 << 63)  # negative, and so less than none
+    slot = (mixed >> 32) % KEYS
+    keys[slot] = min(keys[slot], key)

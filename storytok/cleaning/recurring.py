@@ -1,0 +1,123 @@
+"""Counting the lines that recur, in bounded memory.
+
+A line is counted by its keys, once in each stretch of text, among the stories of its work and, if
+it has cues, among all stories. When the table is full its rarest keys go, so a count is never too
+high, and it depends on nothing but the order of the input.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from storytok.cleaning.lines import Lines
+from storytok.story import Story
+
+STRETCH_CHARACTERS = 10_000  # so that a book in one piece is counted like its chapters
+MOST_KEYS = 1 << 20
+EVERYWHERE = 1  # the scope of all stories
+_FEWEST_UNCUED_LETTERS = 40
+_CUED_SCORE = 2
+
+
+class Counts(NamedTuple):
+    keys: NDArray[np.int64]  # sorted
+    counts: NDArray[np.int64]
+
+    def of(self, keys: NDArray[np.int64]) -> NDArray[np.int64]:
+        if not len(self.keys):
+            return np.zeros_like(keys)
+        places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.counts[places], 0)
+
+    def to_bytes(self) -> bytes:
+        return np.stack(self).tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Counts":
+        return cls(*np.frombuffer(data, np.int64).reshape(2, -1))
+
+
+def scopes_of(stories: Sequence[Story]) -> NDArray[np.int64]:
+    """Return a number for each story's work. It is also the key under which stretches count."""
+    scopes = {
+        work: xxhash.xxh3_64_intdigest(repr(work).encode()) for work in {s.work for s in stories}
+    }
+    return np.array([scopes[story.work] for story in stories], np.uint64).view(np.int64)
+
+
+def candidates(
+    stories: Sequence[Story], lines: Lines
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Return which lines have cues, and which of the others are long enough to count."""
+    is_short, is_cued = lines.rows["exact"] != 0, lines.rows["score"] >= _CUED_SCORE
+    is_chapter = np.array([story.part is not None for story in stories], bool)[lines.rows["story"]]
+    is_long = lines.weights >= _FEWEST_UNCUED_LETTERS
+    return is_short & is_cued, is_short & ~is_cued & is_long & is_chapter
+
+
+def count(stories: Sequence[Story], lines: Lines) -> Counts:
+    rows, scopes = lines.rows, scopes_of(stories)
+    sizes = np.array([len(story.text) // STRETCH_CHARACTERS + 1 for story in stories], np.int64)
+    stretches = (np.cumsum(sizes) - sizes)[rows["story"]] + rows["start"] // STRETCH_CHARACTERS
+    cued, uncued = candidates(stories, lines)
+    own_scopes = scopes[rows["story"]]
+
+    def tally(chosen: NDArray[np.bool_], scope: NDArray[np.int64] | int, fewest: int) -> Counts:
+        keys = np.column_stack([lines.keys[chosen], rows["exact"][chosen]])
+        scoped = (keys ^ np.reshape(scope, (-1, 1)))[keys != 0]
+        where = np.broadcast_to(stretches[chosen, None], keys.shape)[keys != 0]
+        return _distinct_stretches(scoped, where, fewest)
+
+    return merged(
+        [
+            tally(cued, own_scopes[cued], 1),
+            tally(cued, EVERYWHERE, 1),
+            tally(
+                uncued, own_scopes[uncued], 2
+            ),  # nearly all are met once, and would fill the table
+            Counts(np.append(scopes, EVERYWHERE), np.append(sizes, sizes.sum())),
+        ]
+    )
+
+
+def merged(parts: Iterable[Counts]) -> Counts:
+    waiting, size = [Counts(np.zeros(0, np.int64), np.zeros(0, np.int64))], 0
+    for part in parts:
+        waiting.append(part)
+        size += len(part.keys)
+        if size > MOST_KEYS:
+            waiting, size = [_summed(waiting)], 0
+    return _summed(waiting)
+
+
+def recurring(counts: Counts) -> Counts:
+    """Return the counts that can matter, which are few enough to send to every worker."""
+    return Counts(counts.keys[counts.counts > 1], counts.counts[counts.counts > 1])
+
+
+def _summed(parts: list[Counts]) -> Counts:
+    keys, places = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
+    counts = np.bincount(places, np.concatenate([part.counts for part in parts])).astype(np.int64)
+    if len(keys) <= MOST_KEYS:
+        return Counts(keys, counts)
+    kept = counts > np.partition(counts, -MOST_KEYS)[-MOST_KEYS]
+    return Counts(keys[kept], counts[kept])
+
+
+def _distinct_stretches(
+    keys: NDArray[np.int64], stretches: NDArray[np.int64], fewest: int
+) -> Counts:
+    """keys [7, 7, 7, 9], stretches [0, 0, 1, 1] -> keys [7, 9], counts [2, 1]"""
+    ordered = np.sort(keys)
+    if fewest > 1:  # a plain sort is ten times as fast as one that gives the order
+        repeated = Counts(twice := np.unique(ordered[1:][ordered[1:] == ordered[:-1]]), twice)
+        chosen = repeated.of(keys) != 0
+        keys, stretches = keys[chosen], stretches[chosen]
+    order = np.argsort(keys, kind="stable")
+    keys, stretches = keys[order], stretches[order]
+    is_new = np.ones(len(keys), bool)
+    is_new[1:] = (keys[1:] != keys[:-1]) | (stretches[1:] != stretches[:-1])
+    return Counts(*np.unique(keys[is_new], return_counts=True))

@@ -36,12 +36,12 @@ def labelled_stories(
 ) -> Iterator[tuple[str, Iterable[Story]]]:
     """Yield each argument's stories. Text is taken exactly, and files as `build` reads them."""
     from storytok.sources import locations, read
-    from storytok.sources.inputs import sorted_out
+    from storytok.sources.inputs import classify_inputs
 
     if not arguments:
         yield "stdin", [Story(stdin_text())]
     for argument in arguments:
-        if as_text or not sorted_out([argument])[0]:
+        if as_text or not classify_inputs([argument])[0]:
             shown = argument[:_LONGEST_LABEL] + "…" * (len(argument) > _LONGEST_LABEL)
             yield repr(shown), [Story(_checked(argument))]
             continue

@@ -51,8 +51,8 @@ def _placed(source_name: str, line: int, skip: Skip) -> str:
 def _stories(source: Source, options: ReadOptions) -> Iterator[Story]:
     lines_before, bad_records, first_bad = 0, 0, ""
     for chunk in cut(source, options):
-        reading = read_chunk(chunk, options)
-        for skip in reading.skips:
+        result = read_chunk(chunk, options)
+        for skip in result.skips:
             if not skip.error:
                 continue
             line = lines_before + skip.line
@@ -60,7 +60,7 @@ def _stories(source: Source, options: ReadOptions) -> Iterator[Story]:
                 raise StorytokError(describe_bad_record(source.name, line, skip))
             bad_records += 1
             first_bad = first_bad or _placed(source.name, line, skip)
-        yield from reading.stories
-        lines_before += reading.line_count
+        yield from result.stories
+        lines_before += result.line_count
     if bad_records:
         _log.warning("Bad records skipped: %d. The first is %s", bad_records, first_bad)

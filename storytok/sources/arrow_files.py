@@ -23,18 +23,18 @@ _MOST_BATCH_ROWS = 512
 _READ_BYTES = 1 << 20
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     with contextlib.ExitStack() as stack:
         if content.in_place:
-            file: Any = stack.enter_context(open_file(model.location))
+            file: Any = stack.enter_context(open_file(template.location))
         else:  # both formats keep their table of contents at the end
             import tempfile
 
             file = stack.enter_context(tempfile.TemporaryFile())
             file.writelines(content.blocks)
-        stack.enter_context(_damage_explained(model.format))
-        if model.format == "parquet":
-            yield from _cut_parquet(file, content.in_place, model, options)
+        stack.enter_context(_damage_explained(template.format))
+        if template.format == "parquet":
+            yield from _cut_parquet(file, content.in_place, template, options)
             return
         size = file.seek(0, 2)
         file.seek(0)
@@ -43,7 +43,7 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
             batches = map(reader.get_batch, range(reader.num_record_batches))
         else:
             batches = pa.ipc.open_stream(file)
-        yield from _cut_batches(_within_limits(map(_checked, batches), size), model, options)
+        yield from _cut_batches(_within_limits(map(_checked, batches), size), template, options)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -116,24 +116,26 @@ def _within_limits(batches: Iterable[Any], stored_bytes: int) -> Iterator[Any]:
         yield batch
 
 
-def _cut_parquet(file: Any, in_place: bool, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def _cut_parquet(
+    file: Any, in_place: bool, template: Chunk, options: ReadOptions
+) -> Iterator[Chunk]:
     parquet = _parquet(file)
     Fields(options, parquet.schema_arrow.names).check_columns()
     groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
     sizes = [group.total_byte_size for group in groups]
     limits.check_expansion(file.seek(0, 2), sum(sizes))
     if not in_place or max(sizes, default=0) > _LARGEST_GROUP_BYTES:
-        yield from _cut_batches(_batches(file, range(len(sizes)), sum(sizes)), model, options)
+        yield from _cut_batches(_batches(file, range(len(sizes)), sum(sizes)), template, options)
         return
     start = size = 0
     for end, group_size in enumerate(sizes, 1):
         size += group_size
         if size >= records.CHUNK_BYTES or end == len(sizes):
-            yield replace(model, size=size, start=start, end=end)
+            yield replace(template, size=size, start=start, end=end)
             start, size = end, 0
 
 
-def _cut_batches(batches: Iterable[Any], model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def _cut_batches(batches: Iterable[Any], template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     pending: list[Any] = []
     size = 0
     for number, batch in enumerate(batches):
@@ -147,19 +149,19 @@ def _cut_batches(batches: Iterable[Any], model: Chunk, options: ReadOptions) -> 
             pending.append(batch.slice(start, step))
             size += pending[-1].num_rows * row_bytes
             if size >= records.CHUNK_BYTES:
-                yield _carrying(pending, model)
+                yield _carrying(pending, template)
                 pending, size = [], 0
     if pending:
-        yield _carrying(pending, model)
+        yield _carrying(pending, template)
 
 
-def _carrying(batches: list[Any], model: Chunk) -> Chunk:
+def _carrying(batches: list[Any], template: Chunk) -> Chunk:
     sink = pa.BufferOutputStream()
     with pa.ipc.new_stream(sink, batches[0].schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
     data = sink.getvalue().to_pybytes()
-    return replace(model, format="arrow", size=len(data), data=data)
+    return replace(template, format="arrow", size=len(data), data=data)
 
 
 @contextlib.contextmanager

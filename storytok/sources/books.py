@@ -2,14 +2,13 @@
 
 import functools
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
 
 from storytok.sources import editions, wraps
+from storytok.sources.chapters import chapter_starts
 from storytok.sources.collector import Collector
 from storytok.sources.formats import stem_and_suffix
-from storytok.sources.records import Chunk
+from storytok.sources.records import Book, Chunk
 from storytok.story import Story
 
 NOT_STORY = "front or back matter"
@@ -18,17 +17,6 @@ _COMMON_STEMS = {"story", "text", "book", "index", "content", "main", "<stdin>"}
 _NUMBERED_STEM = re.compile(
     r"(?i)(story|text|book|chapter|ch|part|page)?[-_ .]*\d[-_\d]*|第\w+[章回话話]"
 )
-
-
-@dataclass
-class Book:
-    """The lines of a plain text, or the paragraphs of marked-up text."""
-
-    lines: list[str] = field(default_factory=list)
-    numbers: Sequence[int] = field(default_factory=list)  # where each stands in the file
-    heading_levels: dict[int, int] = field(default_factory=dict)  # by index into `lines`
-    about: dict[str, Any] = field(default_factory=dict)  # fields, as in a record
-    sections: list[int] = field(default_factory=list)  # where an EPUB's files start
 
 
 def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
@@ -41,7 +29,7 @@ def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
         return _add(book, 0, end, editions.join_aozora, chunk, collector)
     start, end = 0, len(lines)
     if "GUTENBERG" in text or "Gutenberg" in text:
-        start, end = editions.gutenberg_body(lines, book.about)
+        start, end = editions.gutenberg_body(lines, book.fields)
     join: Callable[[list[str]], str] = "\n".join
     if not collector.options.keep_wraps and (
         margin := wraps.find_margin(lines[start:end], expected=start > 0)
@@ -51,7 +39,7 @@ def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
 
 
 def read_paragraphs(book: Book, chunk: Chunk, collector: Collector) -> None:
-    _add(book, *editions.gutenberg_body(book.lines, book.about), "\n\n".join, chunk, collector)
+    _add(book, *editions.gutenberg_body(book.lines, book.fields), "\n\n".join, chunk, collector)
 
 
 def _add(
@@ -69,8 +57,6 @@ def _add(
         return collector.leave_out(1, "empty")
     starts: list[int] = []
     if options.chapters or options.chapter_pattern:
-        from storytok.sources.chapters import chapter_starts
-
         starts = chapter_starts(book, start, end, options.chapter_pattern)
     stem = work = stem_and_suffix(chunk.source)[0]
     if not starts:
@@ -96,8 +82,8 @@ def _with_hash(stem: str, text: str) -> str:
 
 
 def _add_story(story: Story, book: Book, line: int, collector: Collector) -> None:
-    if not book.about:
+    if not book.fields:
         return collector.add_story(story, line)
     own = {"id": story.id, "work": story.work, "part": story.part}
-    about = own | book.about | ({"id": story.id, "part": story.part} if story.part else {})
-    return collector.add_text(story.text, about, line)
+    fields = own | book.fields | ({"id": story.id, "part": story.part} if story.part else {})
+    return collector.add_text(story.text, fields, line)

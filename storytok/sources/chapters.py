@@ -4,7 +4,7 @@ import itertools
 import re
 import statistics
 
-from storytok.sources.books import Book
+from storytok.sources.records import Book
 
 _WORDS = "chapter|chapitre|kapitel|cap[ií]tulo|capitolo|hoofdstuk|rozdział|глава|chương|bölüm"
 _HAN_NUMBER = r"[\d〇○零一二三四五六七八九十百千两兩]+"

@@ -1,6 +1,6 @@
 """Sources -> chunks -> stories, by way of each format's module.
 
-A format's module has `cut(content, model, options)`, which yields copies of the chunk `model`,
+A format's module has `cut(content, template, options)`, which yields copies of that chunk,
 and `read(chunk, data, collector)`, which returns the number of lines that it went through.
 """
 
@@ -37,15 +37,15 @@ _MODULES = {
 
 def cut(source: Source, options: ReadOptions) -> Iterator[Chunk]:
     """Divide a source into chunks, the same ones every time."""
-    model = Chunk(source.name, source.split, False, 0, work=source.work, part=source.part)
+    template = Chunk(source.name, source.split, False, 0, work=source.work, part=source.part)
     first = True
     try:
-        for chunk in _cut(source, model, options):
+        for chunk in _cut(source, template, options):
             yield replace(chunk, first=True) if first else chunk
             first = False
     except BadInput as bad:
         error = bad.error if first else f"{bad.error} Only the start of the file can be read."
-        yield replace(model, first=first, fault=Skip(1, bad.reason, error, unit=""))
+        yield replace(template, first=first, fault=Skip(1, bad.reason, error, unit=""))
 
 
 def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
@@ -69,9 +69,9 @@ def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
     return ChunkResult(collector.stories, collector.lines, collector.skips, line_count, splits)
 
 
-def _cut(source: Source, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def _cut(source: Source, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     if source.format == "objects":
-        yield from _module("objects").cut_iterable(source.stream, model)
+        yield from _module("objects").cut_iterable(source.stream, template)
         return
     is_open = hasattr(source.stream, "read")
     with contextlib.nullcontext(source.stream) if is_open else open_file(source.location) as file:
@@ -79,10 +79,10 @@ def _cut(source: Source, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
         format = format_of(source.name, source.format, content.head)
         if not content.head:
             if format in ONE_STORY_FORMATS:
-                yield replace(model, fault=Skip(1, "empty", unit=""))
+                yield replace(template, fault=Skip(1, "empty", unit=""))
             return
-        model = replace(model, format=format, location=source.location)
-        yield from _module(format).cut(content, model, options)
+        template = replace(template, format=format, location=source.location)
+        yield from _module(format).cut(content, template, options)
 
 
 @functools.cache

@@ -44,10 +44,10 @@ class Collector:
             return self.reject(line, bad)
         return self.add_story(story, line)
 
-    def add_text(self, text: str, about: dict[str, Any], line: int) -> None:
+    def add_text(self, text: str, fields: dict[str, Any], line: int) -> None:
         """Take a text whose other fields were found apart from it, as in a header."""
         try:
-            story = self._fields_beside_text(*about)(about, text)
+            story = self._fields_beside_text(*fields)(fields, text)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)

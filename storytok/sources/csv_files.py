@@ -26,21 +26,21 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _QUOTING = 'Put a cell with delimiters, line breaks or quotes in "quotes", and double those inside.'
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     content.to_utf8(options.encoding or encoding_of(content.head))
     lines = io.StringIO(content.head.decode("utf-8-sig", "replace"), newline="\n").readlines()
-    table = _layout(lines, "\t,;|" if model.format == "tsv" else ",;\t|", options)
+    table = _layout(lines, "\t,;|" if template.format == "tsv" else ",;\t|", options)
     if table is None:
         return iter(())
     Fields(options, table.columns).check_columns()
-    model = replace(model, table=table)
+    template = replace(template, table=table)
     if not table.quoted:
-        return content.chunks(lambda data: last_end(data, b"\n"), model)
+        return content.chunks(lambda data: last_end(data, b"\n"), template)
     # A line break ends a row only outside quotes, and a quote counts only at a cell's start.
     delimiter = re.escape(table.delimiter)
     cell = rf' *+(?:(?:"[^"]*+")++(?!")|(?!"))[^{delimiter}\n]*+'
     rows = re.compile(rf"(?:{cell}(?:{delimiter}{cell})*+\n)*+".encode())
-    return content.chunks(lambda data: rows.match(data).end(), model)  # type: ignore[union-attr]
+    return content.chunks(lambda data: rows.match(data).end(), template)  # type: ignore[union-attr]
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:

@@ -26,8 +26,8 @@ _RUBY = re.compile(r"《[^《》]*》|｜")
 _HEADING = re.compile(r"［＃[^［］]*([大中小])見出し］")
 
 
-def gutenberg_body(lines: list[str], about: dict[str, Any]) -> tuple[int, int]:
-    """Return the range of `lines` between header and licence. Title and author go to `about`."""
+def gutenberg_body(lines: list[str], fields: dict[str, Any]) -> tuple[int, int]:
+    """Return the range of `lines` between header and licence. Title and author go to `fields`."""
     start = next((n + 1 for n, line in enumerate(lines) if _START.match(line)), 0)
     end = next((n for n in range(start, len(lines)) if _END.match(lines[n])), len(lines))
     if not start:
@@ -35,7 +35,7 @@ def gutenberg_body(lines: list[str], about: dict[str, Any]) -> tuple[int, int]:
     if any(_START.match(line) and "START OF" in line.upper() for line in lines[end:]):
         raise _several_books()
     for field in filter(None, map(_HEADER_FIELD.match, lines[:start])):
-        about.setdefault(field[1].lower(), field[2].strip())
+        fields.setdefault(field[1].lower(), field[2].strip())
     marker_runs_on = lines[start - 1].count("***") == 1
     if marker_runs_on and start < end and lines[start].rstrip().endswith("***"):
         start += 1

@@ -13,11 +13,10 @@ from lxml import etree
 
 from storytok.config import ReadOptions
 from storytok.sources import books, html_files, limits
-from storytok.sources.books import Book
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import decoded
 from storytok.sources.files import Content
-from storytok.sources.records import BadInput, Chunk
+from storytok.sources.records import BadInput, Book, Chunk
 
 # As EPUB 3 marks pages, as EPUB 2's guide lists them, and as their files are called.
 _NOT_STORY = re.compile(
@@ -27,8 +26,8 @@ _NOT_STORY = re.compile(
 _ENCRYPTION = "META-INF/encryption.xml"
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
-    return content.whole(model)
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+    return content.whole(template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -36,7 +35,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     numbers: list[int] = []
     book = Book(numbers=numbers)
     try:
-        for number, page in enumerate(_pages(data, book.about), 1):
+        for number, page in enumerate(_pages(data, book.fields), 1):
             start = len(book.lines)
             if page is None or not html_files.add_paragraphs(page, book):
                 collector.leave_out(number, books.NOT_STORY)
@@ -53,7 +52,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     return 0
 
 
-def _pages(data: bytes, about: dict[str, Any]) -> Iterator[Any]:
+def _pages(data: bytes, fields: dict[str, Any]) -> Iterator[Any]:
     """Yield each page of the spine, parsed, or None for one that is no part of the story."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     unpacked_bytes = 0
@@ -78,7 +77,7 @@ def _pages(data: bytes, about: dict[str, Any]) -> Iterator[Any]:
     package = xml(package_name)
     for ours, theirs in (("title", "title"), ("author", "creator")):
         if value := package.findtext(f"{{*}}metadata//{{*}}{theirs}", "").strip():
-            about[ours] = value
+            fields[ours] = value
     locked = set()
     if _ENCRYPTION in archive.namelist():  # often for fonts alone
         locked = {unquote(e.get("URI", "")) for e in xml(_ENCRYPTION).iter("{*}CipherReference")}

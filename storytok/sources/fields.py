@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
+from storytok.cast import Cast, as_cast
 from storytok.config import ReadOptions
 from storytok.config.reading import listed, unescaped
-from storytok.errors import suggestion
+from storytok.errors import StorytokError, suggestion
 from storytok.sources import limits
 from storytok.sources.records import BadInput
 from storytok.story import USER, Story, Tag, control_name
@@ -38,12 +39,6 @@ class _GivenTag(msgspec.Struct, forbid_unknown_fields=True):
     name: str | None = None
     source: str | None = None
     confidence: float | None = None
-
-
-class _Member(msgspec.Struct):
-    name: str
-    aliases: list[str] | None = None
-    control: str | None = None
 
 
 def to_record(story: Story) -> dict[str, Any]:
@@ -260,16 +255,11 @@ def _tags(record: dict[Any, Any], key: Any, text: str) -> list[Tag]:
     return tags
 
 
-def _cast(given: Any) -> Sequence[dict[str, Any]]:
-    given = _parsed(given) or []
-    if type(given) is list:
-        given = [{"name": member} if type(member) is str else member for member in given]
+def _cast(given: Any) -> Cast:
     try:
-        msgspec.convert(given, list[_Member])
-    except msgspec.ValidationError as error:
-        raise _bad_field("cast", f'is not like [{{"name": ...}}]: {error}') from None
-    limits.check_nesting(given)
-    return tuple({k: v for k, v in member.items() if v is not None} for member in given)
+        return as_cast(_parsed(given) or None)
+    except StorytokError as error:
+        raise _bad_field("cast", f"is wrong. {str(error).rstrip('.')}") from None
 
 
 def _parsed(value: Any) -> Any:

@@ -78,21 +78,23 @@ class Content:
         if unify_line_ends or b"\r" in first_line or not is_utf8(encoding):
             self._switch_to(_transcoded(self.blocks, encoding))
 
-    def chunks_ending_with(self, terminator: bytes, model: Chunk) -> Iterator[Chunk]:
+    def chunks_ending_with(self, terminator: bytes, template: Chunk) -> Iterator[Chunk]:
         """Cut after `terminator`. A plain file is not read for that, however large it is."""
-        model = replace(model, terminator=terminator)
+        template = replace(template, terminator=terminator)
         # Where two can overlap, as in "***", only reading from the start tells which ones count.
         overlaps = any(terminator.endswith(terminator[:n]) for n in range(1, len(terminator)))
         if overlaps:
-            yield from self.chunks(lambda data: len(data) - len(data.split(terminator)[-1]), model)
+            yield from self.chunks(
+                lambda data: len(data) - len(data.split(terminator)[-1]), template
+            )
         elif not self.in_place or self.source.size is None:
-            yield from self.chunks(lambda data: last_end(data, terminator), model)
+            yield from self.chunks(lambda data: last_end(data, terminator), template)
         else:
             for start in range(0, self.source.size, records.CHUNK_BYTES):
                 end = min(start + records.CHUNK_BYTES, self.source.size)
-                yield replace(model, size=end - start, start=start, end=end)
+                yield replace(template, size=end - start, start=start, end=end)
 
-    def chunks(self, whole_records: Callable[[bytearray], int], model: Chunk) -> Iterator[Chunk]:
+    def chunks(self, whole_records: Callable[[bytearray], int], template: Chunk) -> Iterator[Chunk]:
         """Read through, and cut after the first `whole_records(data)` bytes of what has come."""
         pending, start, wanted = bytearray(), 0, records.CHUNK_BYTES
         for block in itertools.chain(self.blocks, [None]):
@@ -106,23 +108,23 @@ class Content:
                 if len(pending) - size > limits.RECORD_BYTES:
                     raise limits.too_large("If the file holds many, check what separates them.")
             if size and self.in_place:
-                yield replace(model, size=size, start=start, end=start + size, terminator=b"")
+                yield replace(template, size=size, start=start, end=start + size, terminator=b"")
             elif size:
-                yield replace(model, size=size, data=bytes(memoryview(pending)[:size]))
+                yield replace(template, size=size, data=bytes(memoryview(pending)[:size]))
             del pending[:size]
             start += size
             # Doubling keeps the search for the end of a long record linear.
             wanted = min(max(records.CHUNK_BYTES, 2 * len(pending)), limits.RECORD_BYTES + 1)
 
-    def whole(self, model: Chunk) -> Iterator[Chunk]:
+    def whole(self, template: Chunk) -> Iterator[Chunk]:
         """Make one chunk of it all."""
         size = self.source.size
         if not self.in_place or size is None:
-            yield from self.chunks(lambda data: 0, model)
+            yield from self.chunks(lambda data: 0, template)
         elif size > limits.RECORD_BYTES:
             raise limits.too_large()
         else:
-            yield replace(model, size=size, end=size)
+            yield replace(template, size=size, end=size)
 
 
 def read_bytes(chunk: Chunk) -> tuple[bytes, bool]:

@@ -106,11 +106,11 @@ class _Remote:
         return root + path.strip("/")[len(shared) :] + mark + query
 
 
-Files = _Local | _Remote
+FileSystem = _Local | _Remote
 
 
 @contextlib.contextmanager
-def files_for(where: str) -> Iterator[Files]:
+def file_system_for(where: str) -> Iterator[FileSystem]:
     """Give the means to list `where`, and explain their failures."""
     path: Any = as_path(where)
     if is_url(path):

@@ -8,11 +8,10 @@ from lxml import etree
 
 from storytok.config import ReadOptions
 from storytok.sources import books, wraps
-from storytok.sources.books import Book
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import decoded
 from storytok.sources.files import Content
-from storytok.sources.records import BadInput, Chunk
+from storytok.sources.records import BadInput, Book, Chunk
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -29,8 +28,8 @@ _BREAK = "\0"  # stands for <br> until white space is settled; the parser lets n
 _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
-    return content.whole(model)
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+    return content.whole(template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -38,7 +37,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     book = Book()
     if page is not None:
         if title := page.findtext("head/title", "").strip():
-            book.about["title"] = title
+            book.fields["title"] = title
         book.numbers = add_paragraphs(page, book)
     books.read_paragraphs(book, chunk, collector)
     return 0

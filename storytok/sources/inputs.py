@@ -30,7 +30,7 @@ def is_location(item: object) -> bool:
     return isinstance(item, str | os.PathLike) or hasattr(item, "storage_options")  # a UPath
 
 
-def sorted_out(inputs: Any) -> tuple[list[Any], Iterable[Any] | None]:
+def classify_inputs(inputs: Any) -> tuple[list[Any], Iterable[Any] | None]:
     """Return the locations, open files and datasets in `inputs`; or else its stories."""
     if is_location(inputs) or is_dataset(inputs) or hasattr(inputs, "read"):
         return [inputs], None
@@ -42,7 +42,7 @@ def sorted_out(inputs: Any) -> tuple[list[Any], Iterable[Any] | None]:
         if head and is_location(head[0]) and _are_inputs(head):  # such as `Path.glob`'s results
             return sorted(inputs, key=str), None
     elif isinstance(inputs, set | frozenset):
-        return sorted_out(sorted(inputs, key=str))
+        return classify_inputs(sorted(inputs, key=str))
     elif isinstance(inputs, list | tuple):
         if _are_inputs(inputs[:_ITEMS_LOOKED_AT]):
             return list(inputs), None

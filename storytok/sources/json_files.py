@@ -26,13 +26,13 @@ _NOT_SPACE = re.compile(r"\S")
 _BLANK = object()  # a line that is no record
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     """Either form goes under either name, so the content decides."""
     content.to_utf8(options.encoding or json.detect_encoding(content.head))
     head = content.head.removeprefix(codecs.BOM_UTF8)
-    if _LINES.match(head) if model.format == "json" else not _NOT_LINES.match(head):
-        return content.chunks_ending_with(b"\n", replace(model, format="jsonl"))
-    return objects.cut_iterable(_records(_Values(content.blocks), options), model)
+    if _LINES.match(head) if template.format == "json" else not _NOT_LINES.match(head):
+        return content.chunks_ending_with(b"\n", replace(template, format="jsonl"))
+    return objects.cut_iterable(_records(_Values(content.blocks), options), template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:

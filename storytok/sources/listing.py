@@ -12,9 +12,9 @@ from storytok.config import ReadOptions
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import as_path, is_url, redacted
 from storytok.sources.datasets import HUB_PREFIX, dataset_sources, hub_sources, is_dataset
-from storytok.sources.filesystems import Entry, Files, files_for
+from storytok.sources.filesystems import Entry, FileSystem, file_system_for
 from storytok.sources.formats import ONE_STORY_FORMATS, format_by_name, stem_and_suffix, why_unread
-from storytok.sources.inputs import STDIN, is_location, sorted_out
+from storytok.sources.inputs import STDIN, is_location, classify_inputs
 from storytok.sources.records import Listing, Source
 from storytok.sources.splits import named_splits, with_splits_by_name
 
@@ -34,7 +34,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 def find(inputs: Any, options: ReadOptions) -> Listing:
     """Return what `inputs` name: in their order, and within a folder or glob in natural order."""
-    items, stories = sorted_out(inputs)
+    items, stories = classify_inputs(inputs)
     if stories is not None:
         return Listing([Source("<iterable>", None, None, stream=stories, format="objects")], {})
     finder = _Finder(options)
@@ -70,7 +70,7 @@ class _Finder:
         elif where.startswith(HUB_PREFIX) and not is_url(where):
             self.sources += hub_sources(where)
         else:
-            with files_for(where) as files:
+            with file_system_for(where) as files:
                 self._add_location(files, where)
 
     def _add_open_file(self, file: Any, name: str) -> None:
@@ -80,7 +80,7 @@ class _Finder:
         format = self._format or format_by_name(name)
         self.sources.append(Source(name, None, None, stream=file, format=format))
 
-    def _add_location(self, files: Files, where: str) -> None:
+    def _add_location(self, files: FileSystem, where: str) -> None:
         if entry := files.entry(where):
             if entry.kind == "folder":
                 self._add_folder(files, entry, named=True)
@@ -105,7 +105,7 @@ class _Finder:
                     return True
         return False
 
-    def _add_found(self, files: Files, entry: Entry) -> None:
+    def _add_found(self, files: FileSystem, entry: Entry) -> None:
         """Take what the user did not name, if it looks like stories."""
         name = entry.name.rstrip("/").rpartition("/")[2]
         if name.startswith((".", "~$", "__MACOSX", "__pycache__")):
@@ -123,7 +123,7 @@ class _Finder:
         else:
             self.passed_over[entry.name] = why_unread(name)
 
-    def _add_folder(self, files: Files, folder: Entry, named: bool = False) -> None:
+    def _add_folder(self, files: FileSystem, folder: Entry, named: bool = False) -> None:
         if folder.identity in self._seen:  # links can make loops
             return
         self._seen.add(folder.identity)

@@ -10,12 +10,11 @@ from markdown_it.token import Token
 
 from storytok.config import ReadOptions
 from storytok.sources import books, wraps
-from storytok.sources.books import Book
 from storytok.sources.cleaning import strip_html
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import decoded
 from storytok.sources.files import Content
-from storytok.sources.records import BadInput, Chunk
+from storytok.sources.records import BadInput, Book, Chunk
 from storytok.story import Story
 
 _FRONT_MATTER = re.compile(
@@ -24,8 +23,8 @@ _FRONT_MATTER = re.compile(
 _CREDIT = re.compile(r"[*+-] +(\w[\w ]{0,30}): *\[?(.*?)\]?")
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
-    return content.whole(model)
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+    return content.whole(template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -33,9 +32,9 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     numbers: list[int] = []
     book = Book(numbers=numbers)
     if front := _FRONT_MATTER.match(text):
-        book.about = _front_matter(front[1])
+        book.fields = _front_matter(front[1])
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    lines = _without_credits(text.rstrip().split("\n"), book.about)
+    lines = _without_credits(text.rstrip().split("\n"), book.fields)
     margin = None if collector.options.keep_wraps else wraps.find_margin(lines)
     prefix, level, line = "", 0, 0
     for token in _parser().parse("\n".join(lines)):
@@ -86,8 +85,8 @@ def _front_matter(text: str) -> dict[str, Any]:
         raise BadInput("bad field", f"the front matter is not YAML fields: {cause}") from None
 
 
-def _without_credits(lines: list[str], about: dict[str, Any]) -> list[str]:
-    """Move a picture book's closing list (`* License: ...`, `* Text: ...`) to `about`."""
+def _without_credits(lines: list[str], fields: dict[str, Any]) -> list[str]:
+    """Move a picture book's closing list (`* License: ...`, `* Text: ...`) to `fields`."""
     credits: dict[str, str] = {}
     end = len(lines)
     while end and (credit := _CREDIT.fullmatch(lines[end - 1].rstrip())):
@@ -95,5 +94,5 @@ def _without_credits(lines: list[str], about: dict[str, Any]) -> list[str]:
         end -= 1
     if not {"license", "licence"} & credits.keys():
         return lines
-    about.update(("author" if name == "text" else name, value) for name, value in credits.items())
+    fields.update(("author" if name == "text" else name, value) for name, value in credits.items())
     return lines[:end]

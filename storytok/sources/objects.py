@@ -17,9 +17,9 @@ _RECORD, _STORY, _BAD = range(3)  # each item travels as (one of these, its cont
 _PER_ITEM_BYTES = 100  # an item's share of the work, beyond its size
 
 
-def cut_iterable(items: Iterable[Any], model: Chunk) -> Iterator[Chunk]:
+def cut_iterable(items: Iterable[Any], template: Chunk) -> Iterator[Chunk]:
     encode = msgspec.msgpack.Encoder(enc_hook=_plain).encode
-    model = replace(model, format="objects")
+    template = replace(template, format="objects")
     batch: list[msgspec.Raw] = []
     size, fault = 0, None
     try:
@@ -36,12 +36,12 @@ def cut_iterable(items: Iterable[Any], model: Chunk) -> Iterator[Chunk]:
             batch.append(msgspec.Raw(packed))
             size += len(packed) + _PER_ITEM_BYTES
             if size >= records.CHUNK_BYTES:
-                yield replace(model, size=size, data=encode(batch))
+                yield replace(template, size=size, data=encode(batch))
                 batch, size = [], 0
     except BadInput as bad:
         fault = bad  # the records before it are sound
     if batch:
-        yield replace(model, size=size, data=encode(batch))
+        yield replace(template, size=size, data=encode(batch))
     if fault:
         raise fault
 

@@ -1,5 +1,7 @@
 """What reading hands to the rest of the program."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
@@ -69,6 +71,17 @@ class Chunk(msgspec.Struct, frozen=True, omit_defaults=True):
     work: str | None = None
     part: int | None = None
     fault: Skip | None = None  # why the source cannot be read from here on
+
+
+@dataclass
+class Book:
+    """The lines of a plain text, or the paragraphs of marked-up text."""
+
+    lines: list[str] = field(default_factory=list)
+    numbers: Sequence[int] = field(default_factory=list)  # where each stands in the file
+    heading_levels: dict[int, int] = field(default_factory=dict)  # by index into `lines`
+    fields: dict[str, Any] = field(default_factory=dict)  # as in a record
+    sections: list[int] = field(default_factory=list)  # where an EPUB's files start
 
 
 class ChunkResult(msgspec.Struct):

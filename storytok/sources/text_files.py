@@ -19,7 +19,7 @@ _RUNS = re.compile(rb"(\xef\xbb\xbf)?\s*<s>((?!</s>).)*</s>\s*<s>", re.DOTALL)
 _HEADER_NAMES = ("Features:", "Words:", "Summary:", "Random sentence:", "Story:")
 
 
-def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]:
+def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     encoding = options.encoding or encoding_of(content.head)
     separator = unescaped(options.separator or "").encode()
     content.to_utf8(encoding, unify_line_ends=b"\n" in separator and b"\r" in content.head)
@@ -28,9 +28,9 @@ def cut(content: Content, model: Chunk, options: ReadOptions) -> Iterator[Chunk]
     elif not separator and _RUNS.match(content.head):
         separator = _END_OF_RUN
     if separator:
-        return content.chunks_ending_with(separator, model)
+        return content.chunks_ending_with(separator, template)
     # No separator so far: a book, unless its stories are long ones.
-    return content.chunks(lambda data: last_end(data, _END_OF_TEXT), model)
+    return content.chunks(lambda data: last_end(data, _END_OF_TEXT), template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -77,9 +77,9 @@ def _add_with_header(text: str, line: int, collector: Collector) -> None:
     while end > start + 1 and (_is_header(lines[end - 1]) or not lines[end - 1].strip()):
         end -= 1
     pairs = (one.partition(":") for one in lines[:start] + lines[end:] if one.strip())
-    about = {control_name(name): value.strip() for name, _, value in pairs}
+    fields = {control_name(name): value.strip() for name, _, value in pairs}
     story = "\n".join(lines[start:end]).removeprefix("Story:").lstrip(" ")
-    return collector.add_text(story, about, line)
+    return collector.add_text(story, fields, line)
 
 
 def _is_header(line: str) -> bool:

@@ -8,12 +8,11 @@ import itertools
 import re
 from typing import NamedTuple
 
-from storytok.text.marks import DIALOGUE_DASHES, QUOTES, SENTENCE_ENDS
+from storytok.text import scripts
+from storytok.text.marks import COLONS, DIALOGUE_DASHES, HYPHEN, QUOTES, SENTENCE_ENDS
 
-_UNSPACED = re.compile(
-    "[\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe6f\uff00-\uffef\U00020000-\U0003ffff]"
-)
-_HANGUL = re.compile("[\uac00-\ud7a3]")
+_UNSPACED = re.compile(scripts.character_class(*scripts.WIDE_UNSPACED))
+_HANGUL = re.compile(scripts.character_class(scripts.HANGUL))
 _MARGINS = range(50, 135)  # in columns; most East Asian characters take two
 _SAMPLE_LINES = 2000
 _FULL = 0.8  # of the margin: wrapping by hand leaves lines as ragged as this
@@ -90,9 +89,11 @@ def _is_wrap(line: str, after: str, margin: Margin) -> bool:
     if _indent(after) and (margin.unspaced or _indent(after) != _indent(line)):
         return False
     reach = _reach(line, after, margin)
-    may_end_paragraph = line.rstrip(QUOTES)[-1:] in SENTENCE_ENDS + ":："
+    may_end_paragraph = line.rstrip(QUOTES)[-1:] in SENTENCE_ENDS + COLONS
     if may_end_paragraph and (margin.unspaced or not margin.blank_lines):
-        opens_speech = not margin.unspaced and after.lstrip()[0] in f"{QUOTES}{DIALOGUE_DASHES}-"
+        opens_speech = (
+            not margin.unspaced and after.lstrip()[0] in QUOTES + DIALOGUE_DASHES + HYPHEN
+        )
         return reach > _SLACK and not opens_speech
     return reach > _FULL or (not margin.unspaced and reach > 0.5 and _goes_on(after))
 

@@ -10,11 +10,24 @@ import msgspec
 from storytok.config.options import Options, flag
 from storytok.config.values import comma_parts
 from storytok.errors import StorytokError
+from storytok.kinds import CAST, STORY
+from storytok.story import control_name
 
 NormalForm = Literal["NFC", "NFKC", "NFD", "NFKD"]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Format = Literal[
-    "auto", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "text", "markdown", "html", "epub"
+    "auto",
+    "jsonl",
+    "json",
+    "csv",
+    "tsv",
+    "parquet",
+    "arrow",
+    "text",
+    "markup",
+    "markdown",
+    "html",
+    "epub",
 ]
 
 
@@ -39,6 +52,7 @@ class ReadOptions(Options):
     text_field: tuple[str, ...] = flag((), "Field with the text, or several to join: a,b,c.")
     join_with: str = flag(" ", "What goes between joined fields. Default: a space.")
     tag_field: tuple[str, ...] = flag((), "FIELD=KIND: read a field as a whole-story tag.")
+    brief_field: tuple[str, ...] = flag((), "FIELD or FIELD=NAME: put a field in the brief.")
     ignore_field: tuple[str, ...] = flag((), "A field that does not mean what its name says.")
     default_lang: str | None = flag(None, "Language of stories that name none. Default: detect it.")
     # By kind, a field's values -> ours; null for no tag.
@@ -50,6 +64,7 @@ class ReadOptions(Options):
     chapters: bool = flag(False, "Make each chapter of a book a story.")
     chapter_pattern: str | None = flag(None, "Regular expression for a chapter's first line.")
     folder_as_work: bool = flag(False, "Read a folder's files as the chapters of one work.")
+    file_as_work: bool = flag(False, "Never take numbered files for the chapters of their folder.")
     keep_wraps: bool = flag(False, "Leave hard-wrapped lines as they are.")
 
     normal_form: NormalForm | None = flag(None, "Unicode normal form: NFC, NFKC, NFD or NFKD.")
@@ -78,6 +93,13 @@ class ReadOptions(Options):
             raise StorytokError(f"`chapter_pattern` is no regular expression: {error}.") from None
         if self.separator == "":
             raise StorytokError(r"`separator` is empty. For one story a line, give \n.")
+        if self.folder_as_work and self.file_as_work:
+            raise StorytokError("`folder_as_work` and `file_as_work` are opposites. Choose one.")
+        for mapping in listed(self.brief_field):
+            if control_name(mapping.rpartition("=")[2].rpartition(".")[2]) in (CAST, STORY, ""):
+                raise StorytokError(
+                    f"`brief_field` {mapping} needs another name in the brief. Write FIELD=NAME."
+                )
         if self.folder_as_work and (self.chapters or self.chapter_pattern):
             raise StorytokError(
                 "`folder_as_work` makes each file a chapter, and `chapters` cuts files. Choose one."

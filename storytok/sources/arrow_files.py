@@ -13,7 +13,8 @@ from storytok.config import ReadOptions
 from storytok.errors import StorytokError
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
-from storytok.sources.fields import TEXT_NAMES, Fields
+from storytok.sources.field_names import TEXT_NAMES
+from storytok.sources.fields import Fields
 from storytok.sources.files import Content, open_file
 from storytok.sources.records import BadInput, Chunk
 from storytok.story import control_name

@@ -7,29 +7,47 @@ from collections.abc import Callable
 from storytok.sources import editions, wraps
 from storytok.sources.chapters import chapter_starts
 from storytok.sources.collector import Collector
+from storytok.sources.encodings import damaged_lines, decoded, undecodable
 from storytok.sources.formats import stem_and_suffix
-from storytok.sources.records import Book, Chunk
-from storytok.story import Story
+from storytok.sources.records import DAMAGED_LINES, Book, Chunk, Skip
+from storytok.sources.works import work_of_file
 
 NOT_STORY = "front or back matter"
-# Names that say nothing of which work a file holds.
-_COMMON_STEMS = {"story", "text", "book", "index", "content", "main", "<stdin>"}
-_NUMBERED_STEM = re.compile(
-    r"(?i)(story|text|book|chapter|ch|part|page)?[-_ .]*\d[-_\d]*|第\w+[章回话話]"
+_GUTENBERG = "Project Gutenberg's header and licence"
+_NO_CHAPTERS = (
+    "No chapters were found in a book, so it is one story. Describe its headings with "
+    "--chapter-pattern."
 )
 
 
-def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
+def text_of(data: bytes, encoding: str | None, collector: Collector) -> str:
+    """Decode a book. Its damaged lines are left empty, and together they are one bad record."""
+    text = decoded(data, encoding)
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = re.sub("\r\n?", "\n", text)
+    if not (damaged := damaged_lines(text)):
+        return text
+    lost = sum(map(len, damaged.values()))
+    bad = undecodable(f"line {min(damaged) + 1}", collector.options.encoding)
+    if 2 * lost > len(text):  # more likely another encoding than damage
+        raise bad
+    more = f" So do {len(damaged) - 1} later lines." if len(damaged) > 1 else ""
+    collector.skips.append(Skip(min(damaged) + 1, DAMAGED_LINES, bad.error + more, unit=""))
+    collector.tally.drop(DAMAGED_LINES, lost)
+    return "\n".join("" if n in damaged else line for n, line in enumerate(text.split("\n")))
+
+
+def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
     lines = text.removesuffix("\x1a").split("\n")  # DOS ended files with that character
     book = Book(lines, range(1, len(lines) + 1))
     if editions.is_aozora(text):
-        book.heading_levels, end = editions.strip_aozora(lines)
+        before = _characters(lines)
+        book.heading_levels, end = editions.strip_aozora(lines, book.fields)
+        collector.tally.drop("Aozora Bunko's notes", before - _characters(lines[:end]))
         return _add(book, 0, end, editions.join_aozora, chunk, collector)
     start, end = 0, len(lines)
     if "GUTENBERG" in text or "Gutenberg" in text:
-        start, end = editions.gutenberg_body(lines, book.fields)
+        start, end = _gutenberg_body(book, collector)
     join: Callable[[list[str]], str] = "\n".join
     if not collector.options.keep_wraps and (
         margin := wraps.find_margin(lines[start:end], expected=start > 0)
@@ -39,7 +57,13 @@ def read_plain(text: str, chunk: Chunk, collector: Collector) -> None:
 
 
 def read_paragraphs(book: Book, chunk: Chunk, collector: Collector) -> None:
-    _add(book, *editions.gutenberg_body(book.lines, book.fields), "\n\n".join, chunk, collector)
+    _add(book, *_gutenberg_body(book, collector), "\n\n".join, chunk, collector)
+
+
+def _gutenberg_body(book: Book, collector: Collector) -> tuple[int, int]:
+    start, end = editions.gutenberg_body(book.lines, book.fields)
+    collector.tally.drop(_GUTENBERG, _characters(book.lines[:start] + book.lines[end:]))
+    return start, end
 
 
 def _add(
@@ -58,32 +82,22 @@ def _add(
     starts: list[int] = []
     if options.chapters or options.chapter_pattern:
         starts = chapter_starts(book, start, end, options.chapter_pattern)
-    stem = work = stem_and_suffix(chunk.source)[0]
+        collector.tally.notices.update([] if starts else [_NO_CHAPTERS])
+    stem = stem_and_suffix(chunk.source)[0]
     if not starts:
         text = join(lines[start:end])
-        if stem.lower() in _COMMON_STEMS or _NUMBERED_STEM.fullmatch(stem):
-            work = _with_hash(stem, text)
-        story = Story(text, stem, None, chunk.work or work, chunk.part)
-        return _add_story(story, book, book.numbers[start], collector)
-    if stem.lower() in _COMMON_STEMS:  # a number will do here: a book may be called "1984"
-        work = _with_hash(stem, join(lines[start:end]))
+        work = chunk.work or work_of_file(stem, lambda: text, has_chapters=False)
+        own = {"id": stem, "work": work, "part": chunk.part}
+        fields = own | book.fields | ({"id": stem, "part": chunk.part} if chunk.part else {})
+        return collector.add_text(text, fields, book.numbers[start])
+    work = chunk.work or work_of_file(stem, lambda: join(lines[start:end]), has_chapters=True)
     if starts[0] > start:
-        collector.leave_out(book.numbers[start], NOT_STORY)
+        collector.leave_out(book.numbers[start], NOT_STORY, _characters(lines[start : starts[0]]))
     for part, (first, stop) in enumerate(zip(starts, [*starts[1:], end], strict=True), 1):
-        story = Story(join(lines[first:stop]), f"{stem}/{part}", None, work, part)
-        _add_story(story, book, book.numbers[first], collector)
+        fields = {"work": work} | book.fields | {"id": f"{stem}/{part}", "part": part}
+        collector.add_text(join(lines[first:stop]), fields, book.numbers[first])
     return None
 
 
-def _with_hash(stem: str, text: str) -> str:
-    import xxhash
-
-    return f"{stem}-{xxhash.xxh3_64_hexdigest(text.encode())}"
-
-
-def _add_story(story: Story, book: Book, line: int, collector: Collector) -> None:
-    if not book.fields:
-        return collector.add_story(story, line)
-    own = {"id": story.id, "work": story.work, "part": story.part}
-    fields = own | book.fields | ({"id": story.id, "part": story.part} if story.part else {})
-    return collector.add_text(story.text, fields, line)
+def _characters(lines: list[str]) -> int:
+    return sum(map(len, lines))

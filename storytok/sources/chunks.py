@@ -28,6 +28,7 @@ _MODULES = {
     "parquet": "arrow_files",
     "arrow": "arrow_files",
     "text": "text_files",
+    "markup": "markup_files",
     "markdown": "markdown_files",
     "html": "html_files",
     "epub": "epub_files",
@@ -52,7 +53,7 @@ def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
     """Parse and clean a chunk's records. Bad ones come back as skips."""
     if chunk.fault:
         return ChunkResult([], [], [chunk.fault], 0)
-    collector = Collector(options)
+    collector = Collector(options, chunk)
     # Parquet is the one format whose ranges are not bytes.
     data, too_large = (b"", False) if chunk.format == "parquet" else read_bytes(chunk)
     if chunk.first:
@@ -65,8 +66,7 @@ def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
     if too_large:
         line_count += 1
         collector.reject(line_count, limits.too_large())
-    splits = [chunk.split] * len(collector.stories)
-    return ChunkResult(collector.stories, collector.lines, collector.skips, line_count, splits)
+    return collector.result(line_count)
 
 
 def _cut(source: Source, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
@@ -76,7 +76,8 @@ def _cut(source: Source, template: Chunk, options: ReadOptions) -> Iterator[Chun
     is_open = hasattr(source.stream, "read")
     with contextlib.nullcontext(source.stream) if is_open else open_file(source.location) as file:
         content = Content(source, file)
-        format = format_of(source.name, source.format, content.head)
+        is_told = options.input_format != "auto" or bool(options.separator)
+        format = format_of(source.name, source.format, content.head, is_told=is_told)
         if not content.head:
             if format in ONE_STORY_FORMATS:
                 yield replace(template, fault=Skip(1, "empty", unit=""))

@@ -3,51 +3,71 @@
 import functools
 import itertools
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from storytok.config import ReadOptions
+from storytok.config.reading import listed
 from storytok.sources.cleaning import Cleaner, excerpts
+from storytok.sources.field_names import SPLIT
 from storytok.sources.fields import Fields
-from storytok.sources.records import BadInput, Skip
-from storytok.story import Story
+from storytok.sources.records import BadInput, Chunk, ChunkResult, Skip, Tally
+from storytok.sources.splits import joined_split, split_named
+from storytok.story import Story, control_name
 
+_PARTITION = re.compile(r"(?<![^/])(\w+)=([^/]*)/")  # as in "lang=de/style=poetic/0.parquet"
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_MOST_UNUSED_FIELDS = 100
 _MARKS = re.compile(r"(</?s>)")
-_Readers = Callable[..., Callable[..., Story]]  # a record's keys -> what reads such records
+_Readers = Callable[..., Callable[..., Any]]  # a record's keys -> what reads such records
 _last_prepared: tuple[ReadOptions, tuple[Cleaner, _Readers, _Readers]] | None = None
 
 
 class Collector:
     """The stories and skips of one chunk."""
 
-    def __init__(self, options: ReadOptions) -> None:
+    def __init__(self, options: ReadOptions, chunk: Chunk) -> None:
         self.options = options
         self.unit = "line"  # what the format's record numbers count
         self.stories: list[Story] = []
         self.lines: list[int] = []
         self.skips: list[Skip] = []
+        self.tally = Tally()
+        self._split = chunk.split
+        self._partitions = _partitions(chunk.source) if "=" in chunk.source else {}
         self._cleaner, self._fields, self._fields_beside_text = _prepared(options)
 
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
+        if type(record) is str:
+            return self.add_text(record, {}, line)
         try:
-            if type(record) is dict:
-                story = self._fields(*record)(record)
-            elif type(record) is str:
-                story = Story(record)
-            else:
+            if type(record) is not dict:
                 found = "null" if record is None else f"of type {type(record).__name__}"
                 raise BadInput("no text", f'the record is {found}. Write {{"text": "..."}}.')
+            if self._partitions:
+                record = self._partitions | record
+            story = self._fields(*record)(record, self.tally)
         except BadInput as bad:
             return self.reject(line, bad)
-        return self.add_story(story, line)
+        if type(story) is not list:
+            return self.add_story(story, line)
+        for inner in story:
+            self.add(inner, line)
+        return None
 
     def add_text(self, text: str, fields: dict[str, Any], line: int) -> None:
         """Take a text whose other fields were found apart from it, as in a header."""
+        if self._partitions:
+            fields = self._partitions | fields
+        if not fields:
+            return self.add_story(Story(text), line)
         try:
-            story = self._fields_beside_text(*fields)(fields, text)
+            story = self._fields_beside_text(*fields)(fields, self.tally, text)
         except BadInput as bad:
             return self.reject(line, bad)
         return self.add_story(story, line)
@@ -65,16 +85,38 @@ class Collector:
         for one in _unwrapped(story) if "<s>" in text[:16] else (story,):
             cleaned = self._cleaner.cleaned(one)
             if isinstance(cleaned, str):
-                self.leave_out(line, cleaned)
+                self.leave_out(line, cleaned, len(one.text.strip()))
             else:
                 self.stories.append(cleaned)
                 self.lines.append(line)
 
-    def leave_out(self, line: int, reason: str) -> None:
+    def leave_out(self, line: int, reason: str, characters: int = 0) -> None:
+        self.tally.drop(reason, characters)
         self.skips.append(Skip(line, reason, None, self.unit))
 
     def reject(self, line: int, bad: BadInput) -> None:
         self.skips.append(Skip(line, bad.reason, bad.error, self.unit))
+
+    def result(self, line_count: int) -> ChunkResult:
+        fields = Counter(itertools.chain.from_iterable([story.meta for story in self.stories]))
+        fields -= Counter(self.tally.used_fields)
+        splits = [self._split] * len(self.stories)
+        if SPLIT not in map(control_name, listed(self.options.ignore_field)):
+            for key in [key for key in fields if control_name(str(key)) == SPLIT]:
+                named = [split_named(str(story.meta.get(key) or "")) for story in self.stories]
+                splits = list(map(joined_split, splits, named))
+                fields[key] -= len(named) - named.count(None)
+        unused = {str(key): count for key, count in (+fields).most_common(_MOST_UNUSED_FIELDS)}
+        dropped, notices = dict(self.tally.dropped_characters), dict(self.tally.notices)
+        return ChunkResult(
+            self.stories, self.lines, self.skips, line_count, splits, dropped, unused, notices
+        )
+
+
+def _partitions(source: str) -> dict[str, str]:
+    """Return the fields that Spark, Arrow and DuckDB write into the names of folders."""
+    pairs = _PARTITION.findall(source)
+    return {name: unquote(value) for name, value in pairs if value != _NO_PARTITION}
 
 
 def _prepared(options: ReadOptions) -> tuple[Cleaner, _Readers, _Readers]:

@@ -29,11 +29,15 @@ _HEADING = re.compile(r"［＃[^［］]*([大中小])見出し］")
 def gutenberg_body(lines: list[str], fields: dict[str, Any]) -> tuple[int, int]:
     """Return the range of `lines` between header and licence. Title and author go to `fields`."""
     start = next((n + 1 for n, line in enumerate(lines) if _START.match(line)), 0)
-    end = next((n for n in range(start, len(lines)) if _END.match(lines[n])), len(lines))
     if not start:
-        return start, end
+        return 0, len(lines)
+    ends = [n for n in range(start, len(lines)) if _END.match(lines[n])]
+    end = next((n for n in ends if "***" in lines[n]), ends[-1] if ends else len(lines))
     if any(_START.match(line) and "START OF" in line.upper() for line in lines[end:]):
         raise _several_books()
+    for number in reversed(ends):  # older files say it in a sentence, just above the marker
+        if number < end and sum(map(bool, lines[number:end])) <= _LONGEST_CREDIT_LINES // 2:
+            end = number
     for field in filter(None, map(_HEADER_FIELD.match, lines[:start])):
         fields.setdefault(field[1].lower(), field[2].strip())
     marker_runs_on = lines[start - 1].count("***") == 1
@@ -50,7 +54,7 @@ def is_aozora(text: str) -> bool:
     return _LEGEND in text or ("\n底本：" in text and ("\n入力：" in text or "青空文庫" in text))
 
 
-def strip_aozora(lines: list[str]) -> tuple[dict[int, int], int]:
+def strip_aozora(lines: list[str], fields: dict[str, Any]) -> tuple[dict[int, int], int]:
     """Remove legend, ruby and notes in place. Return headings' levels and the colophon's start."""
     end = next((n for n, line in enumerate(lines) if line.startswith(_COLOPHON)), len(lines))
     if any(_LEGEND in line for line in lines[end:]):
@@ -66,6 +70,8 @@ def strip_aozora(lines: list[str]) -> tuple[dict[int, int], int]:
             levels[number] = "大中小".index(heading[1]) + 1
         # Twice, since a note may quote a character that is itself a note.
         lines[number] = _NOTE.sub(_character, _NOTE.sub(_character, _RUBY.sub("", line)))
+    if legend and lines[0].strip():  # title and author stand above the legend
+        fields["title"] = lines[0].strip()
     return levels, end
 
 

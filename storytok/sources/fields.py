@@ -1,61 +1,25 @@
-"""Records <-> stories: which field means what."""
+"""Records -> stories: which field means what."""
 
-import contextlib
-import math
 import re
-import reprlib
 from collections.abc import Sequence
 from typing import Any
-
-import msgspec
 
 from storytok.cast import Cast, as_cast
 from storytok.config import ReadOptions
 from storytok.config.reading import listed, unescaped
 from storytok.errors import StorytokError, suggestion
-from storytok.sources import limits
-from storytok.sources.records import BadInput
+from storytok.kinds import INLINE_KINDS
+from storytok.sources import field_names as names
+from storytok.sources import limits, talks
+from storytok.sources.cells import as_name, as_part, at_path, bad_field, parsed, shown
+from storytok.sources.record_briefs import BriefFields
+from storytok.sources.record_tags import ANCHORS, read_tags
+from storytok.sources.records import BadInput, Tally
 from storytok.story import USER, Story, Tag, control_name
 
-TEXT_NAMES = frozenset(
-    "text story content body story_text storytext full_text tale narrative passage document "
-    "正文 内容 內容 故事 文本 本文 본문 texte texto текст histoire geschichte cuento".split()
-)
-_KINDS = ("style", "structure", "emotion", "character")
-# Holds those keys of `Story.meta` that would be taken for something else on a record's top level.
-SHIELDED = "_meta"
-_CLAIMED = {"id", "lang", "language", "work", "part", "tags", "cast", *_KINDS, *TEXT_NAMES}
 _NO_VALUE = {"n/a", "#n/a", "nan", "null"}  # how programs fill an empty cell
 _SEVERAL = re.compile("[,;|，；、]")
 _ABSENT = object()  # a key that no record has
-
-
-class _GivenTag(msgspec.Struct, forbid_unknown_fields=True):
-    """`Tag` as files have it: a column of tags has nulls for what was left out."""
-
-    kind: str
-    value: str
-    start: int | None = None
-    name: str | None = None
-    source: str | None = None
-    confidence: float | None = None
-
-
-def to_record(story: Story) -> dict[str, Any]:
-    """Return the JSONL record that reads back as `story`."""
-    known = {"id": story.id, "lang": story.lang, "work": story.work, "part": story.part}
-    record: dict[str, Any] = {key: value for key, value in known.items() if value is not None}
-    for key, value in story.meta.items():
-        if key == SHIELDED or control_name(str(key)) in _CLAIMED:
-            record.setdefault(SHIELDED, {})[key] = value
-        else:
-            record[key] = value
-    record["text"] = story.text
-    if story.cast:
-        record["cast"] = [dict(member) for member in story.cast]
-    if story.tags:
-        record["tags"] = msgspec.to_builtins(list(story.tags))
-    return record
 
 
 class Fields:
@@ -70,66 +34,137 @@ class Fields:
 
         # The user's own choices come first, and take their fields away from the usual meanings.
         self._chosen = [] if text_apart else listed(options.text_field)
-        self._kinds: list[tuple[list[Any], str]] = []
-        for mapping in listed(options.tag_field):
-            name, _, kind = mapping.partition("=")
-            if path := self._path(name):
-                self._kinds.append((path, control_name(kind or name)))
-            free.pop(control_name(name), None)
+        self._kinds = self._claimed(options.tag_field, free)
+        brief_paths = self._claimed(options.brief_field, free)
         for name in self._chosen:
             free.pop(control_name(name), None)
         mapped = {kind for _, kind in self._kinds}
-        for kind in map(control_name, (*_KINDS, *options.controls, *options.tag_values)):
+        for kind in map(control_name, (*INLINE_KINDS, *options.controls, *options.tag_values)):
             if kind in free and kind not in mapped:
                 self._kinds.append(([free.pop(kind)], kind))
+        self._columns = [(free[k], k) for k in names.COLUMN_KINDS if k in free and k not in mapped]
         self._values = {
             control_name(kind): {control_name(str(theirs)): ours for theirs, ours in table.items()}
             for kind, table in options.tag_values.items()
         }
 
-        self._texts = [key for name, key in reversed(free.items()) if name in TEXT_NAMES]
-        self._text = self._texts[0] if len(self._texts) == 1 and not self._chosen else _ABSENT
+        self._find_texts({} if text_apart or self._chosen else free, bool(brief_paths))
         self._id, self._work, self._part, self._tags, self._cast = (
             free.get(name, _ABSENT) for name in ("id", "work", "part", "tags", "cast")
         )
         self._lang = free.get("lang", free.get("language", _ABSENT))
-        self._annotated = bool(self._kinds or {"tags", "cast"} & free.keys() or SHIELDED in keys)
+        self._briefs = BriefFields(free, brief_paths, has_reply=self._reply is not _ABSENT)
+        self._has_tags = bool(self._kinds or self._columns or "tags" in free)
+        self._has_more = (
+            self._has_tags or self._briefs.exist or "cast" in free or names.SHIELDED in keys
+        )
 
-    def story(self, record: dict[Any, Any], text: str | None = None) -> Story:
-        """Return the record's story. What is left of `record` becomes its `meta`."""
+    def _claimed(self, mappings: tuple[str, ...], free: dict[str, Any]) -> list[tuple[Any, str]]:
+        """Return the path and the new name of each FIELD=NAME that these records have."""
+        found = []
+        for mapping in listed(mappings):
+            field, _, name = mapping.partition("=")
+            if path := self._path(field):
+                found.append((path, control_name(name or (path[-1] if path[1:] else field))))
+            free.pop(control_name(field), None)
+        return found
+
+    def _find_texts(self, free: dict[str, Any], has_own_brief: bool) -> None:
+        self._texts = [key for name, key in reversed(free.items()) if name in names.TEXT_NAMES]
+        requests = [free[name] for name in names.REQUEST_NAMES if name in free]
+        has_request = requests or has_own_brief
+        replies = [
+            free[n] for n in names.REPLY_NAMES if n in free and (has_request or n == "completion")
+        ]
+        self._request, self._reply = (*requests, _ABSENT)[0], (*replies, _ABSENT)[0]
+        self._talk = next((free[name] for name in names.TALK_NAMES if name in free), _ABSENT)
+        self._stories = free.get("stories", _ABSENT)
+        self._may_hold_several = bool(replies) or not {*names.TALK_NAMES, "stories"}.isdisjoint(
+            free
+        )
+        self._texts = self._texts or replies
+        self._text = self._texts[0] if len(self._texts) == 1 else _ABSENT
+
+    def story(
+        self, record: dict[Any, Any], tally: Tally, text: str | None = None
+    ) -> Story | list[Any]:
+        """Return the record's story, or the records within it. What is left becomes `meta`."""
         pop = record.pop
         if text is None:
-            text = record.get(self._text)
-            if type(text) is str:
-                del record[self._text]
-            else:
-                text = self._find_text(record)
+            if self._may_hold_several:
+                if inner := self._inner_records(record, tally):
+                    return inner
+                text = self._reply_in_text(record)
+            if text is None:
+                text = record.get(self._text)
+                if type(text) is str:
+                    del record[self._text]
+                else:
+                    text = self._find_text(record)
         if not record:
             return Story(text)
         id, lang, work = pop(self._id, None), pop(self._lang, None), pop(self._work, None)
         part = pop(self._part, None)
+        if part is not None and not (type(part) is int and 0 <= part < 1 << 31):
+            part = as_part(part)
+        tags: tuple[Tag, ...] = ()
+        cast: Cast = ()
+        brief: dict[str, Any] = {}
+        if self._has_more:
+            if self._has_tags:
+                tags = self._all_tags(record, text, tally)
+            if self._cast in record:
+                cast = _cast(pop(self._cast))
+            if self._briefs.exist:
+                brief = self._briefs.brief(record, tally)
+            if type(record.get(names.SHIELDED)) is dict:
+                _unshield(record, brief, tally)
         for value in record.values():
             if type(value) is dict or type(value) is list:
                 limits.check_nesting(record)
                 break
-        story = Story(
+        return Story(
             text,
-            id if id is None or (type(id) is str and id) else _word(id, self._id),
-            lang if lang is None or (type(lang) is str and lang) else _word(lang, self._lang),
-            work if work is None or (type(work) is str and work) else _word(work, self._work),
-            part if part is None or (type(part) is int and 0 <= part < 1 << 31) else _part(part),
-            (),
-            (),
+            id if id is None or (type(id) is str and id) else as_name(id, self._id),
+            lang if lang is None or (type(lang) is str and lang) else as_name(lang, self._lang),
+            work if work is None or (type(work) is str and work) else as_name(work, self._work),
+            part,
+            tags,
+            cast,
             record,
+            brief,
         )
-        return self._annotate(story, record) if self._annotated else story
 
     def check_columns(self) -> None:
         """Raise if no record with these keys can have a text."""
         if self._chosen:
             self._chosen_paths()
-        elif not self._texts:
+        elif not self._texts and self._talk is _ABSENT and self._stories is _ABSENT:
             raise self._no_text("no field has one of the usual names for a text")
+
+    def _inner_records(self, record: dict[Any, Any], tally: Tally) -> list[Any]:
+        stories = record.get(self._stories)
+        if type(stories) is list and any(type(story) is dict for story in stories):
+            del record[self._stories]
+            return unwrapped(stories, record, tally)
+        is_talk = type(record.get(self._reply)) is list and self._reply in self._texts
+        if is_talk:  # TRL's form: the prompt and the completion are lists of messages
+            if type(record.get(self._request)) is list:
+                return talks.replies(record, [self._request, self._reply], tally)
+            return talks.replies(record, [self._reply], tally)
+        if record.get(self._talk) and not any(map(record.get, self._texts)):
+            for key in self._texts:
+                del record[key]
+            return talks.replies(record, [self._talk], tally)
+        return []
+
+    def _reply_in_text(self, record: dict[Any, Any]) -> str | None:
+        """Alpaca has a `text` too: its template, filled with the request and the reply."""
+        text, request, reply = map(record.get, (self._text, self._request, self._reply))
+        if not (type(text) is type(request) is type(reply) is str) or self._reply == self._text:
+            return None
+        is_template = request and reply and reply in str(text).partition(request)[2]
+        return record.pop(self._reply) if is_template else None
 
     def _path(self, name: str) -> list[Any]:
         """Return the keys that lead to a field: "Instruction.words" -> ["instruction", "words"]."""
@@ -146,9 +181,10 @@ class Fields:
         return paths
 
     def _find_text(self, record: dict[Any, Any]) -> str:
-        self.check_columns()
         if self._chosen:
             paths = self._chosen_paths()
+        elif not self._texts:
+            raise self._no_text("no field has one of the usual names for a text")
         else:
             strings = [key for key in self._texts if type(record[key]) is str]
             filled = [key for key in strings if record[key].strip()]
@@ -162,121 +198,84 @@ class Fields:
                 continue
             for piece in value if type(value) is list and self._chosen else [value]:
                 if type(piece) is not str:
-                    raise self._no_text(f"{path[-1]!r} holds {_shown(value)}, not a string")
+                    raise self._no_text(f"{path[-1]!r} holds {shown(value)}, not a string")
                 pieces.append(piece)
         return unescaped(self._options.join_with).join(filter(None, pieces))
 
     def _no_text(self, cause: str, hint: str = "") -> BadInput:
-        names = ", ".join(map(_shown, self._keys[:40])) or "none"
+        listing = ", ".join(map(shown, self._keys[:40])) or "none"
         return BadInput(
             "no text",
-            f"{cause}.{hint} The fields are: {names}. "
+            f"{cause}.{hint} The fields are: {listing}. "
             "Name the one with the text, or several to join, with --text-field A,B.",
         )
 
-    def _annotate(self, story: Story, record: dict[Any, Any]) -> Story:
-        tags = _tags(record, self._tags, story.text)
-        for path, kind in self._kinds:
-            if value := self._value(_take(record, path), path[-1], kind):
+    def _all_tags(self, record: dict[Any, Any], text: str, tally: Tally) -> tuple[Tag, ...]:
+        tags = self._placed_tags(record, text) if self._tags in record else []
+        whole = [(kind, self._value(_take(record, p), p[-1], kind)) for p, kind in self._kinds]
+        for key, kind in self._columns:  # the name alone proves nothing: `mood` may be any text
+            given = record.get(key)
+            if type(given) is str and (value := control_name(given)) in names.COLUMN_KINDS[kind]:
+                whole.append((kind, value))
+                tally.used_fields.append(key)
+        for kind, value in whole:
+            if value:
                 # The field overrules a tagger, and yields to a tag that the user placed.
                 tags = [tag for tag in tags if tag.kind != kind or tag.source == USER]
                 if not any(tag.kind == kind and not tag.start for tag in tags):
-                    tags.append(Tag(kind, value))
-        tags.sort(key=lambda tag: tag.start)
-        cast = _cast(record.pop(self._cast, None))
-        if type(record.get(SHIELDED)) is dict:
-            record.update(record.pop(SHIELDED))
-        return story.replace(tags=tuple(tags), cast=cast)
+                    tags.insert(sum(not tag.start for tag in tags), Tag(kind, value))
+        return tuple(tags)
+
+    def _placed_tags(self, record: dict[Any, Any], text: str) -> list[Tag]:
+        given = parsed(record[self._tags])
+        if given and (type(given) is not list or all(type(item) is str for item in given)):
+            if type(given) is dict:
+                raise bad_field(self._tags, 'is not a list. Write [{"kind": ..., "value": ...}]')
+            return []  # keywords, as many collections have them
+        del record[self._tags]
+        anchors = parsed(record.pop(ANCHORS, None))
+        return read_tags(given, text, anchors) if given else []
 
     def _value(self, given: Any, key: Any, kind: str) -> str:
         if type(given) is list and len(given) <= 1:
             given = given[0] if given else None
-        value = control_name(_word(given, key) or "")
+        value = control_name(as_name(given, key) or "")
         if kind in self._values and value in self._values[kind]:
             return control_name(self._values[kind][value] or "")
-        if kind in _KINDS and _SEVERAL.search(value):
-            raise _bad_field(key, f"holds {_shown(given)}, and a story has one {kind} at a time")
+        if kind in INLINE_KINDS and _SEVERAL.search(value):
+            raise bad_field(key, f"holds {shown(given)}, and a story has one {kind} at a time")
         return "" if value in _NO_VALUE else value
 
 
+def unwrapped(records: list[Any], wrapper: dict[Any, Any], tally: Tally) -> list[Any]:
+    """Return the records of a collection, with its language and split. The rest is counted."""
+    shared = {}
+    for key, value in wrapper.items():
+        if type(value) is str and control_name(str(key)) in ("lang", "language", names.SPLIT):
+            shared[key] = value
+        elif value is not None:
+            tally.drop("around a list of stories", len(str(value)))
+    if not shared:
+        return records
+    records = [{"text": record} if type(record) is str else record for record in records]
+    return [shared | record if type(record) is dict else record for record in records]
+
+
 def _take(record: dict[Any, Any], path: list[Any]) -> Any:
-    if len(path) == 1:
-        return record.pop(path[0], None)
-    value: Any = record
-    for key in path:
-        value = value.get(key) if type(value) is dict else None
-    return value
+    return record.pop(path[0], None) if len(path) == 1 else at_path(record, path)
 
 
-def _word(value: Any, key: Any) -> str | None:
-    """Return a name or number as text. Tables spell 7 as 7.0, and nothing as NaN."""
-    if type(value) is float:
-        value = None if math.isnan(value) else int(value) if value.is_integer() else value
-    if isinstance(value, dict | list):
-        raise _bad_field(key, f"holds {_shown(value)}, not one name")
-    return None if value is None else str(value).strip() or None
-
-
-def _part(value: Any) -> int | None:
-    word = _word(value, "part")
-    if word is None:
-        return None
-    with contextlib.suppress(ValueError):
-        if (number := float(word)).is_integer() and 0 <= number < 1 << 31:
-            return int(number)
-    raise _bad_field("part", f"holds {_shown(value)}, not a chapter's number")
-
-
-def _tags(record: dict[Any, Any], key: Any, text: str) -> list[Tag]:
-    given = _parsed(record.get(key))
-    if given and (type(given) is not list or all(type(item) is str for item in given)):
-        if type(given) is dict:
-            raise _bad_field(key, 'is not a list. Write [{"kind": ..., "value": ...}]')
-        return []  # keywords, as many collections have them: they stay in `meta`
-    record.pop(key, None)
-    try:
-        checked = msgspec.convert(given or [], list[_GivenTag], strict=False)
-    except msgspec.ValidationError as error:
-        form = ", ".join(Tag.__struct_fields__)
-        raise BadInput("bad tag", f"a tag is wrong: {error}. Its fields are {form}.") from None
-    tags = []
-    for tag in checked:
-        kind, value, start = control_name(tag.kind), control_name(tag.value), tag.start or 0
-        confidence = 1.0 if tag.confidence is None else tag.confidence
-        if not kind or not value or not 0 <= confidence <= 1:
-            raise BadInput("bad tag", "a tag needs a kind, a value and a confidence of 0 to 1.")
-        if start and not 0 <= start < len(text):
-            raise BadInput(
-                "bad tag",
-                f"the tag {kind}={value} starts at {start}, outside its story of {len(text)} "
-                "characters. `start` counts characters from 0, not bytes.",
-            )
-        tags.append(Tag(kind, value, start, tag.name, tag.source or USER, confidence))
-    return tags
+def _unshield(record: dict[Any, Any], brief: dict[str, Any], tally: Tally) -> None:
+    shielded = record.pop(names.SHIELDED)
+    record.update(shielded)
+    for key in shielded:
+        name = control_name(str(key))
+        if names.BRIEF_NAMES.get(name, name) in brief:
+            tally.used_fields.append(key)
 
 
 def _cast(given: Any) -> Cast:
     try:
-        return as_cast(_parsed(given) or None)
+        return as_cast(parsed(given) or None)
     except StorytokError as error:
-        raise _bad_field("cast", f"is wrong. {str(error).rstrip('.')}") from None
-
-
-def _parsed(value: Any) -> Any:
-    """Return the list that a table's cell spells in JSON, and any other value as it is."""
-    if type(value) is float and math.isnan(value):
-        return None
-    if type(value) is not str or not value.startswith(("[{", "[]", '["')):
-        return value
-    try:
-        return msgspec.json.decode(value)
-    except (ValueError, RecursionError) as error:
-        raise BadInput("bad field", f"{_shown(value)} is not a JSON list: {error}.") from None
-
-
-def _bad_field(key: Any, cause: str) -> BadInput:
-    return BadInput("bad field", f"{key!r} {cause}. Mend it, or pass --ignore-field {key}.")
-
-
-def _shown(value: Any) -> str:
-    return "null" if value is None else reprlib.repr(value)
+        raise bad_field("cast", f"is wrong. {str(error).rstrip('.')}") from None

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
 from storytok.sources import limits, records
+from storytok.sources.encodings import MARK_FAULTS
 from storytok.sources.records import BadInput, Chunk, Source
 
 HEAD_BYTES = 64 << 10
@@ -25,8 +26,6 @@ _UNPACKERS = {
     **{b"BZh%d1AY&SY" % level: "bz2" for level in range(1, 10)},
 }
 _MAGIC = tuple(_UNPACKERS)
-# Bytes that an encoding does not have stay invalid in UTF-8, so that their own record is refused.
-codecs.register_error("storytok.mark", lambda error: ("\udcff", error.end))
 
 
 @contextlib.contextmanager
@@ -96,7 +95,20 @@ class Content:
 
     def chunks(self, whole_records: Callable[[bytearray], int], template: Chunk) -> Iterator[Chunk]:
         """Read through, and cut after the first `whole_records(data)` bytes of what has come."""
-        pending, start, wanted = bytearray(), 0, records.CHUNK_BYTES
+        start = 0
+        for data, size in self.pieces(whole_records):
+            yield self.chunk(template, start, data, size)
+            start += size
+
+    def chunk(self, template: Chunk, start: int, data: bytearray, size: int) -> Chunk:
+        """Return the chunk of the first `size` bytes of `data`, which stand at `start`."""
+        if self.in_place:
+            return replace(template, size=size, start=start, end=start + size, terminator=b"")
+        return replace(template, size=size, data=bytes(memoryview(data)[:size]))
+
+    def pieces(self, whole_records: Callable[[bytearray], int]) -> Iterator[tuple[bytearray, int]]:
+        """Yield a buffer, good until the next, and how many of its bytes are whole records."""
+        pending, wanted = bytearray(), records.CHUNK_BYTES
         for block in itertools.chain(self.blocks, [None]):
             if block is None:
                 size = len(pending)
@@ -107,12 +119,9 @@ class Content:
                 size = whole_records(pending)
                 if len(pending) - size > limits.RECORD_BYTES:
                     raise limits.too_large("If the file holds many, check what separates them.")
-            if size and self.in_place:
-                yield replace(template, size=size, start=start, end=start + size, terminator=b"")
-            elif size:
-                yield replace(template, size=size, data=bytes(memoryview(pending)[:size]))
+            if size:
+                yield pending, size
             del pending[:size]
-            start += size
             # Doubling keeps the search for the end of a long record linear.
             wanted = min(max(records.CHUNK_BYTES, 2 * len(pending)), limits.RECORD_BYTES + 1)
 
@@ -184,7 +193,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _transcoded(blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)("storytok.mark")
+    decoder = codecs.getincrementaldecoder(encoding)(MARK_FAULTS)
     decode = io.IncrementalNewlineDecoder(decoder, translate=True).decode
     try:
         for block in blocks:

@@ -1,8 +1,12 @@
 """Telling a file's format from its name and its first bytes."""
 
+import csv
+import io
+import itertools
+import json
 import re
 
-from storytok.sources.fields import TEXT_NAMES
+from storytok.sources.field_names import STORY_NAMES
 from storytok.sources.records import BadInput
 from storytok.story import control_name
 
@@ -13,7 +17,7 @@ _BY_SUFFIX = {
     **dict.fromkeys(("txt", "text"), "text"),
     **dict.fromkeys(("md", "markdown"), "markdown"),
     **dict.fromkeys(("html", "htm", "xhtml"), "html"),
-    **{name: name for name in ("json", "csv", "tsv", "epub")},
+    **{name: name for name in ("json", "csv", "tsv", "epub", "markup")},
 }
 ONE_STORY_FORMATS = ("text", "markdown", "html", "epub")
 _PACKED = ("gz", "gzip", "zst", "zstd", "xz", "bz2")
@@ -33,10 +37,17 @@ _SIGNATURES = re.compile(
     re.DOTALL,
 )
 _TEXT_STARTS = re.compile(
-    r'\W*?(?:(?P<json>(?:\[\s*)?\{\s*")|'
+    r'\s*(?:(?P<json>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)|'
     r"(?P<html><!doctype html|<html|<\?xml[^>]*>\s*<(!doc|html)))",
     re.IGNORECASE,
 )
+# What `storytok tag --markup` writes first, or a story cut out of such a file.
+_MARKUP = re.compile(r"\s*(# storytok markup|<story>\s*\n(id|lang|work): )")
+_COLUMN = re.compile(r"(\w[\w .-]{0,40})?")  # prose has a space after a comma
+_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
+_SEPARATOR_LINE = re.compile(r"\n<\|endoftext\|>\r?\n")
+_ROWS_LOOKED_AT = 20
+_LONG_ROW = 4000  # characters; such a first row may reach past what is looked at
 
 
 def stem_and_suffix(name: str) -> tuple[str, str]:
@@ -59,8 +70,8 @@ def why_unread(name: str) -> str:
     return advice.partition(".")[0] if advice else "unknown type"
 
 
-def format_of(name: str, named: str | None, head: bytes) -> str:
-    """Return the format to read a file in. `named` is what its name or the user says."""
+def format_of(name: str, named: str | None, head: bytes, *, is_told: bool) -> str:
+    """Return the format to read a file in. `named` is what its name says, or the user has told."""
     signature = _SIGNATURES.match(head)
     found = signature.lastgroup if signature else None
     if found in ("parquet", "arrow", "epub"):
@@ -71,16 +82,35 @@ def format_of(name: str, named: str | None, head: bytes) -> str:
     if (found and named != "epub") or (not named and suffix in _ADVICE):
         advice = _ADVICE.get(suffix) or _ADVICE[str(found)]
         raise BadInput("unreadable format", f"this is {advice}.")
-    if named:
+    if named and is_told:
         return named
-    start = _TEXT_STARTS.match(head[:400].decode("ascii", "ignore").replace("\0", ""))
-    if start:
+    text = head[:16384].decode(json.detect_encoding(head), "replace")
+    if _MARKUP.match(text):
+        return "markup"
+    if named and named != "text":  # programs save anything under the name .txt
+        return named
+    if _SEPARATOR_LINE.search(text):
+        return "text"
+    if start := _TEXT_STARTS.match(text):
         return "json" if start["json"] else "html"
-    return "csv" if _is_table_header(head.partition(b"\n")[0]) else "text"
+    return "text" if is_told else _table_format(text) or "text"
 
 
-def _is_table_header(line: bytes) -> bool:
-    """Two or more bare names, one of them for a text; prose has spaces after its commas."""
-    names = re.split("[,;\t]", line.decode("utf-8-sig", "replace").rstrip("\r").replace('"', ""))
-    bare = all(re.fullmatch(r"(\w[\w .-]{0,40})?", name) for name in names)
-    return bare and len(names) > 1 and any(control_name(name) in TEXT_NAMES for name in names)
+def _table_format(text: str) -> str | None:
+    """A table opens with bare names, and has rows as wide. Unusual names need more such rows."""
+    first, _, rest = text.replace("\r\n", "\n").replace("\r", "\n").partition("\n")
+    if first.strip('"') == "text" and rest[:1].strip() and ('\n"' in text or rest.count("\n") > 2):
+        return "csv"
+    for delimiter in "\t,;|":
+        names = first.replace('"', "").split(delimiter)
+        if len(names) < 2 or not all(map(_COLUMN.fullmatch, names)):
+            continue
+        rows = csv.reader(io.StringIO(rest), delimiter=delimiter)
+        widths = [len(row) for row in itertools.islice(filter(None, rows), _ROWS_LOOKED_AT)]
+        if any(control_name(name) in STORY_NAMES for name in names):
+            is_table = len(names) in widths or (len(widths) == 1 and len(rest) > _LONG_ROW)
+        else:  # the last row may be cut off
+            is_table = all(map(_IDENTIFIER.fullmatch, names)) and set(widths[:-1]) == {len(names)}
+        if is_table:
+            return "tsv" if delimiter == "\t" else "csv"
+    return None

@@ -1,5 +1,6 @@
 """HTML and XHTML pages -> paragraphs."""
 
+import html
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -9,21 +10,22 @@ from lxml import etree
 from storytok.config import ReadOptions
 from storytok.sources import books, wraps
 from storytok.sources.collector import Collector
-from storytok.sources.encodings import decoded
 from storytok.sources.files import Content
-from storytok.sources.records import BadInput, Book, Chunk
+from storytok.sources.records import BadInput, Book, Chunk, Tally
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
-    *"p div section article main header blockquote li dt dd tr pre hr center body".split(),
-    *"ul ol dl table figure figcaption caption address hgroup aside footer".split(),
+    *"p div section article main header blockquote li dt dd tr pre hr center head body".split(),
+    *"ul ol dl table figure figcaption caption address hgroup aside footer details summary".split(),
     *_HEADINGS,
 }
-_NOT_TEXT = set(
-    "head title script style template noscript nav svg button select iframe rt rp".split()
-)
+# The parser leaves in <head> what it does not know, such as <article>, so <head> itself is read.
+_CODE = {"title", "script", "style", "template"}
+_NOT_TEXT = _CODE | set("noscript nav svg button select iframe rt rp".split())
 _NOT_TEXT_ROLES = {"noteref", "pagebreak", "pagenum", "pageno", "pg-boilerplate", "footnote"}
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
+_CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
+_AROUND = "menus, notes and the like"
 _BREAK = "\0"  # stands for <br> until white space is settled; the parser lets none through
 _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
@@ -33,12 +35,12 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
-    page = parse(decoded(data, collector.options.encoding))
+    page = parse(books.text_of(data, collector.options.encoding, collector))
     book = Book()
     if page is not None:
-        if title := page.findtext("head/title", "").strip():
+        if title := " ".join(page.xpath("string((//title[not(ancestor::svg)])[1])").split()):
             book.fields["title"] = title
-        book.numbers = add_paragraphs(page, book)
+        book.numbers = add_paragraphs(page, book, collector.tally)
     books.read_paragraphs(book, chunk, collector)
     return 0
 
@@ -48,6 +50,7 @@ def parse(text: str) -> Any:
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
+    text = _CDATA.sub(lambda section: html.escape(section[1]), text)
     # Browsers show what follows these end tags; the parser would drop it.
     page = etree.fromstring(_END_TAGS.sub("", text).encode(), parser)
     for error in parser.error_log.filter_from_fatals():  # the parser drops all that follows
@@ -61,17 +64,32 @@ def roles(element: Any) -> set[str]:
     return {name.removeprefix("doc-") for name in names.split()}
 
 
-def add_paragraphs(page: Any, book: Book) -> list[int]:
+def characters(element: Any) -> int:
+    """Count the text in an element, but for white space and code."""
+    code = sum(visible(inner.text or "") for inner in element.iter(*_CODE))
+    return visible("".join(element.itertext())) - code
+
+
+def visible(text: str) -> int:
+    return sum(map(len, text.split()))
+
+
+def add_paragraphs(page: Any, book: Book, tally: Tally) -> list[int]:
     """Add a page's paragraphs to `book`, and return the line on which each starts."""
+    mains = page.xpath("//main[not(ancestor::main)][normalize-space()]")
+    if mains:
+        tally.drop(_AROUND, characters(page) - sum(map(characters, mains)))
+    return [line for root in mains or [page] for line in _add_paragraphs(root, book, tally)]
+
+
+def _add_paragraphs(root: Any, book: Book, tally: Tally) -> list[int]:
     numbers: list[int] = []
     pieces: list[str] = []
     line = level = preformatted = 0
-    main = page.find(".//main")
-    root = page if main is None else main
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         tag, starts = element.tag, event == "start"
-        if tag in _BLOCKS:
+        if tag in _BLOCKS or element is root:
             if paragraph := _paragraph("".join(pieces), preformatted > 0):
                 if level:
                     book.heading_levels[len(book.lines)] = level
@@ -86,6 +104,7 @@ def add_paragraphs(page: Any, book: Book) -> list[int]:
         elif _is_text(element):
             pieces.append(element.text or "")
         else:
+            tally.drop(_AROUND, characters(element))
             walk.skip_subtree()
     return numbers
 

@@ -10,6 +10,7 @@ from storytok.paths import is_url
 from storytok.sources.datasets import HUB_PREFIX, is_dataset
 from storytok.sources.formats import format_by_name
 from storytok.story import Story
+from storytok.text.marks import QUOTES, SENTENCE_ENDS
 
 STDIN = "-"
 _ITEMS_LOOKED_AT = 100
@@ -55,18 +56,34 @@ def classify_inputs(inputs: Any) -> tuple[list[Any], Iterable[Any] | None]:
 
 
 def _are_inputs(items: Any) -> bool:
+    """Strings are paths if one is surely a path, or if one looks like it and none is a sentence."""
+    if not all(is_location(item) or is_dataset(item) for item in items):
+        return False
     if any(type(item) is str and "\n" in item for item in items):
         return False
-    sound = all(is_location(item) or is_dataset(item) for item in items)
-    return sound and any(not _may_be_story(item) for item in items)
+    if any(not isinstance(item, str) or isinstance(item, _Location) for item in items):
+        return True
+    if any(map(os.path.isfile, items)):
+        return True
+    return any(map(_looks_like_path, items)) and not any(map(_is_sentence, items))
 
 
-def _may_be_story(item: Any) -> bool:
-    if not isinstance(item, str) or isinstance(item, _Location):
+def _looks_like_path(item: str) -> bool:
+    if _exists(item) or item in (STDIN, ".", ".."):
+        return True
+    if format_by_name(item):
+        return " " not in item or "/" in item
+    if " " in item:
         return False
-    if item.strip(".") and os.path.exists(item):  # noqa: PTH110 (`Path` raises on long names)
-        return False
-    if " " in item or not item.isascii():
-        return not (format_by_name(item) and (" " not in item or "/" in item))
-    path_like = "/" in item.replace("</", "") or item.startswith(HUB_PREFIX) or is_url(item)
-    return not (path_like or format_by_name(item) or item in (STDIN, ".", ".."))
+    first, slash, rest = item.partition("/")
+    is_rooted = first in ("", ".", "..", "~") or _exists(first) or rest.endswith("*")
+    return bool(slash and is_rooted) or item.startswith(HUB_PREFIX) or is_url(item)
+
+
+def _is_sentence(item: str) -> bool:
+    ends_like_one = item.rstrip(QUOTES).endswith(tuple(SENTENCE_ENDS))
+    return ends_like_one and "/" not in item[-3:] and item.strip(".") != "" and not _exists(item)
+
+
+def _exists(item: str) -> bool:
+    return bool(item.strip(".")) and os.path.exists(item)  # noqa: PTH110 (`Path` raises on long names)

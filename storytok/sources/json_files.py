@@ -11,18 +11,14 @@ import msgspec
 from msgspec.structs import replace
 
 from storytok.config import ReadOptions
-from storytok.config.reading import listed
 from storytok.sources import limits, objects
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import undecodable
-from storytok.sources.fields import TEXT_NAMES
 from storytok.sources.files import Content
 from storytok.sources.records import BadInput, Chunk
-from storytok.story import control_name
 
 _NOT_LINES = re.compile(rb"\s*(\[\s*[\]{]|[{[]\s*\n)")  # a list, or an indented object
 _LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
-_NOT_SPACE = re.compile(r"\S")
 _BLANK = object()  # a line that is no record
 
 
@@ -32,7 +28,9 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
     head = content.head.removeprefix(codecs.BOM_UTF8)
     if _LINES.match(head) if template.format == "json" else not _NOT_LINES.match(head):
         return content.chunks_ending_with(b"\n", replace(template, format="jsonl"))
-    return objects.cut_iterable(_records(_Values(content.blocks), options), template)
+    from storytok.sources import json_documents
+
+    return objects.cut_iterable(json_documents.records(content, options), template)
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
@@ -73,91 +71,3 @@ def _decode_leniently(line: bytes, collector: Collector) -> Any:
 
 def _cause(error: ValueError) -> str:
     return f"{error.msg.removesuffix(' at')} at" if hasattr(error, "msg") else str(error)
-
-
-class _Values:
-    """JSON values from a stream, of which only the current one need fit in memory."""
-
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self._pieces = codecs.iterdecode(blocks, "utf-8-sig", "surrogateescape")
-        self._decode = json.JSONDecoder(strict=False).raw_decode
-        self._text, self._at, self._lines_dropped = "", 0, 0
-
-    def peek(self) -> str:
-        """Move to the next character that is not white space and return it; "" at the end."""
-        while not (found := _NOT_SPACE.search(self._text, self._at)):
-            self._at = len(self._text)
-            if not self._read_more():
-                return ""
-        self._at = found.start()
-        return found[0]
-
-    def take(self, mark: str) -> bool:
-        found = self.peek() == mark
-        self._at += found
-        return found
-
-    def value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                value, self._at = self._decode(self._text, self._at)
-                return value
-            except RecursionError:
-                raise limits.too_deep() from None
-            except ValueError as error:
-                position = getattr(error, "pos", self._at)
-                # Only an open string, or a fault at the very end, can be mended by reading on.
-                cut_short = "Unterminated" in str(error) or position > len(self._text) - 16
-                if not (cut_short and self._read_more()):
-                    raise self.broken(_cause(error), position) from None
-
-    def broken(self, cause: str, position: int | None = None) -> BadInput:
-        line = self._lines_dropped + self._text.count("\n", 0, position or self._at) + 1
-        return BadInput("broken JSON", f"broken or cut-off JSON: {cause} line {line}. Mend it.")
-
-    def _read_more(self) -> bool:
-        """Double what is held, which keeps the reading of a long value linear."""
-        held = len(self._text) - self._at
-        if held > limits.RECORD_BYTES:
-            raise limits.too_large("Save the stories as a plain list, or as JSON Lines.")
-        pieces, size = [], 0
-        for piece in self._pieces:
-            pieces.append(piece)
-            size += len(piece)
-            if size > min(held, limits.RECORD_BYTES - held):
-                break
-        if pieces:
-            self._lines_dropped += self._text.count("\n", 0, self._at)
-            self._text, self._at = "".join([self._text[self._at :], *pieces]), 0
-        return bool(pieces)
-
-
-def _records(values: _Values, options: ReadOptions) -> Iterator[Any]:
-    names = {control_name(name.split(".")[0]) for name in listed(options.text_field)} or TEXT_NAMES
-    while values.peek():
-        if not values.take("["):
-            yield from _unpacked(values.value(), names)
-            continue
-        while not values.take("]"):
-            yield values.value()
-            if not values.take(",") and values.peek() != "]":
-                raise values.broken("Expecting ',' or ']' at")
-
-
-def _unpacked(value: Any, text_names: set[str] | frozenset[str]) -> list[Any]:
-    """Return the records of {"stories": [...]} or {"id 1": {...}, ...}; else just `value`."""
-
-    def has_text(record: Any) -> bool:
-        return type(record) is dict and any(control_name(key) in text_names for key in record)
-
-    if type(value) is not dict or any(
-        type(inner) is str and control_name(key) in text_names for key, inner in value.items()
-    ):
-        return [value]
-    lists = [inner for inner in value.values() if type(inner) is list and any(map(has_text, inner))]
-    if len(lists) == 1:
-        return lists[0]
-    if value and not has_text(value) and all(map(has_text, value.values())):
-        return [{"id": key} | record for key, record in value.items()]
-    return value["stories"] if type(value.get("stories")) is list else [value]

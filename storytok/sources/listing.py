@@ -11,24 +11,37 @@ from msgspec.structs import replace
 from storytok.config import ReadOptions
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import as_path, is_url, redacted
+from storytok.sources import numerals
 from storytok.sources.datasets import HUB_PREFIX, dataset_sources, hub_sources, is_dataset
 from storytok.sources.filesystems import Entry, FileSystem, file_system_for
-from storytok.sources.formats import ONE_STORY_FORMATS, format_by_name, stem_and_suffix, why_unread
-from storytok.sources.inputs import STDIN, is_location, classify_inputs
+from storytok.sources.formats import format_by_name, stem_and_suffix, why_unread
+from storytok.sources.inputs import STDIN, classify_inputs, is_location
 from storytok.sources.records import Listing, Source
 from storytok.sources.splits import named_splits, with_splits_by_name
+from storytok.sources.works import with_works
 
 # Reasons to pass a file over that nobody need be warned of.
-NEVER_STORIES = (_HIDDEN, _ABOUT, _OURS) = ("hidden", "about the folder", "a dataset or tokenizer")
+NEVER_STORIES = (_HIDDEN, _ABOUT, _OURS, _REPORT) = (
+    "hidden",
+    "about the folder",
+    "a dataset or tokenizer",
+    "a report",
+)
 _ABOUT_THE_FOLDER = re.compile(
     r"(readme|licen[cs]e|copying|changelog)([-_.](\w{2,3}|zh.\w+|mit|apache|cc.*))?"
     r"|dataset_infos?|requirements|sha\d*sums?|md5sums?",
     re.IGNORECASE,
 )
 _OF_A_TOKENIZER = re.compile(
-    r"(tokenizer(_config)?|special_tokens_map|added_tokens|storytok|vocab)\.json|merges\.txt"
+    r"(tokenizer(_config)?|special_tokens_map|added_tokens|storytok|vocab|base_tokenizer)\.json|merges\.txt"
 )
 _MANIFEST = "manifest.json"
+_WORK = ".storytok-build"  # all that marks the folder of a build that was killed
+_OF_A_BUILD = re.compile(
+    r"(.*/)?((train|val|test)/\d{5,}\.(bin|npy|json)|(skipped|removed)(-\d+)?\.jsonl)"
+)
+_DATASET_START = re.compile(rb'\s*\{\s*"format": *"storytok"')
+_REPORT_START = re.compile(rb"(?s)<!doctype html>.*<title>[^<]* \xc2\xb7 storytok</title>")
 _WILDCARD = re.compile(r"[*?[]")
 
 
@@ -47,8 +60,7 @@ def find(inputs: Any, options: ReadOptions) -> Listing:
             f"The input holds no stories: {found}{', ...' * (len(passed) > 5)}. "
             "To read files whatever their names, pass --input-format."
         )
-    sources = with_splits_by_name(finder.sources)
-    return Listing(_as_chapters(sources) if options.folder_as_work else sources, finder.passed_over)
+    return Listing(with_works(with_splits_by_name(finder.sources), options), finder.passed_over)
 
 
 class _Finder:
@@ -91,17 +103,17 @@ class _Finder:
         if not matches:
             raise StorytokError(_missing(where))
         for entry in sorted(matches, key=_natural_order):
-            if not entry.name.startswith(self._closed) and not self._in_dataset(entry):
+            if not entry.name.startswith(self._closed):
                 self._add_found(files, entry)
 
-    def _in_dataset(self, entry: Entry) -> bool:
-        """A pattern such as "**/*.json" reaches into built datasets, one or two deep."""
-        if entry.name.endswith((".json", "/skipped.jsonl")):
+    def _is_built_file(self, entry: Entry) -> bool:
+        """A user's files may lie beside an unfinished build's, and a pattern reaches into any."""
+        if _OF_A_BUILD.fullmatch(entry.location) or entry.name.rpartition("/")[2] == _MANIFEST:
             for folder in map(str, list(as_path(entry.location).parents)[:2]):
                 if folder not in self._is_built:
-                    self._is_built[folder] = _is_manifest(f"{folder}/{_MANIFEST}")
+                    is_whole = _starts(f"{folder}/{_MANIFEST}", _DATASET_START)
+                    self._is_built[folder] = is_whole or (as_path(folder) / _WORK).exists()
                 if self._is_built[folder]:
-                    self.passed_over[entry.name] = _OURS
                     return True
         return False
 
@@ -114,10 +126,12 @@ class _Finder:
             self._add_folder(files, entry)
         elif _ABOUT_THE_FOLDER.fullmatch(stem_and_suffix(name)[0]):
             self.passed_over[entry.name] = _ABOUT
-        elif _OF_A_TOKENIZER.fullmatch(name):
+        elif _OF_A_TOKENIZER.fullmatch(name) or self._is_built_file(entry):
             self.passed_over[entry.name] = _OURS
         elif entry.kind != "file":
             self.passed_over[entry.name] = "not a regular file"
+        elif name.endswith(".html") and _is_report(entry):
+            self.passed_over[entry.name] = _REPORT
         elif self._format or format_by_name(name):
             self._add_file(entry)
         else:
@@ -129,7 +143,7 @@ class _Finder:
         self._seen.add(folder.identity)
         entries = sorted(files.children(folder), key=_natural_order)
         by_name = {entry.name.rpartition("/")[2]: entry for entry in entries}
-        if _MANIFEST in by_name and _is_manifest(by_name[_MANIFEST].location):
+        if _MANIFEST in by_name and _starts(by_name[_MANIFEST].location, _DATASET_START):
             if named:
                 raise StorytokError(
                     f"{folder.name} is a built dataset. Give the stories that it was built from, "
@@ -165,35 +179,9 @@ class _Finder:
 
 def _natural_order(entry: Entry) -> tuple[list[Any], str]:
     """Sort "2" before "10", and "第二章" before "第十章"."""
-    pieces: list[Any] = re.split(
-        r"(\d+|(?<=第)[〇零一二三四五六七八九十百千]+)", entry.name.lower()
-    )
-    pieces[1::2] = map(_number, pieces[1::2])
+    pieces: list[Any] = numerals.NUMBER.split(entry.name.lower())
+    pieces[1::2] = map(numerals.value, pieces[1::2])
     return pieces, entry.name
-
-
-def _number(numeral: str) -> int:
-    if numeral.isdecimal():
-        return int(numeral)
-    total = digits = 0
-    for character in numeral.replace("零", "〇"):
-        if character in "十百千":
-            total, digits = total + (digits or 1) * 10 ** ("十百千".index(character) + 1), 0
-        else:
-            digits = 10 * digits + "〇一二三四五六七八九".index(character)
-    return total + digits
-
-
-def _as_chapters(sources: list[Source]) -> list[Source]:
-    parts: dict[str, int] = {}
-    chapters = []
-    for source in sources:
-        if source.location and source.format in ONE_STORY_FORMATS:
-            folder = redacted(source.location).replace(os.sep, "/").rpartition("/")[0]
-            parts[folder] = parts.get(folder, 0) + 1
-            source = replace(source, work=folder.rpartition("/")[2], part=parts[folder])
-        chapters.append(source)
-    return chapters
 
 
 def _json(entry: Entry | None) -> dict[str, Any]:
@@ -206,10 +194,17 @@ def _json(entry: Entry | None) -> dict[str, Any]:
         return {}
 
 
-def _is_manifest(location: str) -> bool:
+def _is_report(entry: Entry) -> bool:
+    """Opening each remote page would cost a request, so there only the usual name is looked at."""
+    if is_url(entry.location) and "report" not in entry.name.rpartition("/")[2]:
+        return False
+    return _starts(entry.location, _REPORT_START)
+
+
+def _starts(location: str, start: re.Pattern[bytes]) -> bool:
     try:
         with as_path(location).open("rb") as file:
-            return re.match(rb'\s*\{\s*"format": *"storytok"', file.read(100)) is not None
+            return start.match(file.read(1000)) is not None
     except OSError:
         return False
 

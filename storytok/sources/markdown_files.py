@@ -10,9 +10,9 @@ from markdown_it.token import Token
 
 from storytok.config import ReadOptions
 from storytok.sources import books, wraps
+from storytok.sources.chapters import is_heading
 from storytok.sources.cleaning import strip_html
 from storytok.sources.collector import Collector
-from storytok.sources.encodings import decoded
 from storytok.sources.files import Content
 from storytok.sources.records import BadInput, Book, Chunk
 from storytok.story import Story
@@ -20,6 +20,11 @@ from storytok.story import Story
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n([\w\"-]+:.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL
 )
+# Anything else after "[Anna]:" or in "[Anna](sighing)" is the story's own words.
+_ADDRESS = re.compile(
+    r"(?i)\w+://|mailto:|data:|www\.|\.{0,2}/|#|$|.*\.(x?html?|md|png|jpe?g|gif|svg|webp|pdf|txt)\b"
+)
+_DEEPEST = 40
 _CREDIT = re.compile(r"[*+-] +(\w[\w ]{0,30}): *\[?(.*?)\]?")
 
 
@@ -28,7 +33,7 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
-    text = re.sub("\r\n?", "\n", decoded(data, collector.options.encoding))
+    text = books.text_of(data, collector.options.encoding, collector)
     numbers: list[int] = []
     book = Book(numbers=numbers)
     if front := _FRONT_MATTER.match(text):
@@ -37,14 +42,18 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     lines = _without_credits(text.rstrip().split("\n"), book.fields)
     margin = None if collector.options.keep_wraps else wraps.find_margin(lines)
     prefix, level, line = "", 0, 0
-    for token in _parser().parse("\n".join(lines)):
+    source = "\n".join(lines)
+    for token in _parser().parse(source):
         line = token.map[0] + 1 if token.map else line
+        if token.level >= _DEEPEST - 1:  # the parser drops what lies deeper
+            raise BadInput("nested too deeply", f"line {line} is nested too deeply. Flatten it.")
         if token.type == "heading_open":
             level = int(token.tag[1])
-        elif token.type == "list_item_open" and token.info:
-            prefix = f"{token.info}{token.markup} "  # "1914. The war began." is no list
-        elif token.nesting == 0:
-            paragraph = (prefix + _plain(token)).strip("\n")
+        elif token.type == "list_item_open":
+            # "1914. The war began." and "- Hola -dijo Ana." are no lists.
+            prefix += f"{token.info}{token.markup} " if token.info or token.markup == "-" else ""
+        elif token.nesting == 0 or (token.type == "list_item_close" and prefix):
+            paragraph = (prefix + _plain(token)).strip("\n").rstrip(" ")
             if paragraph.strip():
                 if level:
                     book.heading_levels[len(book.lines)] = level
@@ -53,18 +62,36 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
                 )
                 numbers.append(line)
             prefix, level = "", 0
+    kept = sum(len(word) for paragraph in book.lines for word in paragraph.split())
+    collector.tally.drop("Markdown's marks", sum(map(len, source.split())) - kept)
+    if not chunk.part and _opens_with_title(book):
+        book.fields.setdefault("brief", {"title": book.lines[0]})
     books.read_paragraphs(book, chunk, collector)
     return 0
 
 
+def _opens_with_title(book: Book) -> bool:
+    """Whether the first line is the one top heading, and the front matter names no title."""
+    tops = [number for number, level in book.heading_levels.items() if level == 1]
+    is_named = "title" in map(str.lower, book.fields)
+    return tops == [0] and not is_named and not is_heading(book.lines[0])
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return _ADDRESS.match(url) is not None
+
+
 @functools.cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"])
+    return _Parser("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
 
 
 def _plain(token: Token) -> str:
     if token.type == "inline":
         return "".join(map(_plain, token.children or ())).strip(" ")
+    if token.type == "fence" and not re.fullmatch(r"[a-z]*", words := token.info.strip(" ~")):
+        return f"{words}\n{token.content}"  # no language's name, as in "~~~ Years later ~~~"
     if token.type in ("softbreak", "hardbreak"):
         return "\n"
     if token.type in ("html_inline", "html_block"):

@@ -9,25 +9,23 @@ from msgspec.structs import asdict, replace
 from storytok.sources import limits, records
 from storytok.sources.collector import Collector
 from storytok.sources.encodings import undecodable
-from storytok.sources.fields import SHIELDED
-from storytok.sources.records import BadInput, Chunk
+from storytok.sources.field_names import SHIELDED
+from storytok.sources.records import BadInput, Chunk, Tally
 from storytok.story import Story
 
-_RECORD, _STORY, _BAD = range(3)  # each item travels as (one of these, its content)
+_RECORD, _STORY, _BAD, _TALLY = range(4)  # each item travels as (one of these, its content)
 _PER_ITEM_BYTES = 100  # an item's share of the work, beyond its size
 
 
 def cut_iterable(items: Iterable[Any], template: Chunk) -> Iterator[Chunk]:
-    encode = msgspec.msgpack.Encoder(enc_hook=_plain).encode
+    encode = msgspec.msgpack.Encoder(enc_hook=_plain, decimal_format="number").encode
     template = replace(template, format="objects")
     batch: list[msgspec.Raw] = []
     size, fault = 0, None
     try:
         for item in items:
             try:
-                packed = encode(
-                    (_STORY, asdict(item)) if isinstance(item, Story) else (_RECORD, item)
-                )
+                packed = encode(_with_form(item))
                 if len(packed) > limits.RECORD_BYTES:
                     raise limits.too_large()
             except (BadInput, UnicodeEncodeError, RecursionError, OverflowError) as error:
@@ -46,10 +44,24 @@ def cut_iterable(items: Iterable[Any], template: Chunk) -> Iterator[Chunk]:
         raise fault
 
 
+def _with_form(item: Any) -> tuple[int, Any]:
+    if isinstance(item, Story):
+        if not isinstance(item.brief or {}, Mapping):
+            raise BadInput(
+                "bad field", "`brief` is not text by field, as in {'title': 'The Lamp'}."
+            )
+        return _STORY, asdict(item)
+    if isinstance(item, BadInput):
+        raise item
+    return (_TALLY, item.dropped_characters) if isinstance(item, Tally) else (_RECORD, item)
+
+
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     collector.unit = "record"
     items = msgspec.msgpack.decode(data, type=list[msgspec.Raw])
-    for number, item in enumerate(items, 1):
+    number = 0
+    for item in items:
+        number += 1
         try:
             form, content = msgspec.msgpack.decode(item)
         except RecursionError:
@@ -57,6 +69,9 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
             continue
         if form == _RECORD:
             collector.add(content, number)
+        elif form == _TALLY:  # no record: what a JSON file held beside its records
+            collector.tally.dropped_characters.update(content)
+            number -= 1
         elif form == _BAD:
             collector.reject(number, BadInput(*content))
         elif type(text := content.pop("text")) is str:
@@ -64,7 +79,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
             collector.add_text(text, content, number)
         else:
             collector.add({"text": text}, number)
-    return len(items)
+    return number
 
 
 def half_character(error: UnicodeEncodeError) -> BadInput:

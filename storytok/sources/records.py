@@ -1,5 +1,6 @@
 """What reading hands to the rest of the program."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,9 @@ import msgspec
 from storytok.story import Story
 
 CHUNK_BYTES = 4 << 20
+DAMAGED_LINES = (
+    "damaged lines"  # the reason of a `Skip` for lines of a book that was read without them
+)
 
 
 class Source(msgspec.Struct, frozen=True):
@@ -22,8 +26,8 @@ class Source(msgspec.Struct, frozen=True):
     location: str | None = None  # a path or URL that any worker can open
     stream: Any = None  # stdin or an iterable; read once, in the caller's process
     format: str | None = None  # None for a file whose content has to tell
-    work: str | None = None  # set, with `part`, when the file is a chapter of its folder
-    part: int | None = None
+    work: str | None = None  # set when the name of a file of one story will not do
+    part: int | None = None  # set when the file is a chapter of its folder
 
 
 class Listing(msgspec.Struct, frozen=True):
@@ -98,6 +102,19 @@ class ChunkResult(msgspec.Struct):
 
 
 Reading = ChunkResult
+
+
+@dataclass
+class Tally:
+    """What reading one chunk has left out or has to say, apart from whole records."""
+
+    dropped_characters: Counter[str] = field(default_factory=Counter)
+    notices: Counter[str] = field(default_factory=Counter)
+    used_fields: list[Any] = field(default_factory=list)  # keys of `meta` that went further too
+
+    def drop(self, reason: str, characters: int) -> None:
+        if characters > 0:
+            self.dropped_characters[reason] += characters
 
 
 class BadInput(Exception):

@@ -7,10 +7,10 @@ from storytok.config import ReadOptions
 from storytok.config.reading import unescaped
 from storytok.sources import books
 from storytok.sources.collector import Collector
-from storytok.sources.encodings import decoded, encoding_of, undecodable
+from storytok.sources.encodings import encoding_of, undecodable
 from storytok.sources.files import Content, is_utf8, last_end
 from storytok.sources.records import Chunk
-from storytok.story import Story, control_name
+from storytok.story import control_name
 
 _END_OF_TEXT = b"<|endoftext|>"
 _END_OF_RUN = b"</s>"
@@ -40,7 +40,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         return _read_separated(data, separator or _END_OF_TEXT, collector)
     # A chunk that carries data is UTF-8 by now. A range may turn out otherwise past its head.
     told = options.encoding and (chunk.data is not None or is_utf8(options.encoding))
-    text = decoded(data, options.encoding, now_utf8=True) if told else decoded(data, None)
+    text = books.text_of(data, "utf-8" if told else None, collector)
     books.read_plain(text, chunk, collector)
     return 0
 
@@ -60,11 +60,11 @@ def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
             collector.reject(story_line, undecodable("the story", collector.options.encoding))
             continue
         if separator == _END_OF_RUN:
-            collector.add_story(Story(text + "</s>" if "<s>" in text[:16] else text), story_line)
+            collector.add_text(text + "</s>" if "<s>" in text[:16] else text, {}, story_line)
         elif text.startswith(_HEADER_NAMES):
             _add_with_header(text, story_line, collector)
         else:
-            collector.add_story(Story(text), story_line)
+            collector.add_text(text, {}, story_line)
     return line - 1 + tail.count(b"\n")
 
 
@@ -72,7 +72,7 @@ def _add_with_header(text: str, line: int, collector: Collector) -> None:
     lines = text.replace("\r\n", "\n").split("\n")
     start = next((n for n, one in enumerate(lines) if one.startswith("Story:")), None)
     if start is None or any(one.strip() and not _is_header(one) for one in lines[:start]):
-        return collector.add_story(Story(text), line)
+        return collector.add_text(text, {}, line)
     end = len(lines)
     while end > start + 1 and (_is_header(lines[end - 1]) or not lines[end - 1].strip()):
         end -= 1

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import dataclass, field
 
 import msgspec
@@ -14,6 +15,10 @@ class Result:
     lines: list = field(default_factory=list)
     skips: list = field(default_factory=list)  # (line, reason)
     chunks: int = 0
+    splits: list = field(default_factory=list)
+    dropped: Counter = field(default_factory=Counter)
+    unused: Counter = field(default_factory=Counter)
+    notices: Counter = field(default_factory=Counter)
 
     @property
     def texts(self):
@@ -31,12 +36,16 @@ def account():
             for number, chunk in enumerate(cut(source, options)):
                 assert chunk.first == (number == 0)
                 sent = msgspec.msgpack.decode(msgspec.msgpack.encode(chunk), type=Chunk)
-                reading = read_chunk(sent, options)
-                result.stories += reading.stories
-                result.lines += [before + line for line in reading.lines]
-                result.skips += [(before + skip.line, skip.reason) for skip in reading.skips]
+                got = read_chunk(sent, options)
+                result.stories += got.stories
+                result.lines += [before + line for line in got.lines]
+                result.skips += [(before + skip.line, skip.reason) for skip in got.skips]
+                result.splits += got.splits
+                result.dropped.update(got.dropped_characters)
+                result.unused.update(got.unused_fields)
+                result.notices.update(got.notices)
                 result.chunks += 1
-                before += reading.line_count
+                before += got.line_count
         return result
 
     return run

@@ -31,7 +31,9 @@ def test_an_unclear_choice_lists_the_fields():
     record = {"title": "T", "story": "a", "content": "b"}
     with pytest.raises(StorytokError, match=r"record 1: .*'title', 'story', 'content'"):
         one(record)
-    assert one(record, text_field="content") == Story("b", meta={"title": "T", "story": "a"})
+    assert one(record, text_field="content") == Story(
+        "b", meta={"title": "T", "story": "a"}, brief={"title": "T"}
+    )
     assert one(record | {"content": None}).text == "a"
     with pytest.raises(StorytokError, match="Did you mean 'story'"):
         one(record, text_field="stroy")
@@ -71,7 +73,8 @@ def test_fields_that_mean_something_else_stay_metadata():
     with pytest.raises(StorytokError, match="--ignore-field part"):
         one(record)
     story = one(record, ignore_field="part,character")
-    assert story == Story("a", meta={key: record[key] for key in ("tags", "part", "character")})
+    assert story.meta == {key: record[key] for key in ("tags", "part", "character")}
+    assert (story.tags, story.part) == ((), None)
 
 
 @pytest.mark.parametrize(

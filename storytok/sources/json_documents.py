@@ -1,0 +1,143 @@
+"""A JSON file that is one list or object -> its records. A list need not fit in memory."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import ijson
+
+from storytok.config import ReadOptions
+from storytok.config.reading import listed
+from storytok.sources import limits
+from storytok.sources.field_names import SPLIT, STORY_NAMES, TALK_NAMES
+from storytok.sources.fields import unwrapped
+from storytok.sources.files import Content
+from storytok.sources.records import BadInput, Tally
+from storytok.sources.splits import split_named
+from storytok.story import control_name
+
+_LIST_NAMES = {*"stories tales data records items rows examples entries documents texts".split()}
+_STRING_OPENS = re.compile(rb'(?<=[\s{[,:])"[^\s,:\]}]')  # after a closing quote stands no letter
+# Python writes these and ijson cannot take them: it refuses NaN, and garbles half a character.
+_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
+_HALF = re.compile(rb"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..)|.)")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+
+
+def records(content: Content, options: ReadOptions) -> Iterator[Any]:
+    """Yield the records, and a `Tally` of whatever stood around them."""
+    is_list = content.head.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"[")
+    if is_list:
+        yield from _values(content, "item")
+        return
+    names = {control_name(name.split(".")[0]) for name in listed(options.text_field)} or STORY_NAMES
+    for value in _values(content, ""):
+        tally = Tally()
+        yield from _unpacked(value, names, tally)
+        if tally.dropped_characters:
+            yield tally
+
+
+def _values(content: Content, prefix: str) -> Iterator[Any]:
+    """ijson names no place in its errors, so it is fed a line at a time."""
+    values = ijson.sendable_list()
+    parser = ijson.items_coro(values, prefix, multiple_values=not prefix)
+    line, held = 1, 0
+    try:
+        for number, (data, size) in enumerate(content.pieces(_last_string_start)):
+            piece = bytes(memoryview(data)[:size])
+            piece = piece.removeprefix(codecs.BOM_UTF8) if number == 0 else piece
+            for text in _strict(piece).splitlines(keepends=True):
+                parser.send(text)
+                line += text.endswith(b"\n")
+            held = 0 if values else held + size
+            if held > limits.RECORD_BYTES:
+                raise limits.too_large("Save the stories as a plain list, or as JSON Lines.")
+            yield from values
+            values.clear()
+        parser.close()
+    except (ijson.JSONError, UnicodeDecodeError) as error:
+        yield from values
+        cause = error.args[0] if isinstance(error, ijson.JSONError) else "invalid bytes"
+        cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
+        cause = cause.partition("\n")[0].rpartition("error: ")[2].rstrip(".")
+        fix = "Name the file's --encoding" if "invalid bytes" in cause else "Mend it"
+        raise BadInput(
+            "broken JSON", f"broken or cut-off JSON: {cause} at line {line}. {fix}."
+        ) from None
+    yield from values
+
+
+def _last_string_start(data: bytearray) -> int:
+    """Cutting there keeps strings whole, which ijson would otherwise read again and again."""
+    at = len(data)
+    while (at := data.rfind(b'"', 0, at)) > 0:
+        if _STRING_OPENS.match(data, at):
+            return at
+    return 0
+
+
+def _strict(piece: bytes) -> bytes:
+    """Make NaN null, and a string with half a character an object, which no text can be."""
+
+    def mended(token: re.Match[bytes]) -> bytes:
+        if not token[1]:
+            return b"null"
+        half = _SURROGATE.search(token[1]) and next(filter(None, _HALF.findall(token[1])), None)
+        return b'{"half a character": "\\\\%s"}' % half if half else token[1]
+
+    if b"NaN" in piece or b"Infinity" in piece or _SURROGATE.search(piece):
+        return _STRING_OR_NAN.sub(mended, piece)
+    return piece
+
+
+def _unpacked(value: Any, names: Collection[str], tally: Tally) -> list[Any]:
+    """Return the records of {"stories": [...]} or {"id 1": {...}, ...}; else just `value`."""
+    if type(value) is not dict:
+        return [value]
+    try:
+        limits.check_nesting(value)
+    except BadInput as bad:
+        return [bad]
+    own = sum(len(v) for k, v in value.items() if type(v) is str and control_name(k) in names)
+    lists = {key: inner for key, inner in value.items() if _are_records(key, inner, names)}
+    if own and "stories" not in map(control_name, lists):
+        # A story may have notes or comments, and a collection may have a short "content".
+        if own >= sum(_text_length(record, names) for inner in lists.values() for record in inner):
+            return [value]
+        if unusual := [key for key in lists if control_name(key) not in _LIST_NAMES]:
+            cause = f"the object has a text, and more text in the list {unusual[0]!r}"
+            return [BadInput("no text", f"{cause}. Save the stories as a plain list.")]
+    if lists:
+        found = []
+        for key, inner in lists.items():
+            split = split_named(key) if len(lists) > 1 else None
+            found += unwrapped(inner, {SPLIT: split}, tally)
+        return unwrapped(found, {k: v for k, v in value.items() if k not in lists}, tally)
+    if any(control_name(key) in names and type(inner) is not dict for key, inner in value.items()):
+        return [value]
+    if value and all(_has_text(record, names) for record in value.values()):
+        return [{"id": key} | record for key, record in value.items()]
+    wrappers = [k for k, v in value.items() if type(v) is dict and control_name(k) in _LIST_NAMES]
+    if len(wrappers) == 1 and not _has_text(value, names):
+        return unwrapped(_unpacked(value.pop(wrappers[0]), names, tally), value, tally)
+    return [value]
+
+
+def _are_records(key: str, value: Any, names: Collection[str]) -> bool:
+    if type(value) is not list or control_name(key) in TALK_NAMES:
+        return False
+    if control_name(key) in ("stories", "tales") and control_name(key) not in names:
+        return bool(value)
+    return any(_has_text(record, names) and "role" not in record for record in value)
+
+
+def _has_text(record: Any, names: Collection[str]) -> bool:
+    return type(record) is dict and any(control_name(key) in names for key in record)
+
+
+def _text_length(record: Any, names: Collection[str]) -> int:
+    if type(record) is not dict:
+        return len(str(record))
+    return sum(len(str(text)) for key, text in record.items() if control_name(key) in names)

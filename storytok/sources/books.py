@@ -7,7 +7,7 @@ from collections.abc import Callable
 from storytok.sources import editions, wraps
 from storytok.sources.chapters import chapter_starts
 from storytok.sources.collector import Collector
-from storytok.sources.encodings import damaged_lines, decoded, undecodable
+from storytok.sources.encodings import damaged_lines, decoded, encoding_of, undecodable
 from storytok.sources.formats import stem_and_suffix
 from storytok.sources.records import DAMAGED_LINES, Book, Chunk, Skip
 from storytok.sources.works import work_of_file
@@ -20,15 +20,16 @@ _NO_CHAPTERS = (
 )
 
 
-def text_of(data: bytes, encoding: str | None, collector: Collector) -> str:
+def text_of(data: bytes, collector: Collector, transcoded_from: str | None = None) -> str:
     """Decode a book. Its damaged lines are left empty, and together they are one bad record."""
-    text = decoded(data, encoding)
+    text = decoded(data, "utf-8" if transcoded_from else collector.options.encoding)
     if "\r" in text:
         text = re.sub("\r\n?", "\n", text)
     if not (damaged := damaged_lines(text)):
         return text
+    name = transcoded_from or collector.options.encoding or encoding_of(data)
     lost = sum(map(len, damaged.values()))
-    bad = undecodable(f"line {min(damaged) + 1}", collector.options.encoding)
+    bad = undecodable(f"line {min(damaged) + 1}", name)
     if 2 * lost > len(text):  # more likely another encoding than damage
         raise bad
     more = f" So do {len(damaged) - 1} later lines." if len(damaged) > 1 else ""

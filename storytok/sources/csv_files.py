@@ -24,7 +24,8 @@ _QUOTING = 'Put a cell with delimiters, line breaks or quotes in "quotes", and d
 
 
 def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
-    content.to_utf8(options.encoding or encoding_of(content.head))
+    encoding = options.encoding or encoding_of(content.head)
+    content.to_utf8(encoding)
     lines = io.StringIO(content.head.decode("utf-8-sig", "replace"), newline="\n").readlines()
     names = set(map(control_name, listed(options.text_field))) or STORY_NAMES
     table = find_table(lines, "\t,;|" if template.format == "tsv" else ",;\t|", names)
@@ -53,7 +54,7 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
     for data, size in content.pieces(whole_rows):
         if quoted is None and size == len(data):  # the file's end
             settle_quoting(data.rstrip(b"\n") + b"\n")
-        chunk = replace(template, table=replace(table, quoted=bool(quoted)))
+        chunk = replace(template, table=replace(table, quoted=bool(quoted)), encoding=encoding)
         yield content.chunk(chunk, start, data, size)
         start, above = start + size, 0
 
@@ -78,7 +79,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         try:
             cells = [cell.strip(padding) for cell in next(rows)]
             if damaged and any(map(_UNDECODED.search, cells)):
-                raise undecodable("it", collector.options.encoding)
+                raise undecodable("it", chunk.encoding)
             _add_row(cells, table.columns, keys, line, collector)
         except csv.Error as error:
             cause = str(error).replace("unexpected end of data", "a quote is never closed")

@@ -35,7 +35,7 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
-    page = parse(books.text_of(data, collector.options.encoding, collector))
+    page = parse(books.text_of(data, collector))
     book = Book()
     if page is not None:
         if title := " ".join(page.xpath("string((//title[not(ancestor::svg)])[1])").split()):

@@ -33,7 +33,7 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
 
 
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
-    text = books.text_of(data, collector.options.encoding, collector)
+    text = books.text_of(data, collector)
     numbers: list[int] = []
     book = Book(numbers=numbers)
     if front := _FRONT_MATTER.match(text):

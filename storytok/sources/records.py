@@ -72,6 +72,7 @@ class Chunk(msgspec.Struct, frozen=True, omit_defaults=True):
     # What ends a record. A range with one was cut blind, and holds the records that start in it.
     terminator: bytes = b""
     table: Table | None = None
+    encoding: str | None = None  # that the file had, where that is settled; `data` is UTF-8
     work: str | None = None
     part: int | None = None
     fault: Skip | None = None  # why the source cannot be read from here on

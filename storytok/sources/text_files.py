@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from storytok.config import ReadOptions
 from storytok.config.reading import unescaped
 from storytok.sources import books
@@ -21,6 +23,8 @@ _HEADER_NAMES = ("Features:", "Words:", "Summary:", "Random sentence:", "Story:"
 
 def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chunk]:
     encoding = options.encoding or encoding_of(content.head)
+    if options.encoding or not is_utf8(encoding):
+        template = replace(template, encoding=encoding)
     separator = unescaped(options.separator or "").encode()
     content.to_utf8(encoding, unify_line_ends=b"\n" in separator and b"\r" in content.head)
     if not separator and _END_OF_TEXT in content.head:
@@ -37,15 +41,14 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     options = collector.options
     separator = chunk.terminator or unescaped(options.separator or "").encode()
     if separator or not chunk.first or _END_OF_TEXT in data:
-        return _read_separated(data, separator or _END_OF_TEXT, collector)
-    # A chunk that carries data is UTF-8 by now. A range may turn out otherwise past its head.
-    told = options.encoding and (chunk.data is not None or is_utf8(options.encoding))
-    text = books.text_of(data, "utf-8" if told else None, collector)
+        return _read_separated(data, separator or _END_OF_TEXT, chunk, collector)
+    # The content is UTF-8 by now, unless only its head looked so and it turns out otherwise.
+    text = books.text_of(data, collector, transcoded_from=chunk.encoding)
     books.read_plain(text, chunk, collector)
     return 0
 
 
-def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
+def _read_separated(data: bytes, separator: bytes, chunk: Chunk, collector: Collector) -> int:
     pieces = data.split(separator)
     # After the last separator there is a story, or only the end of its line.
     tail = b"" if pieces[-1].strip() else pieces.pop()
@@ -57,7 +60,7 @@ def _read_separated(data: bytes, separator: bytes, collector: Collector) -> int:
             # Spaces beside a separator are its own; those that open a line are the story's.
             text = piece.strip(b" ").strip(b"\r\n").decode()
         except UnicodeDecodeError:
-            collector.reject(story_line, undecodable("the story", collector.options.encoding))
+            collector.reject(story_line, undecodable("the story", chunk.encoding))
             continue
         if separator == _END_OF_RUN:
             collector.add_text(text + "</s>" if "<s>" in text[:16] else text, {}, story_line)

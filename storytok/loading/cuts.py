@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 
 from storytok.jit import kernel
 from storytok.text import marks
+from storytok.text.abbreviations import LONGEST_GUESSED_TITLE
+from storytok.text.scripts import THAI_AND_LAO
 
 # The role of a character.
 OTHER = 0
@@ -30,7 +32,6 @@ WIDE_OPENER = 10  # a QUOTE that opens even then, after a WIDE_END
 UNMARKED = 11  # of a script that ends its sentences with a space alone
 DASH = 12  # the word after it tells whether a sentence opens
 
-_LONGEST_TITLE = 3  # Mr, Mrs, Dr, St, an initial
 _FIRST_REACH = 48  # tokens searched for a sentence's end, before half the row is
 _CONTEXT = 12  # tokens read on each side of the search
 _ENDLESS_CHARACTER = 32  # with no character's start in so many tokens, a longer row won't help
@@ -51,22 +52,22 @@ class Alphabet(NamedTuple):
 
 @cache
 def _roles() -> NDArray[np.uint8]:
-    by_category = {"Lu": CAPITAL, "Ll": FOLLOWER, "Zs": SPACE, "Pe": CLOSER, "Zl": NEWLINE}
+    by_category = {"Lu": CAPITAL, "Ll": FOLLOWER, "Zs": SPACE, "Pe": CLOSER}
     categories = map(unicodedata.category, map(chr, range(0x10000)))
     roles = np.array([by_category.get(category, OTHER) for category in categories], np.uint8)
-    roles[0x0E00:0x0F00] = UNMARKED  # Thai and Lao
+    roles[THAI_AND_LAO[0] : THAI_AND_LAO[1] + 1] = UNMARKED
     roles[0x10D0:0x1100] = OTHER  # Georgian opens sentences with what Unicode calls small letters
     for characters, role in (
-        (",;:，、；：،", FOLLOWER),
+        (marks.COMMAS + marks.COLONS, FOLLOWER),
         ("\t", SPACE),
-        ("\n\r\u2029", NEWLINE),
+        (marks.LINE_BREAKS + "\r", NEWLINE),
         (marks.SENTENCE_ENDS, END),
-        (".", PERIOD),
-        ("。！？｡．", WIDE_END),
-        (marks.TWO_WAY_QUOTES + "_*", QUOTE),
+        (marks.FULL_STOP, PERIOD),
+        (marks.WIDE_SENTENCE_ENDS + marks.WIDE_FULL_STOP, WIDE_END),
+        (marks.TWO_WAY_QUOTES + marks.EMPHASIS, QUOTE),
         (marks.OPENING_QUOTES, OTHER),
         (marks.CLOSING_QUOTES + "”»", CLOSER),
-        ("“‘", WIDE_OPENER),
+        (marks.WIDE_OPENING_QUOTES, WIDE_OPENER),
         (marks.DIALOGUE_DASHES, DASH),
     ):
         roles[[ord(character) for character in characters]] = role
@@ -117,7 +118,7 @@ def _last_starts(
                     sentence = pending
                 if spaced:
                     word = pending
-            if role == PERIOD and not spaced and 0 < title_length <= _LONGEST_TITLE:
+            if role == PERIOD and not spaced and 0 < title_length <= LONGEST_GUESSED_TITLE:
                 ending = OTHER
             elif not closes:
                 ending = role if PERIOD <= role <= WIDE_END or role == UNMARKED else OTHER

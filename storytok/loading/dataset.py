@@ -46,18 +46,7 @@ class StoryDataset(Dataset[Row]):
         temperature: float = 1.0,
         mix: Mix = "languages",
     ) -> None:
-        options = RowOptions.checked(
-            folder,
-            seq_len=seq_len,
-            packing=packing,
-            seed=seed,
-            control_dropout=control_dropout,
-            control_loss=control_loss,
-            languages=languages,
-            tags=tags,
-            temperature=temperature,
-            mix=mix,
-        )
+        options = RowOptions.checked(locals())
         corpus = Corpus.open(folder, split)
         self._rows = Rows(corpus, options)
         corpus.hold_if_small()

@@ -83,18 +83,7 @@ class StoryLoader(DataLoader[Batch]):
         **loader_options: Any,
     ) -> None:
         _check_loader_options(loader_options)
-        options = RowOptions.checked(
-            folder,
-            seq_len=seq_len,
-            packing=packing,
-            seed=seed,
-            control_dropout=control_dropout,
-            control_loss=control_loss,
-            languages=languages,
-            tags=tags,
-            temperature=temperature,
-            mix=mix,
-        )
+        options = RowOptions.checked(locals())
         corpus = Corpus.open(folder, split)
         self._rows = Rows(corpus, options)
         shuffle = corpus.is_train if shuffle is None else bool(shuffle)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Literal
+from typing import Any, Literal
 
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, redacted
@@ -35,22 +35,12 @@ class RowOptions:
     temperature: float
 
     @staticmethod
-    def checked(
-        datasets: Datasets,
-        *,
-        seq_len: int,
-        packing: Packing,
-        seed: int,
-        control_dropout: Dropout,
-        control_loss: bool,
-        languages: Languages | None,
-        tags: Tags | None,
-        temperature: float,
-        mix: Mix,
-    ) -> "RowOptions":
-        check_known("packing", packing, ("stories", "stream", "padded"))
+    def checked(given: Mapping[str, Any]) -> "RowOptions":
+        """Take the arguments of `StoryLoader` or `StoryDataset`, by name."""
+        datasets, languages, tags, mix = (given[n] for n in ("folder", "languages", "tags", "mix"))
+        check_known("packing", given["packing"], ("stories", "stream", "padded"))
         check_known("mix", mix, ("languages", "datasets"))
-        temperature = _positive("temperature", temperature)
+        temperature = _positive("temperature", given["temperature"])
         if isinstance(datasets, Mapping) + isinstance(languages, Mapping) + (temperature != 1) > 1:
             raise StorytokError(
                 "Ask for one mixture at a time: weights for datasets, weights for languages, "
@@ -64,11 +54,11 @@ class RowOptions:
         elif isinstance(languages, Mapping):
             mix, weights = "languages", [_weight(*item) for item in sorted(languages.items())]
         return RowOptions(
-            seq_len=whole_number("seq_len", seq_len, least=2),
-            packing=packing,
-            seed=whole_number("seed", seed),
-            control_dropout=_dropout(control_dropout),
-            control_loss=bool(control_loss),
+            seq_len=whole_number("seq_len", given["seq_len"], least=2),
+            packing=given["packing"],
+            seed=whole_number("seed", given["seed"]),
+            control_dropout=_dropout(given["control_dropout"]),
+            control_loss=bool(given["control_loss"]),
             languages=None if languages is None else sorted(set(_listed(languages))),
             tags={
                 control_name(kind): sorted({control_name(value) for value in _listed(values)})

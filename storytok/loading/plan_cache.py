@@ -19,7 +19,7 @@ from storytok.loading import bins, cuts, plan, planning
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import RowOptions
 from storytok.loading.plan import BLOCK, SEGMENT, Plan
-from storytok.paths import cache_folder
+from storytok.paths import cache_folder, replacing
 from storytok.text import marks
 
 _HEADER = np.dtype([("digest", "S16"), ("lengths", "<i8", (len(Plan._fields),))])
@@ -72,15 +72,10 @@ def _digest(arrays: Plan) -> str:
 
 
 def _write(path: Path, arrays: Plan) -> None:
-    partial = path.with_suffix(f".{os.urandom(8).hex()}.partial")
     header = np.array((_digest(arrays), [len(array) for array in arrays]), _HEADER)
-    try:
-        with partial.open("wb") as file:
-            for array in (header, *arrays):
-                file.write(array.reshape(-1).view(np.uint8).data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as partial, partial.open("wb") as file:
+        for array in (header, *arrays):
+            file.write(array.reshape(-1).view(np.uint8).data)
 
 
 def _read(path: Path, kinds: int) -> tuple[Plan, str] | None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from storytok.errors import StorytokError
+from storytok.errors import StorytokError, check_format_version
 
 FORMAT_VERSION = 1
 # What a setting's difference means, where its value is a hash.
@@ -34,11 +34,7 @@ def load_state(
     """Return the saved epoch and step, if they mean the same under `settings`."""
     try:
         version = msgspec.convert(saved, _Version).format_version
-        if version > FORMAT_VERSION:
-            raise StorytokError(
-                f"This loader state has format version {version}, and this storytok reads up to "
-                f"{FORMAT_VERSION}. Upgrade storytok."
-            )
+        check_format_version("This loader state", version, FORMAT_VERSION)
         state = msgspec.convert(saved, _State)
         then = msgspec.json.decode(state.fingerprint, type=dict[str, Any])
     except msgspec.DecodeError as error:

@@ -1,8 +1,13 @@
 """Shards to rows to batches.
 
-`corpus` opens the datasets. `planning` decides once which stretches of tokens make up each row,
-with `cuts` and `bins`, and `plan_cache` keeps the result. `order` says which row stands at each
-position of an epoch, `fill` writes rows, and `dataset` and `loader` hand them to PyTorch.
+| Step | Files |
+|---|---|
+| Open the datasets | `corpus`, `stretch`, `files` |
+| Plan once what each row holds | `planning`, with `parts`, `gaps`, `stream` and `balance`; `plan` |
+| ... where to cut, and what to restate | `boundaries`, `cuts`, `bins`, `briefs`, `chapters` |
+| Order the rows of an epoch | `shuffle`, `order`, `schedule`, `passes`, `state` |
+| Write a batch | `rows`, with `spans`, `hiding` and `fill` |
+| Hand it to PyTorch | `loader`, `dataset`, `batch`, `collating` |
 """
 
 from storytok.loading.batch import Batch

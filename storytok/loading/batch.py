@@ -1,12 +1,16 @@
 """A batch, and the other shapes that training loops want it in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import torch
 
-from storytok.loading.fill import IGNORE
+from storytok.loading.fill import IDS, IGNORE, LABELS, POSITIONS
+from storytok.loading.rows import Filled
+
+_FLASH_KEYS = "cu_seq_lens_q", "cu_seq_lens_k", "max_length_q", "max_length_k"
 
 
 class Constant(int):
@@ -18,13 +22,33 @@ class Constant(int):
     cuda = cpu = pin_memory = to
 
 
+_NO_CACHE = Constant(False)
+
+
 class Batch(dict[str, Any]):
     """The arguments of a `transformers` causal model: `model(**batch).loss`.
 
     `input_ids`, `labels` (unshifted, -100 where there is no target) and `position_ids` are int64
-    and have the shape (rows, length). Packed batches add `use_cache=False`, without which
-    `transformers` lets the stories of a row see each other; padded ones add `attention_mask`.
+    and have the shape (rows, length). Packed batches add `use_cache=False` and the stories' bounds
+    for flash attention, without which `transformers` lets the stories of a row see each other.
+    Padded ones add `attention_mask`.
     """
+
+    was_unpacked = False  # see `_FlashLengths`
+
+    def __iter__(self) -> Iterator[str]:
+        """Defined so that `**batch` calls `keys`."""
+        return super().__iter__()
+
+    def keys(self) -> Any:
+        self.was_unpacked = True
+        return super().keys()
+
+    def keep_apart(self, bounds: torch.Tensor, longest: int) -> None:
+        """Add the arguments that keep packed stories from seeing each other."""
+        self["use_cache"] = _NO_CACHE
+        self["cu_seq_lens_q"] = self["cu_seq_lens_k"] = bounds
+        self["max_length_q"] = self["max_length_k"] = Constant(longest)
 
     @cached_property
     def num_targets(self) -> int:
@@ -54,16 +78,8 @@ class Batch(dict[str, Any]):
 
     def flash_lengths(self) -> dict[str, Any]:
         """Return the stories' bounds in the flattened batch, under `transformers`' names."""
-        positions = self["position_ids"].flatten()
-        starts = (positions == 0).nonzero().flatten()
-        bounds = torch.cat([starts, starts.new_tensor([len(positions)])]).int()
-        longest = int(positions.max()) + 1
-        return {
-            "cu_seq_lens_q": bounds,
-            "cu_seq_lens_k": bounds,
-            "max_length_q": longest,
-            "max_length_k": longest,
-        }
+        bounds, longest = story_bounds(self["position_ids"])
+        return _FlashLengths(self, (bounds, bounds, longest, longest))
 
     def _map(self, move: Callable[[torch.Tensor], torch.Tensor]) -> "Batch":
         moved = Batch(
@@ -71,3 +87,41 @@ class Batch(dict[str, Any]):
         )
         moved.num_targets = self.num_targets  # counting on a GPU would stall it
         return moved
+
+
+class _FlashLengths(dict[str, Any]):
+    """In `model(**batch, **lengths)` it leaves out what the batch has given: Python would refuse
+    an argument that comes twice."""
+
+    def __init__(self, batch: Batch, values: tuple[Any, ...]) -> None:
+        super().__init__(zip(_FLASH_KEYS, values, strict=True))
+        self._batch = batch
+
+    def __iter__(self) -> Iterator[str]:
+        return super().__iter__()
+
+    def keys(self) -> Any:
+        given = self._batch if self._batch.was_unpacked else ()
+        self._batch.was_unpacked = False
+        return dict.fromkeys(key for key in self if key not in given).keys()
+
+
+def story_bounds(position_ids: torch.Tensor) -> tuple[torch.Tensor, int]:
+    """Return where stories start in the flattened batch and where it ends, and the longest."""
+    positions = position_ids.flatten()
+    starts = (positions == 0).nonzero().flatten()
+    return torch.cat([starts, starts.new_tensor([len(positions)])]).int(), int(positions.max()) + 1
+
+
+def tensors_of(filled: Filled, is_padded: bool) -> dict[str, torch.Tensor]:
+    out = filled.out
+    tensors = {
+        "input_ids": torch.from_numpy(out[IDS]),
+        "labels": torch.from_numpy(out[LABELS]),
+        "position_ids": torch.from_numpy(out[POSITIONS]),
+    }
+    if is_padded:
+        # A row of padding attends to its first token, since attending to nothing gives NaN.
+        mask = np.arange(out.shape[2]) < np.maximum(1, filled.lengths)[:, None]
+        tensors["attention_mask"] = torch.from_numpy(mask.astype(np.int64))
+    return tensors

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -11,12 +11,16 @@ import xxhash
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
+from storytok.kinds import MARKER
+from storytok.loading.boundaries import Alphabet
 from storytok.loading.files import Files
 from storytok.loading.options import Datasets
 from storytok.paths import is_url, redacted
 from storytok.shards import Shards, cache
-from storytok.shards.index import index_fault
+from storytok.shards.index import Origin, index_fault
 from storytok.shards.manifest import TRAIN
+from storytok.tokenizer import Tokenizer
+from storytok.tokenizer.brief_ids import BriefIds
 
 SHARDS_AT_A_TIME = 4  # of a remote dataset, whose local cache holds only a few
 _OPEN_REMOTE = 2 * SHARDS_AT_A_TIME  # an open copy of a remote shard keeps its room on the disk
@@ -40,6 +44,7 @@ class Corpus:
         self.first_story = np.cumsum([0, *(entry.stories for entry in entries)])
         self.dtype = self.datasets[0].dtype
         self.vocab_size = self.datasets[0].manifest.vocab_size
+        self.format_version = max(dataset.manifest.format_version for dataset in datasets)
         self.is_train = self.datasets[0].split == TRAIN
         self.languages = sorted({lang for dataset in self.datasets for lang in dataset.languages})
         self.remote = any(is_url(dataset.folder) for dataset in self.datasets)
@@ -72,22 +77,48 @@ class Corpus:
         folders = ", ".join(redacted(dataset.folder) for dataset in self.datasets)
         return f"the {self.datasets[0].split} split of {folders}"
 
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.datasets[0].tokenizer
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the content, wherever it lies."""
+        return self._hash(".bin", ".npy")
+
+    @property
+    def names_fingerprint(self) -> str:
+        """A hash of the stories' works and parts."""
+        return self._hash(".json")
+
+    def _hash(self, *suffixes: str) -> str:
         content = xxhash.xxh3_64()
         for dataset in self.datasets:
             files = dataset.manifest.files
             content.update(repr((dataset.manifest.tokenizer_hash, dataset.languages)).encode())
             for entry in dataset.entries:
-                for suffix in (".bin", ".npy"):
+                for suffix in suffixes:
                     content.update(files[entry.name + suffix].xxh3.encode())
         return content.hexdigest()
 
     @cached_property
     def controls(self) -> Mapping[str, Mapping[str, int]]:
-        controls = self.datasets[0].tokenizer.controls
-        return {kind: dict(values) for kind, values in controls.items()}
+        """Ids by kind and value. A brief's markers are left out."""
+        controls = self.tokenizer.controls
+        markers = MARKER if self.brief_ids else None
+        return {kind: dict(values) for kind, values in controls.items() if kind != markers}
+
+    @property
+    def whole_story_kinds(self) -> Collection[str]:
+        return self.brief_ids.kinds if self.brief_ids else ()
+
+    @cached_property
+    def brief_ids(self) -> BriefIds | None:
+        return self.tokenizer.brief_ids
+
+    @cached_property
+    def alphabet(self) -> Alphabet:
+        return Alphabet.of(self.tokenizer.piece_bytes)
 
     @cached_property
     def kind_of(self) -> NDArray[np.uint16]:
@@ -126,9 +157,31 @@ class Corpus:
                 "to a local disk."
             )
 
-    def tokens(self, shard: int) -> NDArray[Any]:
+    def tokens(self, shards: Sequence[int]) -> NDArray[Any]:
+        """Return the tokens of shards in a row, checked: kernels look each up in tables."""
+        first_token = self.first_token[shards[0] : shards[-1] + 2]
+        if self.held is not None:
+            tokens = self.held[first_token[0] : first_token[-1]]
+        elif len(shards) == 1:
+            tokens = self._mapped(shards[0])
+        else:
+            tokens = np.empty(first_token[-1] - first_token[0], self.dtype)
+            for shard, start in zip(shards, first_token - first_token[0], strict=False):
+                mapped = self._mapped(shard)
+                tokens[start : start + len(mapped)] = mapped
+        tokens.flags.writeable = False  # as a mapped file is, so that kernels compile once
+        return tokens
+
+    def _mapped(self, shard: int) -> NDArray[Any]:
         position, number = self.shards[shard]
-        return self.datasets[position].tokens(number)
+        tokens = self.datasets[position].tokens(number)
+        self.datasets[position].check_ids(tokens, number)
+        return tokens
+
+    def origin(self, story: int) -> Origin:
+        position = self.shards[self.first_story.searchsorted(story, side="right") - 1][0]
+        first = self.first_story[self.shards.index((position, 0))]
+        return self.datasets[position].origin(story - int(first))
 
     def index(self, shard: int) -> NDArray[np.void]:
         """Return a shard's index, checked: kernels trust the positions in it."""

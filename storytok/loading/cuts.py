@@ -1,205 +1,134 @@
-"""Where to cut a story that is longer than a row, and which controls to restate after the cut.
+"""Where to cut a story that is longer than a row, and which controls hold at a cut."""
 
-Cuts are judged on the text's characters, not on pieces, since a tokenizer may split a full stop
-into bytes or join it to a quotation mark.
-"""
-
-import unicodedata
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import kernel
-from storytok.text import marks
-from storytok.text.abbreviations import LONGEST_GUESSED_TITLE
-from storytok.text.scripts import THAI_AND_LAO
+from storytok.jit import helper, in_place_kernel
+from storytok.loading.boundaries import CHARACTER, SENTENCE, WORD, Alphabet, mark_starts
+from storytok.loading.shuffle import scramble
 
-# The role of a character.
-OTHER = 0
-CAPITAL = 1
-FOLLOWER = 2  # opens no sentence: a small letter, a comma
-SPACE = 3
-NEWLINE = 4
-PERIOD = 5  # may end an abbreviation instead
-END = 6
-WIDE_END = 7  # needs no space after it
-CLOSER = 8
-QUOTE = 9  # closes when it touches the end of a sentence, else opens
-WIDE_OPENER = 10  # a QUOTE that opens even then, after a WIDE_END
-UNMARKED = 11  # of a script that ends its sentences with a space alone
-DASH = 12  # the word after it tells whether a sentence opens
+Numbers = NDArray[np.int64]
 
 _FIRST_REACH = 48  # tokens searched for a sentence's end, before half the row is
-_CONTEXT = 12  # tokens read on each side of the search
 _ENDLESS_CHARACTER = 32  # with no character's start in so many tokens, a longer row won't help
 
 
-class Alphabet(NamedTuple):
-    """The text of id i is `text[offsets[i] : offsets[i + 1]]`; `roles` is by code point."""
+@in_place_kernel
+def cut_stories(
+    cuts: Numbers,
+    tokens: NDArray[Any],
+    stories: NDArray[np.void],
+    seq_len: int,
+    context: int,
+    most_waste: int,
+    kind_of: NDArray[np.uint16],
+    alphabet: Alphabet,
+    found: NDArray[np.uint8],
+    seen: Numbers,
+) -> tuple[int, int]:
+    """Cut `stories` into parts that fit a row, each at the last sentence end that does.
 
-    text: NDArray[np.uint8]
-    offsets: NDArray[np.int64]
-    roles: NDArray[np.uint8]
+    A part that would leave more than `most_waste` tokens of its row unused ends near the row's
+    middle instead, to share a row with another. `found` and `seen` are scratch, with an entry
+    for each column and each kind.
 
-    @staticmethod
-    def of(piece_bytes: Sequence[bytes]) -> "Alphabet":
-        offsets = np.cumsum([0, *map(len, piece_bytes), 0])  # ids past the last have no text
-        return Alphabet(np.frombuffer(b"".join(piece_bytes), np.uint8), offsets, _roles())
-
-
-@cache
-def _roles() -> NDArray[np.uint8]:
-    by_category = {"Lu": CAPITAL, "Ll": FOLLOWER, "Zs": SPACE, "Pe": CLOSER}
-    categories = map(unicodedata.category, map(chr, range(0x10000)))
-    roles = np.array([by_category.get(category, OTHER) for category in categories], np.uint8)
-    roles[THAI_AND_LAO[0] : THAI_AND_LAO[1] + 1] = UNMARKED
-    roles[0x10D0:0x1100] = OTHER  # Georgian opens sentences with what Unicode calls small letters
-    for characters, role in (
-        (marks.COMMAS + marks.COLONS, FOLLOWER),
-        ("\t", SPACE),
-        (marks.LINE_BREAKS + "\r", NEWLINE),
-        (marks.SENTENCE_ENDS, END),
-        (marks.FULL_STOP, PERIOD),
-        (marks.WIDE_SENTENCE_ENDS + marks.WIDE_FULL_STOP, WIDE_END),
-        (marks.TWO_WAY_QUOTES + marks.EMPHASIS, QUOTE),
-        (marks.OPENING_QUOTES, OTHER),
-        (marks.CLOSING_QUOTES + "”»", CLOSER),
-        (marks.WIDE_OPENING_QUOTES, WIDE_OPENER),
-        (marks.DIALOGUE_DASHES, DASH),
-    ):
-        roles[[ord(character) for character in characters]] = role
-    return roles
-
-
-@kernel
-def _last_starts(
-    tokens: NDArray[Any], begin: int, lowest: int, highest: int, end: int, alphabet: Alphabet
-) -> tuple[int, int, int]:
-    """Return the last starts of a sentence, a word and a character in `lowest..highest`, or -1.
-
-    The tokens in `begin..end` may be read. A start lies before the controls that stand there.
+    Writes the story, the position and the size of the next part's opening for each cut, until
+    `cuts` is full. Returns their number, and the story that cannot be cut or -1.
     """
-    text, offsets, roles = alphabet
-    sentence = word = character = -1
-    pending = -1  # a start that only white space has followed so far
-    ending = OTHER  # the mark that the text ends in, closers and white space aside
-    spaced = dashed = False
-    newlines = title_length = code = missing_bytes = 0
-    start = max(begin, lowest - _CONTEXT)
-    for position in range(start, min(end, highest + _CONTEXT)):
-        token: Any = min(np.int64(tokens[position]), len(offsets) - 2)
-        if offsets[token] == offsets[token + 1]:
-            continue
-        if text[offsets[token]] >> 6 != 0b10 and lowest <= start <= highest:
-            character, pending = start, pending if dashed else start
-        start = position + 1
-        for byte_position in range(offsets[token], offsets[token + 1]):
-            byte: Any = np.int64(text[byte_position])
-            if byte >> 6 == 0b10:
-                code, missing_bytes = code << 6 | byte & 0x3F, missing_bytes - 1
-            else:
-                missing_bytes = (byte >= 0xC0) + (byte >= 0xE0) + (byte >= 0xF0)
-                code = byte & 0x7F >> missing_bytes
-            if missing_bytes:
-                continue
-            role: Any = np.int64(roles[code]) if code < len(roles) else OTHER
-            if role == SPACE or role == NEWLINE:  # noqa: SIM109
-                spaced, newlines = True, newlines + (role == NEWLINE and code != 0x0D)
-                continue
-            if role == DASH and spaced and not newlines:
-                dashed = True
-                continue
-            closes = not newlines and _closes(role, ending, spaced)
-            if pending >= 0:
-                if not closes and _opens_sentence(role, ending, spaced, newlines):
-                    sentence = pending
-                if spaced:
-                    word = pending
-            if role == PERIOD and not spaced and 0 < title_length <= LONGEST_GUESSED_TITLE:
-                ending = OTHER
-            elif not closes:
-                ending = role if PERIOD <= role <= WIDE_END or role == UNMARKED else OTHER
-            if role == CAPITAL:
-                title_length = 1
-            else:
-                in_title = title_length and role == FOLLOWER and not spaced
-                title_length = title_length + 1 if in_title else 0
-            pending, spaced, dashed, newlines = -1, False, False, 0
-    return sentence, word, character
+    count = 0
+    for number in range(len(stories)):
+        story = stories[number]
+        text, end = story["text"], story["end"]
+        start = scanned = text - 1  # BOS is the first part's first token
+        room, kinds_in_force = seq_len - story["head"] + 1, 0
+        while end - start > room:
+            if count == len(cuts):
+                return count, -1
+            cut = _find_cut(found, tokens, text - 1, start, start + room, end, alphabet)
+            if cut < 0:
+                return count, number
+            if start + room - cut > most_waste:
+                highest = start + room * (40 + scramble(cut) % 32) // 100
+                lowest = max(start + room // 4, text + 1)
+                mark_starts(found, tokens, text - 1, lowest, highest, end, alphabet)
+                earlier = _last(found, lowest, highest, SENTENCE)
+                cut = cut if earlier < 0 else earlier
+            shown_from = max(text, cut - context)
+            for position in range(max(text, scanned), shown_from):
+                kind = kind_of[tokens[np.uint64(position)]]
+                if kind and seen[kind] != number:
+                    seen[kind], kinds_in_force = number, kinds_in_force + 1
+            opening = 1 + story["restated_length"] + kinds_in_force + cut - shown_from
+            cuts[count, 0], cuts[count, 1], cuts[count, 2] = number, cut, opening
+            start, scanned, room, count = cut, shown_from, seq_len - opening, count + 1
+    return count, -1
 
 
-@kernel
-def _closes(role: int, ending: int, spaced: bool) -> bool:
-    touching = role == QUOTE or (role == WIDE_OPENER and ending != WIDE_END)
-    return role == CLOSER or (touching and not spaced)
-
-
-@kernel
-def _opens_sentence(role: int, ending: int, spaced: bool, newlines: int) -> bool:
-    if newlines > 1 or (newlines == 1 and ending != OTHER):
-        return True
-    if role == FOLLOWER or PERIOD <= role <= WIDE_END:
-        return False
-    return newlines == 1 or ending == WIDE_END or (spaced and ending != OTHER)
-
-
-@kernel
+@helper
 def _find_cut(
-    tokens: NDArray[Any], begin: int, start: int, limit: int, end: int, alphabet: Alphabet
+    found: NDArray[np.uint8],
+    tokens: NDArray[Any],
+    begin: int,
+    start: int,
+    limit: int,
+    end: int,
+    alphabet: Alphabet,
 ) -> int:
     """Return where the part of the story `begin..end` that opens at `start` ends, or -1."""
     first = max(start, begin + 1) + 1  # BOS alone is no row
     middle = max(first, (start + limit) // 2)
-    near = max(middle, limit - _FIRST_REACH)
-    sentence, word, character = _last_starts(tokens, begin, near, limit, end, alphabet)
-    if sentence < 0 and middle < near:
-        sentence, word, character = _last_starts(tokens, begin, middle, limit, end, alphabet)
-    if sentence >= 0:
-        return sentence
-    if word >= 0:
-        return word
-    if character < 0:
-        character = _last_starts(tokens, begin, first, limit, end, alphabet)[2]
-    if character < 0 and limit - start >= _ENDLESS_CHARACTER:
-        return limit
-    return character
+    for lowest in (max(middle, limit - _FIRST_REACH), middle):
+        mark_starts(found, tokens, begin, lowest, limit, end, alphabet)
+        cut = _last(found, lowest, limit, SENTENCE)
+        if cut >= 0:
+            return cut
+    for level in (WORD, CHARACTER):
+        cut = _last(found, middle, limit, level)
+        if cut >= 0:
+            return cut
+    mark_starts(found, tokens, begin, first, limit, end, alphabet)
+    cut = _last(found, first, limit, CHARACTER)
+    return limit if cut < 0 and limit - start >= _ENDLESS_CHARACTER else cut
 
 
-@kernel
-def cut_stories(
-    tokens: NDArray[Any],
-    starts: NDArray[np.int64],
-    lengths: NDArray[np.int64],
-    seq_len: int,
-    kind_of: NDArray[np.uint16],
-    kinds: int,
-    alphabet: Alphabet,
-) -> tuple[list[int], int]:
-    """Cut stories into parts that fit `seq_len` with CONT and the controls in force.
+@helper
+def _last(found: NDArray[np.uint8], lowest: int, highest: int, level: int) -> int:
+    for position in range(highest, lowest - 1, -1):
+        if found[position - lowest] >= level:
+            return position
+    return -1
 
-    Returns a flat list with `2 + kinds` numbers a cut: the story, the position, and the id in
-    force for each kind (-1 for none); and the first story that cannot be cut, or -1.
+
+def controls_in_force(
+    tokens: NDArray[Any], texts: Numbers, positions: Numbers, kind_of: NDArray[np.uint16]
+) -> NDArray[np.int32]:
+    """Return the last id of each kind in each `texts[n]..positions[n]`, or -1.
+
+    Positions that follow each other in one story take one walk through it.
     """
-    cuts = [0 for _ in range(0)]
-    in_force = np.empty(kinds + 1, np.int64)  # entry 0 takes the text, which spares a branch
-    for story in range(len(starts)):
-        begin = start = starts[story]
-        end, room = begin + lengths[story], seq_len
-        in_force.fill(-1)
-        while end - start > room:
-            cut = _find_cut(tokens, begin, start, start + room, end, alphabet)
-            if cut < 0:
-                return cuts, story
-            for token in tokens[start:cut]:
-                if token < len(kind_of):  # a damaged id is reported when it is loaded
-                    in_force[kind_of[token]] = token
-            cuts.append(story)
-            cuts.append(cut)
-            start, room = cut, seq_len - 1
-            for control in in_force[1:]:
-                cuts.append(control)
-                room -= control >= 0
-    return cuts, -1
+    in_force = np.full((len(texts), 1 + int(kind_of.max())), -1, np.int32)
+    if len(texts):
+        _note_controls(in_force, tokens, texts.copy(), positions.copy(), kind_of)
+    return in_force[:, 1:]
+
+
+@in_place_kernel
+def _note_controls(
+    in_force: NDArray[np.int32],
+    tokens: NDArray[Any],
+    texts: Numbers,
+    positions: Numbers,
+    kind_of: NDArray[np.uint16],
+) -> None:
+    for line in range(len(texts)):
+        start = texts[line]
+        if line and start == texts[line - 1]:
+            start = positions[line - 1]
+            for kind in range(in_force.shape[1]):
+                in_force[line, kind] = in_force[line - 1, kind]
+        for position in range(start, positions[line]):
+            token = tokens[np.uint64(position)]
+            if kind_of[token]:
+                in_force[line, kind_of[token]] = token

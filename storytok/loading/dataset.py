@@ -1,12 +1,14 @@
 """Rows one at a time, for loops that do their own batching."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch.utils.data import Dataset
 
+from storytok.loading.batch import Batch, tensors_of
+from storytok.loading.collating import Row, collate, no_cache
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import (
     Datasets,
@@ -21,11 +23,9 @@ from storytok.loading.options import (
 from storytok.loading.rows import Rows
 from storytok.tokenizer import Tokenizer
 
-Row = dict[str, torch.Tensor]
-
 
 class StoryDataset(Dataset[Row]):
-    """A map-style dataset of rows, each a dict of int64 tensors of length `seq_len`.
+    """A map-style dataset of rows, each a dict of tensors of length `seq_len`.
 
     Use it with the `transformers` Trainer or a DataLoader of your own; `StoryLoader` is faster
     and describes the arguments. Controls are hidden only if `control_dropout` is given.
@@ -40,24 +40,28 @@ class StoryDataset(Dataset[Row]):
         packing: Packing = "stories",
         seed: int = 0,
         control_dropout: Dropout = 0.0,
+        brief_dropout: Dropout = 0.25,
         control_loss: bool = True,
+        context: int = 0,
+        whole_stories: bool | None = None,
         languages: Languages | None = None,
         tags: Tags | None = None,
         temperature: float = 1.0,
         mix: Mix = "languages",
+        balance: str | None = None,
     ) -> None:
-        options = RowOptions.checked(locals())
         corpus = Corpus.open(folder, split)
-        self._rows = Rows(corpus, options)
+        options = RowOptions.checked(locals(), corpus.format_version)
         corpus.hold_if_small()
+        self._rows = Rows(corpus, options)
         # A mixture may take part of a pool, and that must not always be its first part.
-        self._order = self._rows.order(shuffle=corpus.is_train and options.mix is not None)
+        self._order = self._rows.order(shuffle=corpus.is_train and options.is_mixture)
         # Shared, so that `set_epoch` reaches workers that are already running.
         self._epoch = torch.tensor(0, device="cpu").share_memory_()  # type: ignore[no-untyped-call]
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self._rows.corpus.datasets[0].tokenizer
+        return self._rows.corpus.tokenizer
 
     def set_epoch(self, epoch: int) -> None:
         """Hide the controls of other stories, and go on through a mixture's rows."""
@@ -72,5 +76,19 @@ class StoryDataset(Dataset[Row]):
     def __getitems__(self, rows: Sequence[int]) -> list[Row]:
         positions = np.array([range(len(self))[operator.index(row)] for row in rows], np.int64)
         epoch = int(self._epoch)
-        tensors, _ = self._rows.fill(epoch, self._order.rows(epoch, positions))
-        return [{key: tensor[row] for key, tensor in tensors.items()} for row in range(len(rows))]
+        filled = self._rows.fill(epoch, self._order.rows(epoch, positions))
+        is_padded = self._rows.options.packing == "padded"
+        tensors = tensors_of(filled, is_padded)
+        found = [
+            Row((key, value[row]) for key, value in tensors.items()) for row in range(len(rows))
+        ]
+        if not is_padded:
+            flag = no_cache(self._rows.options.seq_len)
+            for row in found:
+                row["use_cache"] = flag
+        return found
+
+    @staticmethod
+    def collate(rows: Sequence[Mapping[str, torch.Tensor]]) -> Batch:
+        """Return rows as `StoryLoader` would. A plain DataLoader does this by itself."""
+        return collate(rows)

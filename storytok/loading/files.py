@@ -16,7 +16,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel
-from storytok.loading.fill import LENGTH, START
+from storytok.loading.spans import LENGTH, START
 from storytok.shards import Shards
 
 Numbers = NDArray[np.int64]
@@ -43,9 +43,9 @@ class Files:
         self._lowest = _SELECTABLE if limit >= _SHARE * _SELECTABLE else 0
         self._open = _OpenFiles(np.full(len(shards), _CLOSED, np.int32), [])
 
-    def read(self, spans: Numbers, most_tokens: int) -> NDArray[Any]:
+    def read(self, spans: Numbers) -> NDArray[Any]:
         """Return the spans' tokens end to end, and point each span's START at its own."""
-        tokens = np.empty(most_tokens, self._dtype)
+        tokens = np.empty(spans[:, LENGTH].sum(), self._dtype)
         files, span, filled = self._open, 0, 0
         while True:
             span, filled, file = _read(
@@ -141,7 +141,7 @@ def _read(
             if got <= 0:
                 return span, filled, file
             done += got
-        highest = out[filled]
+        highest = out.dtype.type(0)
         for place in range(length):
             highest = max(highest, out[np.uint64(filled + place)])
         if highest >= vocab_size:

@@ -10,7 +10,7 @@ import torch
 from torch.utils.data import DataLoader, Dataset
 
 from storytok.errors import StorytokError, suggestion
-from storytok.loading.batch import Batch, Constant
+from storytok.loading.batch import Batch, Constant, tensors_of
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import (
     Datasets,
@@ -20,8 +20,8 @@ from storytok.loading.options import (
     Packing,
     RowOptions,
     Tags,
-    whole_number,
 )
+from storytok.loading.passes import Passes, Place
 from storytok.loading.rows import Rows
 from storytok.loading.schedule import Schedule, Step
 from storytok.loading.state import load_state, save_state
@@ -47,14 +47,18 @@ class StoryLoader(DataLoader[Batch]):
         folder: A dataset, a list of them, or a dict that gives each a weight in tokens.
         split: Any but "train" is unshuffled and hides no controls.
         batch_size: Rows for each rank. An epoch's last batch may have fewer.
-        packing: "stories" fills rows with whole stories and cuts only those longer than a row;
+        packing: "stories" fills rows with whole stories and parts of long ones;
             "stream" lays them end to end; "padded" gives each a row.
         control_dropout: The share of stories whose controls are hidden, or a share by kind.
-        control_loss: Whether controls are targets.
+        brief_dropout: How often each part of a brief is hidden, or a share by field and kind.
+        control_loss: Whether controls are targets. A brief never is.
+        context: How many of the tokens before it a part or a chapter shows again, not as targets.
+        whole_stories: Never cut a story that fits a row, however much padding that leaves.
         languages: The languages to keep, or a dict that gives each a weight in tokens.
         tags: Keep the stories that have these, such as `{"style": ["poetic", "formal"]}`.
         temperature: Above 1, evens out the shares of the languages, or with `mix="datasets"`
             those of the datasets.
+        balance: A kind of control whose values get equal shares, or those of `temperature`.
         shuffle: Overrides what the split implies.
         rank, world_size: By default, those of `torch.distributed`.
         loader_options: For `DataLoader`: `num_workers`, `pin_memory` and so on.
@@ -72,85 +76,98 @@ class StoryLoader(DataLoader[Batch]):
         packing: Packing = "stories",
         seed: int = 0,
         control_dropout: Dropout = 0.1,
+        brief_dropout: Dropout = 0.25,
         control_loss: bool = True,
+        context: int = 0,
+        whole_stories: bool | None = None,
         languages: Languages | None = None,
         tags: Tags | None = None,
         temperature: float = 1.0,
         mix: Mix = "languages",
+        balance: str | None = None,
         shuffle: bool | None = None,
         rank: int | None = None,
         world_size: int | None = None,
         **loader_options: Any,
     ) -> None:
         _check_loader_options(loader_options)
-        options = RowOptions.checked(locals())
         corpus = Corpus.open(folder, split)
+        options = RowOptions.checked(locals(), corpus.format_version)
+        corpus.hold_if_small()
         self._rows = Rows(corpus, options)
         shuffle = corpus.is_train if shuffle is None else bool(shuffle)
         self._schedule = Schedule(self._rows, batch_size, shuffle, rank, world_size)
         self._batches = _Batches(self._rows, len(self._schedule.order))
-        self._next = _Place()
-        self._accelerated = False
-        corpus.hold_if_small()
+        self._passes = Passes(self._schedule)
+        self._accelerated = self._iterated = False
         # With its own generator, starting workers leaves the model's random numbers alone.
         loader_options.setdefault("generator", torch.Generator())
         sampler: Any = self._schedule
         super().__init__(self._batches, batch_sampler=sampler, collate_fn=_as_is, **loader_options)
-        vars(self)["batch_size"] = self._schedule.batch_size  # DataLoader has set it to None
+        # DataLoader refuses these beside a batch sampler, and has no use for them itself.
+        vars(self).update(batch_size=self._schedule.batch_size, sampler=self._passes)
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self._rows.corpus.datasets[0].tokenizer
+        return self._rows.corpus.tokenizer
 
     @property
     def epoch(self) -> int:
         """The epoch of the next batch, counted from 0."""
-        return self._next.epoch + self._next.step // len(self)
+        return self._passes.position[0]
 
     def set_epoch(self, epoch: int) -> None:
         """Make the next pass that epoch. A state just loaded for that epoch keeps its place.
 
         So if it was saved after that epoch's last batch, the pass is empty.
         """
-        epoch, place = whole_number("epoch", epoch, least=0), self._next
-        if place.resuming and (place.epoch, place.step) == (epoch + 1, 0):
-            self._next = _Place(epoch, len(self), resuming=True)
-        elif not (place.resuming and place.epoch == epoch):
-            self._next = _Place(epoch)
+        self._passes.set_epoch(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         """Return the place after the last batch handed out. It is the same on every rank."""
-        return save_state(self.epoch, self._next.step % len(self), self._settings())
+        return save_state(*self._passes.position, self._settings())
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Make the next pass go on from a saved place to the end of its epoch."""
-        self._next = _Place(*load_state(state, self._settings(), len(self)), resuming=True)
+        position = load_state(state, self._settings(), len(self._schedule))
+        self._passes.place = Place(*position, resuming=True)
+
+    def __len__(self) -> int:
+        """The batches of an epoch on each rank, or before `accelerator.prepare` on all of them.
+
+        Accelerate steps a schedule once for each rank, since a DataLoader's length is like that.
+        """
+        schedule = self._schedule
+        if self._accelerated or self._iterated or schedule.given_place or not _accelerate():
+            return len(schedule)
+        return -(-len(schedule.order) // schedule.batch_size)
 
     def __iter__(self) -> Iterator[Batch]:  # type: ignore[override]
-        place = self._next
-        if place.step and not place.resuming:  # the last pass is over, or was left early
-            place = self._next = _Place(place.epoch + 1)
-        if not (self.num_workers or self.pin_memory):
-            # DataLoader's own iterator would take a large share of the time.
-            steps = self._schedule.steps(place.epoch, place.step)
-            return self._counted(map(self._batches.__getitems__, steps), place, place.step)
-        self._schedule.start = place.epoch, place.step
-        try:
-            return self._counted(super().__iter__(), place, place.step)
-        finally:
-            self._schedule.start = None
+        self._iterated = True
+        return self._one_pass()
 
-    def _counted(
-        self, batches: Iterator[Batch], place: "_Place", first_step: int
-    ) -> Iterator[Batch]:
-        """Count batches as the loop gets them, however far ahead the workers are."""
-        device = self._accelerate_device()
-        for done, batch in enumerate(batches, start=first_step + 1):
-            place.step, place.resuming = done, False
-            if self._next is not place:  # a peek or `set_epoch` came between two batches
-                self._next = place
+    def _one_pass(self) -> Iterator[Batch]:
+        """Starts at the first batch and not at `iter`, after which Lightning sets the epoch."""
+        passes, place = self._passes, self._passes.begin()
+        accelerate = self._accelerated and _accelerate()
+        device = accelerate.PartialState().device if accelerate else None
+        # Batches count as the loop gets them, however far ahead the workers are.
+        for batch in self._batches_from(place):
+            place.step, place.taken, place.resuming = place.step + 1, place.taken + 1, False
+            passes.place = place  # a peek or `set_epoch` may have come between two batches
             yield batch if device is None else batch.to(device, non_blocking=self.pin_memory)
         place.resuming = False
+
+    def _batches_from(self, place: Place) -> Iterator[Batch]:
+        start = place.epoch, place.step, place.offset
+        if not (self.num_workers or self.pin_memory):
+            # DataLoader's own iterator would take a large share of the time.
+            return map(self._batches.__getitems__, self._schedule.steps(*start))
+        self._schedule.start = start
+        try:
+            return super().__iter__()
+        finally:
+            self._schedule.start = None
 
     @property
     def _is_accelerate_prepared(self) -> bool:
@@ -165,12 +182,6 @@ class StoryLoader(DataLoader[Batch]):
     def _is_accelerate_prepared(self, prepared: bool) -> None:
         self._accelerated = prepared
 
-    def _accelerate_device(self) -> Any:
-        accelerate = sys.modules.get("accelerate")
-        if self._accelerated and accelerate and accelerate.state.is_initialized():
-            return accelerate.PartialState().device
-        return None
-
     def _settings(self) -> dict[str, Any]:
         corpus = self._rows.corpus
         return dataclasses.asdict(self._rows.options) | {
@@ -180,15 +191,6 @@ class StoryLoader(DataLoader[Batch]):
             "remote order": corpus.by_shard,
             "batch_size * world_size": self._schedule.global_batch,
         }
-
-
-@dataclasses.dataclass(slots=True)
-class _Place:
-    """Where the next batch stands. `step` reaches the loader's length at the epoch's end."""
-
-    epoch: int = 0
-    step: int = 0
-    resuming: bool = False  # it was loaded, and no batch has been taken since
 
 
 class _Batches(Dataset[Batch]):
@@ -201,13 +203,20 @@ class _Batches(Dataset[Batch]):
         return self._length
 
     def __getitems__(self, step: Step) -> Batch:
-        tensors, has_target = self._rows.fill(step.epoch, step.rows, trim=True)
-        batch = Batch(tensors)
-        if "attention_mask" not in batch:
-            batch["use_cache"] = Constant(False)
-        if not has_target:  # `transformers` then divides by 1, not by 0
+        is_padded = self._rows.options.packing == "padded"
+        filled = self._rows.fill(step.epoch, step.rows, trim=is_padded)
+        batch = Batch(tensors_of(filled, is_padded))
+        if not is_padded:
+            batch.keep_apart(torch.from_numpy(filled.bounds), filled.longest)
+        if not filled.has_target:  # `transformers` then divides by 1, not by 0
             batch["num_items_in_batch"] = Constant(1)
         return batch
+
+
+def _accelerate() -> Any:
+    """Return the module, if an `Accelerator` has been made."""
+    accelerate = sys.modules.get("accelerate")
+    return accelerate if accelerate and accelerate.state.is_initialized() else None
 
 
 def _check_loader_options(given: dict[str, Any]) -> None:

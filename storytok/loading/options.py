@@ -27,25 +27,44 @@ class RowOptions:
     packing: Packing
     seed: int
     control_dropout: float | dict[str, float]
+    brief_dropout: float | dict[str, float]
     control_loss: bool
+    context: int
+    whole_stories: bool
     languages: list[str] | None
     tags: dict[str, list[str]]
-    mix: Mix | None  # None: every row once an epoch
+    mix: Mix | None  # what the pools are, unless they are those of `balance`
     weights: list[float] | None  # of `languages`, or of the datasets
     temperature: float
+    balance: str | None
+
+    @property
+    def is_mixture(self) -> bool:
+        """Otherwise an epoch has every row once."""
+        return bool(self.mix or self.balance)
 
     @staticmethod
-    def checked(given: Mapping[str, Any]) -> "RowOptions":
-        """Take the arguments of `StoryLoader` or `StoryDataset`, by name."""
+    def checked(given: Mapping[str, Any], format_version: int) -> "RowOptions":
+        """Take the arguments of `StoryLoader` or `StoryDataset`, by name.
+
+        Datasets of format 1 keep their stories whole by default, so that their saved runs resume.
+        """
         datasets, languages, tags, mix = (given[n] for n in ("folder", "languages", "tags", "mix"))
         check_known("packing", given["packing"], ("stories", "stream", "padded"))
         check_known("mix", mix, ("languages", "datasets"))
         temperature = _positive("temperature", given["temperature"])
-        if isinstance(datasets, Mapping) + isinstance(languages, Mapping) + (temperature != 1) > 1:
+        balance, whole_stories = given["balance"], given["whole_stories"]
+        if not isinstance(balance, str | None):
+            raise StorytokError(
+                f"balance takes a kind of control, like 'emotion', not {balance!r}."
+            )
+        evens_out = temperature != 1 or balance is not None
+        if isinstance(datasets, Mapping) + isinstance(languages, Mapping) + evens_out > 1:
             raise StorytokError(
                 "Ask for one mixture at a time: weights for datasets, weights for languages, "
-                "or a temperature."
+                "or a temperature or balance."
             )
+        seq_len = whole_number("seq_len", given["seq_len"], least=2)
         if not isinstance(tags, Mapping | None):
             raise StorytokError(f"tags must look like {{'style': 'poetic'}}, not {tags!r}.")
         weights = None
@@ -54,17 +73,21 @@ class RowOptions:
         elif isinstance(languages, Mapping):
             mix, weights = "languages", [_weight(*item) for item in sorted(languages.items())]
         return RowOptions(
-            seq_len=whole_number("seq_len", given["seq_len"], least=2),
+            seq_len=seq_len,
             packing=given["packing"],
             seed=whole_number("seed", given["seed"]),
-            control_dropout=_dropout(given["control_dropout"]),
+            control_dropout=_dropout("control_dropout", given["control_dropout"]),
+            brief_dropout=_dropout("brief_dropout", given["brief_dropout"]),
+            context=_context(given["context"], seq_len, given["packing"]),
+            whole_stories=format_version == 1 if whole_stories is None else bool(whole_stories),
             control_loss=bool(given["control_loss"]),
             languages=None if languages is None else sorted(set(_listed(languages))),
             tags={
                 control_name(kind): sorted({control_name(value) for value in _listed(values)})
                 for kind, values in (tags or {}).items()
             },
-            mix=mix if weights or temperature != 1 else None,
+            mix=mix if weights or (temperature != 1 and balance is None) else None,
+            balance=None if balance is None else control_name(balance),
             weights=weights,
             temperature=temperature,
         )
@@ -102,13 +125,25 @@ def _weight(name: object, weight: object) -> float:
     return _positive(f"The weight of {redacted(name)}", weight)
 
 
-def _dropout(dropout: Dropout) -> float | dict[str, float]:
+def _context(context: object, seq_len: int, packing: Packing) -> int:
+    tokens = whole_number("context", context, least=0)
+    if tokens and packing == "stream":
+        raise StorytokError('packing="stream" restates nothing. For context, use "stories".')
+    if tokens > seq_len // 2:
+        raise StorytokError(
+            f"context={tokens} leaves too little of seq_len={seq_len} to learn from. "
+            f"Use at most {seq_len // 2}."
+        )
+    return tokens
+
+
+def _dropout(name: str, dropout: Dropout) -> float | dict[str, float]:
     if isinstance(dropout, Mapping):
-        return {control_name(kind): _share(share) for kind, share in dropout.items()}
-    return _share(dropout)
+        return {control_name(kind): _share(name, share) for kind, share in dropout.items()}
+    return _share(name, dropout)
 
 
-def _share(share: object) -> float:
+def _share(name: str, share: object) -> float:
     if not isinstance(share, Real) or not 0 <= float(share) <= 1:
-        raise StorytokError(f"control_dropout must be a share from 0 to 1, not {share!r}.")
+        raise StorytokError(f"{name} must be a share from 0 to 1, not {share!r}.")
     return float(share)

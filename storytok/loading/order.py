@@ -5,8 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from storytok.loading.balance import warn_of_repeats
 from storytok.loading.corpus import SHARDS_AT_A_TIME, Corpus
 from storytok.loading.options import RowOptions
+from storytok.loading.plan import Plan
 from storytok.loading.shuffle import permute, seeded_key
 
 Numbers = NDArray[np.int64]
@@ -19,20 +21,23 @@ class Order:
     leaves of a pool, the next one starts with.
     """
 
-    def __init__(
-        self, blocks: NDArray[np.void], corpus: Corpus, options: RowOptions, *, shuffle: bool
-    ) -> None:
+    def __init__(self, plan: Plan, corpus: Corpus, options: RowOptions, *, shuffle: bool) -> None:
+        blocks, self._pooled_rows = plan.blocks, plan.pooled_rows
         self.seed, self.shuffle, self.by_shard = options.seed, shuffle, corpus.by_shard
         self.moves_on = shuffle or corpus.is_train  # validation takes the same rows every time
         self.pools = [blocks[blocks["pool"] == pool] for pool in np.unique(blocks["pool"])]
         rows = np.array([pool["rows"].sum() for pool in self.pools])
         tokens = np.array([pool["tokens"].sum() for pool in self.pools])
-        if options.mix:
-            weights = np.array(
-                options.weights or (tokens / tokens.max()) ** (1 / options.temperature)
-            )
+        if options.is_mixture:
+            is_even = options.balance and options.temperature == 1
+            power = 0 if is_even else 1 / options.temperature
+            weights = np.array(options.weights or (tokens / tokens.max()) ** power)
             wanted_tokens = weights / weights.sum() * tokens.sum()
             rows = np.maximum(1, np.rint(wanted_tokens * rows / tokens)).astype(np.int64)
+            if options.balance:
+                repeats = wanted_tokens / tokens
+                rarest = self.pools[repeats.argmax()]["pool"][0]
+                warn_of_repeats(corpus, options.balance, rarest, repeats.max())
         self.quotas: list[int] = rows.tolist()
 
     def __len__(self) -> int:
@@ -45,7 +50,7 @@ class Order:
             decks, cards = np.divmod(draws, self.pools[pool]["rows"].sum())
             for deck, these in _by_value(decks):
                 rows[places[these]] = self._deal(pool, deck, cards[these])
-        return rows
+        return self._pooled_rows[rows] if len(self._pooled_rows) else rows
 
     def _take_turns(self, positions: Numbers) -> Iterator[tuple[int, Numbers, Numbers]]:
         """Yield each pool, which of `positions` are its own, and its count of rows before those.

@@ -1,6 +1,7 @@
 """Which rows one rank takes at each step of an epoch."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -32,20 +33,24 @@ class Schedule:
     ) -> None:
         self.batch_size = whole_number("batch_size", batch_size, least=1)
         self.order = rows.order(shuffle=shuffle)
-        self.start: tuple[int, int] | None = None  # epoch and step, while the loader starts a pass
+        self.start: tuple[int, int, int] | None = None  # for `steps`, while a pass is starting
         self._rows = rows
-        self._given = _checked_place(rank, world_size)
+        self.given_place = _checked_place(rank, world_size)
 
     @property
     def place(self) -> tuple[int, int]:
         """The rank and world size. Asked at each use: the process group may start later."""
-        if self._given is None and dist.is_available() and dist.is_initialized():
+        if self.given_place is None and dist.is_available() and dist.is_initialized():
             return dist.get_rank(), dist.get_world_size()
-        return self._given or (0, 1)
+        return self.given_place or (0, 1)
+
+    @property
+    def world_size(self) -> int:
+        return self.place[1]
 
     @property
     def global_batch(self) -> int:
-        return self.batch_size * self.place[1]
+        return self.batch_size * self.world_size
 
     def __len__(self) -> int:
         return -(-len(self.order) // self.global_batch)
@@ -59,7 +64,12 @@ class Schedule:
             )
         return self.steps(*self.start)
 
-    def steps(self, epoch: int, first_step: int) -> Iterator[Step]:
+    def steps(self, epoch: int, done: int, offset: int) -> Iterator[Step]:
+        """Return the rest of a pass. See `Place`."""
+        steps = self._steps_from(epoch, (done + offset) % len(self))
+        return islice(chain(steps, self._steps_from(epoch, 0)), len(self) - done)
+
+    def _steps_from(self, epoch: int, first_step: int) -> Iterator[Step]:
         for window in range(first_step - first_step % _WINDOW_STEPS, len(self), _WINDOW_STEPS):
             for rows in self._window(epoch, window)[max(0, first_step - window) :]:
                 yield Step(epoch, rows)

@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from storytok.jit import inline, kernel
+from storytok.jit import hot_helper, kernel
 
 _ROUNDS = 6
 _LEAST_SIDE = 8  # smaller squares favour some orders of a few items
@@ -18,7 +18,7 @@ def seeded_key(*parts: int | str) -> int:
     return xxhash.xxh3_64_intdigest(" ".join(map(str, parts)).encode()) >> 2
 
 
-@inline
+@hot_helper
 def scramble(number: int) -> int:
     """Hash a number to 32 bits, with the finaliser of SplitMix64."""
     bits = np.uint64(number)

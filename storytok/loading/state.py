@@ -14,24 +14,30 @@ _HASHED = {
     "data": "it is from other data, or another split",
     "plan": "its rows were planned by another version of storytok",
 }
+# What a state means that is older than these settings.
+_IMPLIED = {"context": 0, "balance": None, "whole_stories": True}
 
 
-class _State(msgspec.Struct):
+class _State(msgspec.Struct, omit_defaults=True):
     format_version: int
     epoch: int
     step: int  # global batches done in that epoch
     fingerprint: str  # the settings, as JSON
+    offset: int = 0  # see `Place`; stored only where it is not 0
 
 
-def save_state(epoch: int, step: int, settings: Mapping[str, Any]) -> dict[str, Any]:
+def save_state(epoch: int, step: int, offset: int, settings: Mapping[str, Any]) -> dict[str, Any]:
     fingerprint = json.dumps(settings, sort_keys=True, separators=(",", ":"))
-    return msgspec.structs.asdict(_State(FORMAT_VERSION, epoch, step, fingerprint))
+    state: dict[str, Any] = msgspec.to_builtins(
+        _State(FORMAT_VERSION, epoch, step, fingerprint, offset)
+    )
+    return state
 
 
 def load_state(
     saved: Mapping[str, Any], settings: Mapping[str, Any], steps: int
-) -> tuple[int, int]:
-    """Return the saved epoch and step, if they mean the same under `settings`."""
+) -> tuple[int, int, int]:
+    """Return the saved epoch, step and offset, if they mean the same under `settings`."""
     try:
         version = msgspec.convert(saved, _Version).format_version
         check_format_version("This loader state", version, FORMAT_VERSION)
@@ -39,6 +45,7 @@ def load_state(
         then = msgspec.json.decode(state.fingerprint, type=dict[str, Any])
     except msgspec.DecodeError as error:
         raise StorytokError(f"This is not what StoryLoader.state_dict() gave: {error}.") from None
+    then = _IMPLIED | {"brief_dropout": settings["brief_dropout"]} | then  # its data had no briefs
     changed = [name for name, value in settings.items() if then.get(name) != value]
     if len(changed) > 1 and "plan" in changed:
         changed.remove("plan")  # it follows from the others
@@ -51,11 +58,11 @@ def load_state(
             f"This loader state does not fit: {differences}. Make the loader as it was, or call "
             f"set_epoch({state.epoch + bool(state.step)}) to go on with a new epoch instead."
         )
-    if state.epoch < 0 or not 0 <= state.step < steps:
+    if state.epoch < 0 or not (0 <= state.step < steps and 0 <= state.offset < steps):
         raise StorytokError(
             f"This loader state is damaged: there is no step {state.step} of epoch {state.epoch}."
         )
-    return state.epoch, state.step
+    return state.epoch, state.step, state.offset
 
 
 class _Version(msgspec.Struct):

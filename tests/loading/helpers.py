@@ -13,8 +13,12 @@ from storytok.shards.writer import write_file, write_index
 PACKINGS = ("stories", "stream", "padded")
 
 
-def write_dataset(folder, tokenizer, stories, per_shard=1000, langs=None):
-    """Write lists of ids as a train split. Far quicker than a build, and the ids are free."""
+def write_dataset(folder, tokenizer, stories, per_shard=1000, langs=None, chapters=None):
+    """Write lists of ids as a train split. Far quicker than a build, and the ids are free.
+
+    `chapters` gives each story's work and part.
+    """
+    works, parts = map(list, zip(*chapters or [(None, None)] * len(stories), strict=True))
     langs = langs or ["en"] * len(stories)
     languages = sorted(set(langs))
     tokenizer.save(folder / "tokenizer")
@@ -30,8 +34,9 @@ def write_dataset(folder, tokenizer, stories, per_shard=1000, langs=None):
         index["line"] = first + 1 + np.arange(len(these))
         tokens = np.concatenate(these).astype(tokenizer.dtype)
         files[f"{name}.bin"] = write_file(folder / f"{name}.bin", [tokens])
-        blank = [None] * len(these)
-        files |= write_index(folder, name, index, Names(["made.jsonl"], blank, blank, blank))
+        own = slice(first, first + per_shard)
+        names = Names(["made.jsonl"], [None] * len(these), works[own], parts[own])
+        files |= write_index(folder, name, index, names)
         shards.append(Shard(name, len(these), len(tokens)))
     Manifest(
         dtype=tokenizer.dtype.name,

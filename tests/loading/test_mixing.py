@@ -130,3 +130,40 @@ def test_a_weight_for_what_the_selection_removes_is_refused(two_languages, tagge
         StoryLoader({two_languages: 1, tagged: 1}, tags={"style": "poetic"})
     with pytest.raises(StorytokError, match=r"No story in .* has tags"):
         StoryLoader(tagged, tags={"style": "poetic", "emotion": "happy"})
+
+
+@pytest.fixture(scope="module")
+def moods(tok, write):
+    """Text of id 900 is neutral, 901 happy and 902 sad; some in short stories, some in long."""
+    happy, sad, neutral = (tok.controls["emotion"][value] for value in ("happy", "sad", "neutral"))
+    the = tok.piece_to_id(" the")
+    texts = [[900, the] * 20] * 1500 + [[happy, *[901, the] * 20]] * 150
+    texts += [[*[900, the] * 3000, sad, *[902, the] * 400, neutral, *[900, the] * 900]] * 4
+    return write([[tok.bos_id, *text, tok.eos_id] for text in texts], per_shard=700)
+
+
+@pytest.mark.parametrize("packing", PACKINGS)
+def test_balance_gives_each_value_a_like_share_of_an_epoch(moods, packing):
+    options = {"seq_len": 128, "packing": packing}
+    plain, even, softer = (
+        targets(StoryLoader(moods, **options, **more))
+        for more in ({}, {"balance": "emotion"}, {"balance": "emotion", "temperature": 2})
+    )
+    total = even[900] + even[901] + even[902]
+    assert [even[id] / total for id in (900, 901, 902)] == pytest.approx([1 / 3] * 3, abs=0.06)
+    assert 2 * plain[902] < softer[902] < even[902] / 2
+    assert even.total() == pytest.approx(plain.total(), rel=0.03)
+
+
+def test_balance_by_a_whole_story_kind_and_not_by_a_casts_names(tok, write, caplog):
+    def story(ending, speaker):
+        tags, cast = [Tag("ending", ending), *speaker], {"protagonist": "Mimi"}
+        return tok.encode(Story("Rain fell.", tags=tags, brief={"cast": cast}), bos=True, eos=True)
+
+    speaking = [Tag("character", "protagonist")]
+    folder = write([story("happy", [])] * 2000 + [story("sad", speaking)] * 10)
+    for kind in ("ending", "character"):
+        found = segments_of(StoryLoader(folder, seq_len=64, balance=kind, brief_dropout=0))
+        sad = sum(tok.controls["ending"]["sad"] in ids for ids, _ in found)
+        assert sad / len(found) == pytest.approx(0.5, abs=0.04)
+    assert "repeats the rows with sad" in caplog.text

@@ -62,6 +62,14 @@ def plannings(monkeypatch):
         ({"tags": ["poetic"]}, "tags must look like"),
         ({"tags": {"style": None}}, "a name or a list of names, not None"),
         ({"languages": ["en", 2]}, "a name or a list of names"),
+        ({"brief_dropout": -1}, "brief_dropout must be a share"),
+        ({"brief_dropout": {"titel": 1}}, "Did you mean 'title'"),
+        ({"context": 513}, "Use at most 512"),
+        ({"context": 8, "packing": "stream"}, "restates nothing"),
+        ({"balance": "emotions"}, "Did you mean 'emotion'"),
+        ({"balance": "ending"}, "nothing to balance"),
+        ({"balance": ["emotion"]}, "takes a kind of control"),
+        ({"balance": "emotion", "languages": {"en": 1}}, "one mixture at a time"),
         ({"rank": 1}, "together"),
         ({"rank": 2, "world_size": 2}, "below world_size"),
         ({"drop_last": True}, "takes no drop_last"),
@@ -185,6 +193,7 @@ def test_no_cache_folder_is_needed(dataset, tmp_path, monkeypatch, caplog):
 
 def test_a_failing_store_is_not_blamed_on_the_plan_cache(dataset, plans, monkeypatch, caplog):
     failure = mock.Mock(side_effect=StorageError("The server is gone."))
+    monkeypatch.setattr(corpus, "HELD_BYTES", 0)
     monkeypatch.setattr(Shards, "open_tokens", failure)
     with pytest.raises(StorageError):
         StoryLoader(dataset, seq_len=64)
@@ -294,7 +303,7 @@ def test_a_remote_dataset_is_read_a_few_shards_at_a_time(tok, write, plans, monk
         Shards, "open_tokens", lambda shards, n: opened.append(n) or open_tokens(shards, n)
     )
     loader = StoryLoader(url, seq_len=16, batch_size=2, packing=packing)
-    assert opened == ([] if packing == "stream" else list(range(24)))  # the plan's one walk
+    assert opened == list(range(24))  # the plan's one walk
     epochs = []
     for _ in range(2):
         opened.clear()

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from storytok import Shards, Story, StoryDataset, StoryLoader, Tag
+from storytok.kinds import INLINE_KINDS
 from storytok.loading import corpus, files
 from tests.loading.helpers import (
     PACKINGS,
@@ -92,9 +93,10 @@ def test_unshuffled_targets_spell_the_stories(corpora, packing, number, seq_len)
 
 @few
 @given(any_corpus, seq_lens)
-def test_packing_only_regroups_the_parts_and_cuts_no_story_that_fits(corpora, number, seq_len):
+def test_with_whole_stories_packing_only_regroups_the_parts(corpora, number, seq_len):
+    options = {"seq_len": seq_len, "control_dropout": 0, "whole_stories": True}
     packed, padded = (
-        segments_of(StoryLoader(corpora[number], seq_len=seq_len, packing=p, control_dropout=0))
+        segments_of(StoryLoader(corpora[number], packing=p, **options))
         for p in ("stories", "padded")
     )
     assert Counter(packed) == Counter(padded)
@@ -149,7 +151,7 @@ def test_reading_from_disk_gives_the_batches_of_a_held_corpus(corpora, packing, 
 
 @pytest.mark.parametrize("seq_len", [2, 3, 4])
 def test_a_target_after_a_whole_row_of_hidden_controls_is_kept(tok, write, seq_len):
-    controls = [next(iter(values.values())) for values in tok.controls.values()]
+    controls = [next(iter(tok.controls[kind].values())) for kind in INLINE_KINDS]
     folder = write([[tok.bos_id, *controls, 900, *controls, *controls, 901, tok.eos_id]] * 2)
     loader = StoryLoader(folder, seq_len=seq_len, packing="stream", control_dropout=1)
     assert targets(loader) == {900: 2, 901: 2, tok.eos_id: 2}

@@ -1,0 +1,207 @@
+"""Choosing cuts so that rows come out full.
+
+Each step is taken only while the padding would be over 3% with the default dropouts:
+
+1. Long stories are cut at the last sentence end that fits, and all parts are packed.
+2. A part that ends well short of its row ends near the middle instead, and shares a row.
+3. Some parts are taken out, the rest is packed again, and they are poured into the gaps. First
+   come parts of long stories, cut at sentence ends. Then come whole stories longer than half a
+   row, and last other whole chapters, both cut at paragraph ends. The emptiest rows give theirs.
+"""
+
+import math
+from bisect import bisect_left, bisect_right, insort
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storytok.loading.bins import pack
+from storytok.loading.boundaries import LINE, PARAGRAPH, SENTENCE, mark_starts
+from storytok.loading.cuts import controls_in_force
+from storytok.loading.parts import CHAPTER_TOKENS, PART, Cutter, Parts
+
+Numbers = NDArray[np.int64]
+
+_MOST_PADDING, _AIM = 0.029, 0.026
+_LEAST_GAPS = 0.004  # no cut is made for less, however much the dropouts leave
+_HIDDEN_OF_BRIEFS, _HIDDEN_OF_CONTROLS = 0.29, 0.1  # by the default dropouts
+_SAMPLE_TOKENS = 100_000
+_ROUNDS = 4
+_SHORTEST_PIECE = 16  # tokens of text
+_LONG_PARAGRAPH = 300  # tokens; blank lines that are further apart part scenes, not paragraphs
+
+
+class Packed(NamedTuple):
+    parts: Parts
+    rows: Numbers  # of each part
+
+    @property
+    def row_count(self) -> int:
+        return int(self.rows.max(initial=-1)) + 1
+
+
+def full_rows(cutter: Cutter) -> Packed:
+    """Return the stories' parts in stored order, and their rows."""
+    return _Packer(cutter).run()
+
+
+class _Packer:
+    def __init__(self, cutter: Cutter) -> None:
+        self.cutter, self.stories, self.seq_len = cutter, cutter.stories, cutter.seq_len
+        self.small_gap = max(12, self.seq_len // 40)
+        tokens = cutter.stretch.tokens
+        sample = tokens[:: 1 + len(tokens) // _SAMPLE_TOKENS]
+        self.hidden_of_text = _HIDDEN_OF_CONTROLS * (cutter.corpus.kind_of[sample] > 0).mean()
+        self._pieces: dict[tuple[int, int], tuple[list[int], list[int]]] = {}
+
+    def run(self) -> Packed:
+        best = self._packed(self.cutter.cut(self.seq_len))
+        if self._rows_over(best, _MOST_PADDING) > 0 and len(best.parts) > len(self.stories):
+            paired = self._packed(self.cutter.cut(self.small_gap))
+            less_padding = self._rows_over(paired, _AIM) < self._rows_over(best, _AIM)
+            if less_padding and paired.row_count <= 1.01 * best.row_count:
+                best = paired
+
+        parts, poured = best.parts, np.empty(0, np.int64)
+        row_sizes = np.bincount(best.rows, parts["size"])[best.rows]
+        for candidates in self._candidates(parts, row_sizes):
+            if self._rows_over(best, _MOST_PADDING) <= 0:
+                break
+            rows_freed = (parts["size"] / row_sizes)[candidates].cumsum()
+            wanted, count, before = 0.0, 0, poured
+            for _ in range(_ROUNDS):
+                over = self._rows_over(best, _AIM)
+                if over <= 0 or count >= len(candidates):
+                    break
+                wanted += max(math.ceil(over), wanted / 8)
+                count = int(rows_freed.searchsorted(wanted - 1e-6)) + 1
+                taken = np.append(before, candidates[:count])
+                tried = self._poured(parts, taken)
+                if tried.row_count < best.row_count:
+                    best, poured = tried, taken
+        return best
+
+    def _packed(self, parts: Parts) -> Packed:
+        return Packed(parts, pack(parts["size"], self.seq_len))
+
+    def _rows_over(self, packed: Packed, padding: float) -> float:
+        """How many rows too many there are for this share of padding; 0 if none can be saved."""
+        parts, stories = packed.parts, self.stories
+        filled = int(parts["size"].sum())
+        if packed.row_count == -(-filled // self.seq_len):
+            return 0
+        later_parts = np.bincount(parts["story"]) - 1
+        briefs = stories["brief_length"].sum() + (stories["restated_length"] * later_parts).sum()
+        hidden = self.hidden_of_text + _HIDDEN_OF_BRIEFS * briefs / filled
+        gaps = max(_LEAST_GAPS, padding - hidden)
+        return float(packed.row_count - filled / (1 - gaps) / self.seq_len)
+
+    def _candidates(self, parts: Parts, row_sizes: NDArray[np.floating]) -> list[Numbers]:
+        """Return the three ranks of parts to pour, each with those of the emptiest rows first."""
+        sizes, is_whole = parts["size"], np.bincount(parts["story"])[parts["story"]] == 1
+        is_long, leaves_gap = 2 * sizes > self.seq_len, sizes < self.seq_len - self.small_gap
+        ranks = (
+            ~is_whole & (row_sizes < self.seq_len - self.small_gap),
+            is_whole & is_long & leaves_gap,
+            is_whole & ~is_long & (sizes > CHAPTER_TOKENS),
+        )
+        order = row_sizes.argsort(kind="stable")
+        return [order[rank[order]] for rank in ranks]
+
+    def _poured(self, parts: Parts, taken: Numbers) -> Packed:
+        kept = self._packed(np.delete(parts, taken))
+        sizes = np.bincount(kept.rows, kept.parts["size"]).astype(np.int64)
+        gaps = _Gaps(self.seq_len - sizes, self.seq_len)
+        pieces = [piece for part in parts[taken].tolist() for piece in self._pour(gaps, *part)]
+        parts = np.concatenate([kept.parts, np.array([piece[:4] for piece in pieces], PART)])
+        order = parts["start"].argsort()
+        return Packed(parts[order], np.append(kept.rows, [piece[4] for piece in pieces])[order])
+
+    def _pour(
+        self, gaps: "_Gaps", story: int, start: int, end: int, size: int
+    ) -> list[tuple[int, ...]]:
+        """Return a part's pieces, as parts with their rows after them."""
+        cuts, openings = self._cuts(story, start, end)
+        opening, pieces = size - (end - start), []
+        while opening + end - start > gaps.largest:
+            origin = start - opening
+            first = bisect_left(cuts, start + max(_SHORTEST_PIECE, opening))
+            last = bisect_right(cuts, origin + gaps.largest) - 1
+            chosen = self._best_cut(gaps, cuts, origin, first, last)
+            if chosen < 0 or openings[chosen] + end - cuts[chosen] > self.seq_len:
+                break
+            size = cuts[chosen] - origin
+            pieces.append((story, start, cuts[chosen], size, gaps.take(size)))
+            start, opening = cuts[chosen], openings[chosen]
+        size = opening + end - start
+        return [*pieces, (story, start, end, size, gaps.take(size))]
+
+    def _best_cut(self, gaps: "_Gaps", cuts: list[int], origin: int, first: int, last: int) -> int:
+        """Return the longest piece that all but fills a gap, or else the one that comes nearest."""
+        best, least = -1, self.seq_len
+        for cut in range(last, first - 1, -1):
+            waste = gaps.waste(cuts[cut] - origin)
+            if 2 * waste <= self.small_gap:
+                return cut
+            if waste < least:
+                best, least = cut, waste
+        # Half a gap is worth more than a scrap: the more sizes there are, the more pieces fit.
+        return (first + last) // 2 if least > self.small_gap and last - first > 1 else best
+
+    def _cuts(self, story: int, start: int, end: int) -> tuple[list[int], list[int]]:
+        """Return where a part may be cut, and the size of the opening after each cut."""
+        if (start, end) in self._pieces:
+            return self._pieces[start, end]
+        cutter, corpus, entry = self.cutter, self.cutter.corpus, self.stories[story]
+        tokens, text, story_end = cutter.stretch.tokens, int(entry["text"]), int(entry["end"])
+        found = np.empty(end - start, np.uint8)
+        mark_starts(found, tokens, text - 1, start, end - 1, story_end, corpus.alphabet)
+        found = found[:-_SHORTEST_PIECE]
+        level = SENTENCE
+        if (start, end) == (text, story_end):
+            if np.count_nonzero(found == PARAGRAPH) * _LONG_PARAGRAPH >= len(found):
+                level = PARAGRAPH
+            elif end - start <= CHAPTER_TOKENS or (found[1:] >= LINE).any():
+                level = LINE
+        cuts = start + np.flatnonzero(found >= level)
+        shown_from = np.maximum(text, cuts - cutter.context)
+        in_force = controls_in_force(tokens, np.full(len(cuts), text), shown_from, corpus.kind_of)
+        openings = 1 + entry["restated_length"] + (in_force >= 0).sum(axis=1) + cuts - shown_from
+        self._pieces[start, end] = cuts.tolist(), openings.tolist()
+        return self._pieces[start, end]
+
+
+class _Gaps:
+    """The room that rows have left."""
+
+    def __init__(self, gaps: Numbers, seq_len: int) -> None:
+        self._seq_len, self._row_count = seq_len, len(gaps)
+        self._rows: dict[int, list[int]] = {}  # by gap
+        for row in np.flatnonzero(gaps).tolist():
+            self._rows.setdefault(int(gaps[row]), []).append(row)
+        self._sizes = sorted(self._rows)
+
+    @property
+    def largest(self) -> int:
+        return self._sizes[-1] if self._sizes else 0
+
+    def waste(self, size: int) -> int:
+        """What the smallest gap that holds `size` would have left."""
+        return self._sizes[bisect_left(self._sizes, size)] - size
+
+    def take(self, size: int) -> int:
+        """Put so many tokens in the smallest gap that holds them, or a new row; return the row."""
+        if size > self.largest:
+            row, gap = self._row_count, self._seq_len
+            self._row_count += 1
+        else:
+            gap = size + self.waste(size)
+            row = self._rows[gap].pop()
+            if not self._rows[gap]:
+                del self._rows[gap], self._sizes[bisect_left(self._sizes, gap)]
+        if gap > size:
+            if gap - size not in self._rows:
+                insort(self._sizes, gap - size)
+            self._rows.setdefault(gap - size, []).append(row)
+        return row

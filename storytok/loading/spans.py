@@ -1,0 +1,67 @@
+"""A batch's rows, looked up in the plan: a table with a line for each stretch of tokens to read."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from storytok.jit import hot_helper, in_place_kernel
+from storytok.loading.plan import MID_STORY, NEXT_STORY
+from storytok.loading.shuffle import scramble
+
+Numbers = NDArray[np.int64]
+
+# The table's columns. KEY is the story's, for this epoch.
+ROW, START, LENGTH, OPENING, KEY, USE = range(6)
+# A span's use. A stream's row begins with LEAD_IN spans, from the row before it.
+OWN, LEAD_IN, PREVIOUS_CHAPTER = range(3)
+
+
+@in_place_kernel
+def list_spans(
+    spans: Numbers,
+    segments: NDArray[np.void],
+    row_starts: Numbers,
+    openings: NDArray[np.void],
+    rows: Numbers,
+    key: int,
+    hiding_below: int,
+) -> int:
+    """Write the spans and return their number, or -1 if the table is too small.
+
+    Only stories that draw less than `hiding_below` may hide anything.
+    """
+    count = 0
+    for number in range(len(rows)):
+        row = rows[number]
+        first = own = row_starts[row]
+        end, hides = row_starts[row + 1], False
+        if segments[own]["opening"] <= NEXT_STORY:
+            for position in range(own, end):
+                hides |= scramble(key + segments[position]["story"]) < hiding_below
+            first = row_starts[row - 1] if hides else own - 1
+        if count + 2 * (end - first) > len(spans):
+            return -1
+        for position in range(first, end):
+            segment = segments[position]
+            start, length = segment["start"], segment["length"]
+            opening, story_key = np.int64(segment["opening"]), key + segment["story"]
+            if position < own and (opening >= 0 or not hides):
+                opening = MID_STORY
+                if not hides:
+                    start, length = start + length - 1, 1
+            elif opening >= 0:
+                line = openings[opening]
+                start, length = start - line["context"], length + line["context"]
+                if line["previous_length"]:
+                    chapter = line["previous"], np.int64(line["previous_length"])
+                    _put(spans, count, (number, *chapter, opening, story_key, PREVIOUS_CHAPTER))
+                    count += 1
+            use = LEAD_IN if position < own else OWN
+            _put(spans, count, (number, start, length, opening, story_key, use))
+            count += 1
+    return count
+
+
+@hot_helper
+def _put(spans: Numbers, span: int, line: tuple[int, ...]) -> None:
+    for column in range(len(line)):
+        spans[span, column] = line[column]

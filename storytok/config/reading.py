@@ -1,20 +1,18 @@
-"""Settings for reading and cleaning stories."""
+"""Settings for reading stories, which includes cleaning them."""
 
 import codecs
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-import msgspec
-
-from storytok.config.options import Options, flag
+from storytok.config.cleaning import Cleaning as Cleaning
+from storytok.config.cleaning import CleanOptions
+from storytok.config.options import flag
 from storytok.config.values import comma_parts
 from storytok.errors import StorytokError
 from storytok.kinds import CAST, STORY
 from storytok.story import control_name
 
-NormalForm = Literal["NFC", "NFKC", "NFD", "NFKD"]
-Count = Annotated[int, msgspec.Meta(ge=0)]
 Format = Literal[
     "auto",
     "jsonl",
@@ -31,20 +29,8 @@ Format = Literal[
 ]
 
 
-class Cleaning(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The cleaning settings of one language. What is left unset is as for all languages."""
-
-    normal_form: NormalForm | None = None
-    tidy_whitespace: bool | None = None
-    strip_html: bool | None = None
-    lowercase: bool | None = None
-    remove_characters: str | None = None
-    min_characters: Count | None = None
-    max_characters: Count | None = None
-
-
 @dataclass(frozen=True, kw_only=True)
-class ReadOptions(Options):
+class ReadOptions(CleanOptions):
     on_error: Literal["stop", "skip"] = flag("stop", "What a bad record does.")
     input_format: Format = flag("auto", "Read files as this, whatever their names.")
     encoding: str | None = flag(None, "Encoding of text files. Default: detect it.")
@@ -66,16 +52,6 @@ class ReadOptions(Options):
     folder_as_work: bool = flag(False, "Read a folder's files as the chapters of one work.")
     file_as_work: bool = flag(False, "Never take numbered files for the chapters of their folder.")
     keep_wraps: bool = flag(False, "Leave hard-wrapped lines as they are.")
-
-    normal_form: NormalForm | None = flag(None, "Unicode normal form: NFC, NFKC, NFD or NFKD.")
-    tidy_whitespace: bool = flag(False, "Shrink runs of spaces and of blank lines.")
-    strip_html: bool = flag(False, "Remove HTML tags and spell out entities.")
-    lowercase: bool = flag(False, "Put the text in lower case.")
-    remove_characters: str = flag("", "Characters to delete.")
-    min_characters: Count = flag(0, "Leave out shorter stories.")
-    max_characters: Count | None = flag(None, "Leave out longer stories.")
-    languages: tuple[str, ...] = flag((), "Keep only these languages: en,zh.")
-    cleaning_by_language: dict[str, Cleaning] = field(default_factory=dict)
 
     def check(self) -> None:
         super().check()

@@ -50,7 +50,7 @@ def cut(source: Source, options: ReadOptions) -> Iterator[Chunk]:
 
 
 def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
-    """Parse and clean a chunk's records. Bad ones come back as skips."""
+    """Parse a chunk's records. Bad ones come back as skips."""
     if chunk.fault:
         return ChunkResult([], [], [chunk.fault], 0)
     collector = Collector(options, chunk)

@@ -1,4 +1,4 @@
-"""Where every format's records end up: as cleaned stories, or as skips."""
+"""Where every format's records end up: as stories, or as skips."""
 
 import functools
 import itertools
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from storytok.config import ReadOptions
 from storytok.config.reading import listed
-from storytok.sources.cleaning import Cleaner, excerpts
+from storytok.edits import excerpts, trimmed
 from storytok.sources.field_names import SPLIT
 from storytok.sources.fields import Fields
 from storytok.sources.records import BadInput, Chunk, ChunkResult, Skip, Tally
@@ -24,7 +24,7 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _MOST_UNUSED_FIELDS = 100
 _MARKS = re.compile(r"(</?s>)")
 _Readers = Callable[..., Callable[..., Any]]  # a record's keys -> what reads such records
-_last_prepared: tuple[ReadOptions, tuple[Cleaner, _Readers, _Readers]] | None = None
+_last_prepared: tuple[ReadOptions, tuple[_Readers, _Readers]] | None = None
 
 
 class Collector:
@@ -39,7 +39,7 @@ class Collector:
         self.tally = Tally()
         self._split = chunk.split
         self._partitions = _partitions(chunk.source) if "=" in chunk.source else {}
-        self._cleaner, self._fields, self._fields_beside_text = _prepared(options)
+        self._fields, self._fields_beside_text = _prepared(options)
 
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
@@ -77,18 +77,16 @@ class Collector:
             story = replace(story, lang=self.options.default_lang)
         text = story.text
         # Most stories need nothing done, and this is the whole cost of finding that out.
-        trimmed = text and text.strip() is text and text[0] != "<"
-        if trimmed and self._cleaner.is_default and "\r" not in text:
+        if text and text.strip() is text and text[0] != "<" and "\r" not in text:
             self.stories.append(story)
             self.lines.append(line)
             return
-        for one in _unwrapped(story) if "<s>" in text[:16] else (story,):
-            cleaned = self._cleaner.cleaned(one)
-            if isinstance(cleaned, str):
-                self.leave_out(line, cleaned, len(one.text.strip()))
-            else:
-                self.stories.append(cleaned)
+        for one in map(trimmed, _unwrapped(story) if "<s>" in text[:16] else (story,)):
+            if one.text:
+                self.stories.append(one)
                 self.lines.append(line)
+            else:
+                self.leave_out(line, "empty")
 
     def leave_out(self, line: int, reason: str, characters: int = 0) -> None:
         self.tally.drop(reason, characters)
@@ -119,12 +117,12 @@ def _partitions(source: str) -> dict[str, str]:
     return {name: unquote(value) for name, value in pairs if value != _NO_PARTITION}
 
 
-def _prepared(options: ReadOptions) -> tuple[Cleaner, _Readers, _Readers]:
+def _prepared(options: ReadOptions) -> tuple[_Readers, _Readers]:
     """Work the settings out once for many small files. They cannot be hashed, so go by identity."""
     global _last_prepared
     last = _last_prepared
     if last is None or last[0] is not options:
-        prepared = Cleaner(options), _readers(options, False), _readers(options, True)
+        prepared = _readers(options, False), _readers(options, True)
         last = _last_prepared = options, prepared
     return last[1]
 

@@ -8,10 +8,11 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from storytok.cleaning.mending import html_edits
 from storytok.config import ReadOptions
+from storytok.edits import edited
 from storytok.sources import books, wraps
 from storytok.sources.chapters import is_heading
-from storytok.sources.cleaning import strip_html
 from storytok.sources.collector import Collector
 from storytok.sources.files import Content
 from storytok.sources.records import BadInput, Book, Chunk
@@ -95,7 +96,7 @@ def _plain(token: Token) -> str:
     if token.type in ("softbreak", "hardbreak"):
         return "\n"
     if token.type in ("html_inline", "html_block"):
-        return strip_html(Story(token.content)).text
+        return edited(Story(token.content), html_edits(token.content)).text
     return "" if token.type == "image" else token.content
 
 

@@ -50,16 +50,15 @@ def test_tags_stay_on_their_words(gaps, steps):
     assert story.text == next(read([Story(text)], **flags)).text
 
 
-def test_filters_count_what_they_leave_out(account):
+def test_filters_leave_stories_out():
     english = "The old bear could not sleep, so he walked down to the river to look at the moon."
     chinese = "山上下雪了，老熊却睡不着。它走到河边，看见一只小狐狸提着灯。"
     stories = [english, chinese, Story("Bonjour.", lang="fr"), Story("Hi.", lang="en-GB"), " "]
-    result = account(
+    stories = read(
         [*stories, english * 2],
         languages="en,zh",
         min_characters=40,
         max_characters=100,
         cleaning_by_language={"zh": {"min_characters": 10}, "en": {"lowercase": True}},
     )
-    assert result.texts == [english.lower(), chinese]
-    assert result.skips == [(3, "other language"), (4, "too short"), (5, "empty"), (6, "too long")]
+    assert [story.text for story in stories] == [english.lower(), chinese]

@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from storytok import StorytokError, Tag, read
+from storytok.config import ReadOptions
+from storytok.sources import read_placed
 
 FOX, OWL = "The fox ran.", "The owl slept."
 BOTH = [{"text": FOX}, {"text": OWL}]
@@ -204,8 +206,11 @@ def test_a_report_and_a_killed_build_are_passed_over(save, tmp_path, account):
     assert account(tmp_path).texts == account(f"{tmp_path}/**/*.*").texts == [FOX, OWL]
 
 
-def test_left_out_stories_count_their_characters(account):
-    assert account([FOX, OWL], min_characters=13).dropped == {"too short": len(FOX)}
+def test_every_record_has_its_place(save):
+    path = save("a.jsonl", '{"text": " "}\n{"text": "A"}\nbroken\n{"text": "B"}')
+    found = read_placed(path, ReadOptions(lowercase=True))
+    expected = [(1, "empty"), (2, "A"), (3, "broken JSON"), (4, "B")]
+    assert [(line, getattr(one, "text", None) or one.reason) for _, line, one in found] == expected
 
 
 @pytest.mark.parametrize(

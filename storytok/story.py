@@ -10,7 +10,7 @@ import msgspec
 USER = "user"  # `Tag.source` of a tag that came with the story
 
 
-class Tag(msgspec.Struct, frozen=True, gc=False):
+class Tag(msgspec.Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     """From `text[start]` on, the story's `kind` is `value`, until the next tag of that kind.
 
     `name` is who speaks, on a character tag. `source` is "user" or the tagger that made it.

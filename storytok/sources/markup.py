@@ -40,7 +40,7 @@ _OWN_FIELD = "brief."
 _KEYS = (*_NAMES, *BRIEF_KINDS, *_BRIEF_FIELDS, "characters", "meta", "values", "tagged")
 _KIND_OF = {value: kind for kind, values in INLINE_KINDS.items() for value in values}
 # A doubled mark, a tag, or a slip: a tag that has lost its ">" or its "<".
-_TAG = re.compile(r"<<|>>|<([^<>=\n]+)(?:=([^<>\n]*))?>|<(?=[^\W\d]|/)|(?<=\w)>")
+_TAG = re.compile(r"<<|>>|<([^<>=\n]+)(?:=([^<>\n]*))?>|<(?=[^\W\d]|/)|>(?<=\w>)")
 _UNSAFE_IN_NAME = re.compile(r"[<>%=\x00-\x1f]|^\s|\s$")
 
 
@@ -118,7 +118,7 @@ def parse_story(markup: str, known: Mapping[str, Iterable[str]]) -> tuple[str, d
     ]
     renamed = {"characters": "cast", "meta": SHIELDED}
     fields = {renamed.get(key, key): value for key, value in fields.items()}
-    return text, fields | {"brief": brief, "tags": msgspec.to_builtins(tags + inline)}
+    return text, fields | {"brief": brief, "tags": tags + inline}
 
 
 def _built_in(kind: str) -> Mapping[str, str]:
@@ -197,6 +197,8 @@ def _read_text(
 ) -> tuple[str, list[Tag]]:
     pieces, tags, length, done = [], [], 0, 0
 
+    controls: dict[str, tuple[str, str]] = {}
+
     def mistake(position: int, error: str) -> MarkupError:
         return MarkupError(first_line + body.count("\n", 0, position), error)
 
@@ -208,7 +210,9 @@ def _read_text(
             raise mistake(done, f"half a tag in {around!r}. For a plain {mark}, write {mark * 2}.")
         if found[1]:
             try:
-                kind, value = _control(unquote(found[1]), values)
+                if found[1] not in controls:
+                    controls[found[1]] = _control(unquote(found[1]), values)
+                kind, value = controls[found[1]]
             except ValueError as error:
                 raise mistake(found.start(), str(error)) from None
             name = unquote((found[2] or "").strip()) or (

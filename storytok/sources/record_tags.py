@@ -5,7 +5,6 @@ A tag's place is a count of characters, which any edit before it spoils. So a wr
 """
 
 import re
-from itertools import starmap
 from operator import attrgetter
 from typing import Any
 
@@ -23,18 +22,18 @@ _START = attrgetter("start")
 _HOW_TO_EDIT = "To edit the text and its tags together, use `storytok tag --markup`."
 
 
-class GivenTag(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+class _GivenTag(msgspec.Struct, forbid_unknown_fields=True, gc=False):
     """`Tag` as files have it: a column of tags has nulls for what was left out."""
 
     kind: str
     value: str
-    start: int | None = 0
+    start: int | None = None
     name: str | None = None
-    source: str | None = USER
-    confidence: float | None = 1.0
+    source: str | None = None
+    confidence: float | None = None
 
 
-class Anchors(msgspec.Struct):
+class _Anchors(msgspec.Struct):
     length: int
     checksum: str
     words: str  # a line a tag, "START WORDS", with ¶ for a line end: one string reads fastest
@@ -53,12 +52,13 @@ def anchors_of(story: Story) -> dict[str, Any] | None:
 def read_tags(given: Any, text: str, anchors: Any) -> list[Tag]:
     """Return a record's tags in the order of their places."""
     try:
-        tags = _as_tags(msgspec.convert(given, list[GivenTag], strict=False))
-        anchors = msgspec.convert(anchors or None, Anchors | None, strict=False)
+        if type(given[0]) is not Tag:
+            given = list(map(_without_nulls, msgspec.convert(given, list[_GivenTag], strict=False)))
+        anchors = msgspec.convert(anchors or None, _Anchors | None, strict=False)
     except msgspec.ValidationError as error:
         form = ", ".join(Tag.__struct_fields__)
         raise BadInput("bad tag", f"a tag is wrong: {error}. Its fields are {form}.") from None
-    tags.sort(key=_START)
+    tags = sorted(_checked(given), key=_START)
     if anchors is None:
         _check_between_words(tags, text)
     elif anchors.length != len(text) or anchors.checksum != _checksum(text):
@@ -73,27 +73,24 @@ def read_tags(given: Any, text: str, anchors: Any) -> list[Tag]:
     return tags
 
 
-def _as_tags(given: list[GivenTag]) -> list[Tag]:
+def _checked(tags: list[Tag]) -> list[Tag]:
     # A book has thousands of tags but few distinct names, so only those are looked at.
-    names = {*map(attrgetter("kind"), given), *map(attrgetter("value"), given)}
-    confidences = set(map(attrgetter("confidence"), given))
-    if not all(map(control_name, names)) or not all(0 <= (c or 0) <= 1 for c in confidences):
+    names = {tag.kind for tag in tags} | {tag.value for tag in tags}
+    if not all(map(control_name, names)) or [t for t in tags if not 0.0 <= t.confidence <= 1.0]:
         raise BadInput("bad tag", "a tag needs a kind, a value and a confidence of 0 to 1.")
-    tags = list(starmap(Tag, map(msgspec.structs.astuple, given)))
-    has_nulls = None in confidences or None in set(map(_START, given))
-    if has_nulls or not all(map(attrgetter("source"), given)):
-        tags = list(map(_without_nulls, tags))
-    if any(control_name(name) != name for name in names):
-        tags = [replace(t, kind=control_name(t.kind), value=control_name(t.value)) for t in tags]
-    return tags
+    if all(control_name(name) == name for name in names):
+        return tags
+    return [
+        replace(tag, kind=control_name(tag.kind), value=control_name(tag.value)) for tag in tags
+    ]
 
 
-def _without_nulls(tag: Any) -> Tag:
+def _without_nulls(tag: _GivenTag) -> Tag:
     confidence = 1.0 if tag.confidence is None else tag.confidence
     return Tag(tag.kind, tag.value, tag.start or 0, tag.name, tag.source or USER, confidence)
 
 
-def _followed(tags: list[Tag], text: str, anchors: Anchors) -> list[Tag]:
+def _followed(tags: list[Tag], text: str, anchors: _Anchors) -> list[Tag]:
     """Move each tag to its words. A start without an anchor was set by the user, and stays."""
     lines = (line.partition(" ") for line in anchors.words.split("\n"))
     words_at = {int(start): words for start, _, words in lines if start.isdecimal()}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,20 +11,18 @@ from numpy.typing import NDArray
 from storytok.errors import StorytokError
 from storytok.story import Story
 from storytok.tokenizer.blocks import blocks, on_all_cores
+from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.placement import Encoded, encode_tagged
-
-if TYPE_CHECKING:
-    from storytok.tokenizer.tokenizer import Tokenizer
 
 
 def encode_batch(
-    tokenizer: "Tokenizer", texts: Sequence[Any], *, bos: bool, eos: bool
+    tokenizer: IdTable, texts: Sequence[Any], *, bos: bool, eos: bool
 ) -> list[NDArray[Any]]:
     vocabulary, dtype = tokenizer.vocabulary, tokenizer.dtype
     plain = set(map(type, texts)) == {str}
 
     def rows(ids: NDArray[Any], offsets: NDArray[np.int64]) -> list[NDArray[Any]]:
-        narrow, numbers = ids.astype(dtype), np.arange(len(offsets))
+        narrow, numbers = ids.astype(dtype, copy=False), np.arange(len(offsets))
         if eos:
             narrow, offsets = np.insert(narrow, offsets[1:], tokenizer.eos_id), offsets + numbers
         if bos:
@@ -36,25 +34,30 @@ def encode_batch(
             return rows(*vocabulary.encode_block(block))
         stories = list(map(as_story, block))
         return rows(
-            *encode_tagged(stories, vocabulary, tokenizer.controls, tokenizer.brief_ids)[:2]
+            *encode_tagged(stories, vocabulary, tokenizer.controls, tokenizer.brief_ids, dtype)[0]
         )
 
     parts = blocks(texts, vocabulary.block_characters) if plain else blocks(texts)
     return [ids for done in on_all_cores(encode_block, parts) for ids in done]
 
 
-def encode_stories(tokenizer: "Tokenizer", stories: Sequence[Story]) -> Encoded:
+def encode_stories(tokenizer: IdTable, stories: Sequence[Story]) -> Encoded:
     ends = {"bos_id": tokenizer.bos_id, "eos_id": tokenizer.eos_id}
     ids: list[NDArray[Any]] = [np.empty(0, tokenizer.dtype)]
     offsets = [np.zeros(1, np.int64)]
     losses: Counter[str] = Counter()
     for block in blocks(stories):
-        encoded = encode_tagged(
-            block, tokenizer.vocabulary, tokenizer.controls, tokenizer.brief_ids, **ends
+        encoded, count_losses = encode_tagged(
+            block,
+            tokenizer.vocabulary,
+            tokenizer.controls,
+            tokenizer.brief_ids,
+            tokenizer.dtype,
+            **ends,
         )
-        ids.append(encoded.ids.astype(tokenizer.dtype))
+        ids.append(encoded.ids)
         offsets.append(encoded.offsets[1:] + offsets[-1][-1])
-        losses.update(encoded.losses)
+        losses.update(count_losses())
     return Encoded(np.concatenate(ids), np.concatenate(offsets), dict(losses))
 
 

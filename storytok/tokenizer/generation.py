@@ -2,7 +2,7 @@
 
 import codecs
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,10 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from storytok.story import Story
 from storytok.tokenizer.brief_ids import OPENING
 from storytok.tokenizer.id_arrays import checked_ids
+from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.story_builder import StoryBuilder
-
-if TYPE_CHECKING:
-    from storytok.tokenizer.tokenizer import Tokenizer
 
 
 class Piece(NamedTuple):
@@ -31,7 +29,7 @@ class StreamDecoder:
     What `add` and then `finish` return joins to the `decode` of all the ids.
     """
 
-    def __init__(self, tokenizer: "Tokenizer", *, markup: bool = False) -> None:
+    def __init__(self, tokenizer: IdTable, *, markup: bool = False) -> None:
         self._tokenizer, self._markup = tokenizer, markup
         self._characters = codecs.getincrementaldecoder("utf-8")("replace")
         self._opening, self._state = True, OPENING
@@ -63,7 +61,7 @@ class StreamDecoder:
         return self._characters.decode(data)
 
 
-def stories_of(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[Story]:
+def stories_of(tokenizer: IdTable, ids: ArrayLike) -> Iterator[Story]:
     """Yield the stories between BOS, EOS and CONT that have any text, control or brief."""
     stream = StreamDecoder(tokenizer)
     borders = (tokenizer.bos_id, tokenizer.eos_id, tokenizer.cont_id)
@@ -83,9 +81,9 @@ def stories_of(tokenizer: "Tokenizer", ids: ArrayLike) -> Iterator[Story]:
             builder = StoryBuilder(tokenizer.controls)
 
 
-def pieces_of(tokenizer: "Tokenizer", text: str, ids: list[int], *, bos: bool) -> Iterator[Piece]:
+def pieces_of(tokenizer: IdTable, text: str, ids: list[int], *, bos: bool) -> Iterator[Piece]:
     """`ids` are those of `text`, with any brief, controls, BOS and EOS."""
-    spans = tokenizer.vocabulary.encode_spans([text])[1].tolist()[::-1]
+    spans = tokenizer.vocabulary.spans(text)[::-1]
     first = int(bos)
     if briefs := tokenizer.brief_ids:
         first += int(briefs.text_starts(np.array(ids[first:], np.int64))[0]) if spans else 0
@@ -97,7 +95,7 @@ def pieces_of(tokenizer: "Tokenizer", text: str, ids: list[int], *, bos: bool) -
         yield Piece(id, tokenizer.id_to_piece(id), start, end)
 
 
-def _runs(tokenizer: "Tokenizer", ids: NDArray[np.int64], *, markup: bool) -> Iterator[bytes | int]:
+def _runs(tokenizer: IdTable, ids: NDArray[np.int64], *, markup: bool) -> Iterator[bytes | int]:
     """Yield the bytes of each run of text ids, and each id that is not text."""
     vocabulary, size = tokenizer.vocabulary, tokenizer.vocabulary.size
     table = vocabulary.piece_bytes if markup else vocabulary.decoded_bytes

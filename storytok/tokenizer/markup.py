@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from storytok.briefs import checked_brief
 from storytok.controls import Controls
@@ -11,19 +11,17 @@ from storytok.errors import StorytokError
 from storytok.kinds import MARKER
 from storytok.story import Story, Tag
 from storytok.tokenizer.batches import as_story
+from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.placement import encode_tagged
 from storytok.tokenizer.story_builder import StoryBuilder
 from storytok.tokenizer.tag_table import control_id, no_briefs
-
-if TYPE_CHECKING:
-    from storytok.tokenizer.tokenizer import Tokenizer
 
 _BRACKETED = r"<[^<>\s]+>"
 _LENGTH = re.compile("<length:([0-9]{1,12})>")
 
 
 def encode_with_controls(
-    tokenizer: "Tokenizer",
+    tokenizer: IdTable,
     text: str | Story,
     keywords: Mapping[str, Any],
     *,
@@ -56,8 +54,13 @@ def encode_with_controls(
             continue
         # A bare string may go on with a story, where even the narrator needs a control.
         opening = ids[-1] == bos_id if ids else bos or isinstance(text, Story)
-        encoded = encode_tagged(
-            [part], tokenizer.vocabulary, tokenizer.controls, tokenizer.brief_ids, opening=opening
+        encoded, _ = encode_tagged(
+            [part],
+            tokenizer.vocabulary,
+            tokenizer.controls,
+            tokenizer.brief_ids,
+            tokenizer.dtype,
+            opening=opening,
         )
         ids += encoded.ids.tolist()
     return ids
@@ -79,7 +82,7 @@ def _from_keywords(
     return [Tag(control.kind, control.value) for control in chosen], brief
 
 
-def _typed_specials(tokenizer: "Tokenizer") -> dict[str, int]:
+def _typed_specials(tokenizer: IdTable) -> dict[str, int]:
     """The five specials, and any others that a vocabulary has, such as `<|im_start|>`."""
     marks, controls = tokenizer.vocabulary.marks, tokenizer.controls.by_id
     others = {mark: id for id, mark in marks.items() if mark[0] in "<[" and id not in controls}

@@ -1,4 +1,4 @@
-"""Decoding and offsets, for any vocabulary whose pieces' bytes join to the text."""
+"""Each id's text: for decoding, and for finding a character among tokens."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from storytok.jit import kernel
 from storytok.jit.machine import load64, store64
-from storytok.tokenizer.vocabulary import Tokens
 
 _STRIDE = 16  # bytes copied at a time: most pieces take one step, whatever their length
 
@@ -33,14 +32,8 @@ class PieceText:
         """Return the text of ids that are in range. Bytes that make no character give U+FFFD."""
         return str(_join(self.data, self.starts, ids).data, "utf-8", "replace")
 
-    def spans(self, tokens: Tokens, prefix: int = 0) -> NDArray[np.int32]:
-        """Return each token's characters, where encoding put `prefix` more before each text."""
-        spans = np.empty((len(tokens.ids), 2), np.int32)
-        _fill_spans(self._widths, *tokens, prefix, spans)
-        return spans
-
     @cached_property
-    def _widths(self) -> NDArray[np.int32]:
+    def widths(self) -> NDArray[np.int32]:
         """Twice the characters that start in each piece, plus 1 if it starts inside one."""
         is_lead = self.data & 0xC0 != 0x80
         before = np.concatenate([[0], np.cumsum(is_lead)])[self.starts]
@@ -65,20 +58,3 @@ def _join(
             step += _STRIDE
         size += end - start
     return text[:size]
-
-
-@kernel
-def _fill_spans(
-    widths: NDArray[np.int32],
-    ids: NDArray[np.uint32],
-    offsets: NDArray[np.int64],
-    prefix: int,
-    spans: NDArray[np.int32],
-) -> None:
-    for text in range(len(offsets) - 1):
-        end = -prefix
-        for token in range(np.uint64(offsets[text]), np.uint64(offsets[text + 1])):
-            width = widths[ids[token]]
-            spans[token, 0] = max(end - (width & 1), 0)
-            end += width >> 1
-            spans[token, 1] = max(end, 1)  # a prefix alone belongs to the first character

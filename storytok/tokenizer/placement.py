@@ -1,17 +1,28 @@
 """Putting controls among a text's ids, for every kind of vocabulary."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storytok.controls import Controls
-from storytok.jit import kernel
+from storytok.jit import hot_helper, in_place_kernel
+from storytok.jit.machine import pointer
 from storytok.kinds import OPENING_VALUES
 from storytok.story import Story
 from storytok.tokenizer.brief_ids import BriefIds
-from storytok.tokenizer.tag_table import CONTROL, KIND, NO_ID, PLACED, START, STORY, tag_table
+from storytok.tokenizer.tag_table import (
+    CONTROL,
+    KIND,
+    NO_ID,
+    PLACED,
+    START,
+    STORY,
+    TOKEN,
+    tag_table,
+)
 from storytok.tokenizer.vocabulary import Tokens, Vocabulary
 
 DISPLACED = "displaced tags"  # tags whose control stands before visible text that came earlier
@@ -30,12 +41,13 @@ def encode_tagged(
     vocabulary: Vocabulary,
     controls: Controls,
     briefs: BriefIds | None,
+    dtype: np.dtype[Any],
     *,
     bos_id: int = NO_ID,
     eos_id: int = NO_ID,
     opening: bool = True,
-) -> Encoded:
-    """Return each story's uint32 ids, brief included, between `bos_id` and `eos_id` if given.
+) -> tuple[Tokens, Callable[[], dict[str, int]]]:
+    """Return each story's ids, brief included, and a function that counts what they lose.
 
     A control goes before the token that holds its tag's first character. Of several tags of one
     kind at one token, the last counts. With `opening`, the texts are the starts of stories, where
@@ -43,27 +55,45 @@ def encode_tagged(
     """
     texts = [story.text for story in stories]
     tags, whole_story = tag_table(stories, controls, briefs)
-    if briefs and any(story.brief for story in stories):
+    if len(tags):
+        tokens, widths = vocabulary.encode_widths(texts)
+        _find_holders(tokens.offsets, *widths, tags)
+    else:
+        tokens = vocabulary.encode_all(texts)
+    implied = [
+        controls[kind].ids.get(value) for kind, value in OPENING_VALUES.items() if kind in controls
+    ]
+    inline = _written(tags, tokens.offsets, implied if opening else [])
+    if briefs and any(map(attrgetter("brief"), stories)):
         fields = briefs.encode_fields(stories, vocabulary)
     else:
         fields = Tokens(np.empty(0, np.uint32), np.zeros(len(texts) + 1, np.int64))
-    if len(tags):
-        tokens, spans = vocabulary.encode_spans(texts)
-    else:
-        tokens, spans = vocabulary.encode_all(texts), np.empty((0, 2), np.int32)
-    implied = [
-        controls[kind].ids.get(OPENING_VALUES.get(kind, ""), NO_ID) if opening else NO_ID
-        for kind in controls
-    ]
-    most = len(tokens.ids) + len(tags) + len(fields.ids) + whole_story.size + 2 * len(texts)
-    ids = np.empty(most, np.uint32)
+    heads = np.column_stack([np.full(len(texts), bos_id), whole_story])
+    ids = np.empty(len(tokens.ids) + len(inline) + len(fields.ids) + heads.size + len(texts), dtype)
     offsets = np.zeros(len(texts) + 1, np.int64)
-    placing = spans, tags, np.array(implied, np.int64)
-    _interleave(*tokens, *fields, whole_story, *placing, bos_id, eos_id, ids, offsets)
-    losses = vocabulary.losses(texts, tokens)
-    if displaced := _count_displaced(texts, tags):
-        losses = losses | {DISPLACED: displaced}
-    return Encoded(ids[: offsets[-1]], offsets, losses)
+    _interleave(heads, *fields, *tokens, inline, eos_id, ids, offsets)
+
+    def losses() -> dict[str, int]:
+        displaced = _count_displaced(texts, tags)
+        return vocabulary.losses(texts, tokens) | ({DISPLACED: displaced} if displaced else {})
+
+    return Tokens(ids[: offsets[-1]], offsets), losses
+
+
+def _written(
+    tags: NDArray[np.int64], offsets: NDArray[np.int64], implied: Sequence[int | None]
+) -> NDArray[np.int64]:
+    """Return the tags that get a control, in the order in which those stand."""
+    if not len(tags):
+        return tags
+    # The end of one story and the start of the next are the same token.
+    places = (tags[:, TOKEN] + tags[:, STORY]) << 24 | tags[:, KIND]
+    order = np.argsort(places, kind="stable")
+    tags = tags[order[np.diff(places[order], append=-1) != 0]]
+    is_implied = np.zeros(len(tags), np.bool_)
+    for control in implied:
+        is_implied |= tags[:, CONTROL] == control
+    return tags[~is_implied | (tags[:, TOKEN] != offsets[tags[:, STORY]])]
 
 
 def _count_displaced(texts: Sequence[str], tags: NDArray[np.int64]) -> int:
@@ -73,74 +103,65 @@ def _count_displaced(texts: Sequence[str], tags: NDArray[np.int64]) -> int:
     return len(passed) - sum(map(str.isspace, passed))
 
 
-@kernel
+@in_place_kernel
+def _find_holders(
+    offsets: NDArray[np.int64],
+    table: NDArray[np.int32],
+    keys: NDArray[np.uint32],
+    prefix: int,
+    tags: NDArray[np.int64],
+) -> None:
+    """Fill the tags' TOKEN and PLACED, by adding up the tokens' widths."""
+    widths, key = pointer(table), pointer(keys)
+    story, token, first, end, passed = -1, 0, 0, 0, 0  # `passed` counts characters before `token`
+    for row in range(len(tags)):
+        tag = pointer(tags[row])
+        if tag[STORY] != story:
+            story, passed = tag[STORY], -prefix
+            token = first = offsets[story]
+            end = offsets[story + 1]
+        start = tag[START] or -prefix - 1  # a prefix belongs to the first character
+        while token < end and passed + (widths[key[token]] >> 1) <= start:
+            token, passed = token + 1, passed + (widths[key[token]] >> 1)
+        while first < token < end and (widths[key[token]] & 1 or passed <= 0):  # inside a character
+            token, passed = token - 1, passed - (widths[key[token - 1]] >> 1)
+        tag[TOKEN] = token
+        if token < end:
+            tag[PLACED] = passed if passed > 0 else 0
+
+
+@in_place_kernel
 def _interleave(
-    text_ids: NDArray[np.uint32],
-    text_offsets: NDArray[np.int64],
+    heads: NDArray[np.int64],
     field_ids: NDArray[np.uint32],
     field_offsets: NDArray[np.int64],
-    whole_story: NDArray[np.int64],
-    spans: NDArray[np.int32],
+    text_ids: NDArray[np.uint32],
+    text_offsets: NDArray[np.int64],
     tags: NDArray[np.int64],
-    implied: NDArray[np.int64],
-    bos_id: int,
     eos_id: int,
-    ids: NDArray[np.uint32],
+    ids: NDArray[np.unsignedinteger[Any]],
     offsets: NDArray[np.int64],
 ) -> None:
-    """Fill `ids`, `offsets` and the tags' PLACED. `implied` is each kind's opening control."""
-    size = row = 0
-    for story in range(len(text_offsets) - 1):
-        first, end = text_offsets[story], text_offsets[story + 1]
-        if bos_id != NO_ID:
-            ids[size] = bos_id
-            size += 1
-        for kind in range(whole_story.shape[1]):
-            if whole_story[story, kind] != NO_ID:
-                ids[size] = whole_story[story, kind]
-                size += 1
-        size = _copy(field_ids, field_offsets[story], field_offsets[story + 1], ids, size)
-        token = first
+    """Fill `ids` and `offsets`. `heads` has each story's BOS and whole-story controls, or NO_ID."""
+    fields, text, out = pointer(field_ids), pointer(text_ids), pointer(ids)
+    size = row = token = 0
+    for story in range(len(heads)):
+        for column in range(heads.shape[1]):
+            out[size] = heads[story, column]
+            size += heads[story, column] != NO_ID
+        size = _copy(fields, field_offsets[story], field_offsets[story + 1], out, size)
         while row < len(tags) and tags[row, STORY] == story:
-            holder = _holder(spans, token, end, tags[row, START])
-            size = _copy(text_ids, token, holder, ids, size)
-            token, together = holder, row
-            while row < len(tags) and tags[row, STORY] == story:
-                if _holder(spans, token, end, tags[row, START]) != token:
-                    break
-                if token < end:
-                    tags[row, PLACED] = spans[token, 0]
-                row += 1
-            for kind in range(len(implied)):
-                control = NO_ID
-                for other in range(together, row):
-                    if tags[other, KIND] == kind:
-                        control = tags[other, CONTROL]
-                if control != NO_ID and not (token == first and control == implied[kind]):
-                    ids[size] = control
-                    size += 1
-        size = _copy(text_ids, token, end, ids, size)
-        if eos_id != NO_ID:
-            ids[size] = eos_id
-            size += 1
+            size = _copy(text, token, tags[row, TOKEN], out, size)
+            out[size] = tags[row, CONTROL]
+            size, token, row = size + 1, tags[row, TOKEN], row + 1
+        size = _copy(text, token, text_offsets[story + 1], out, size)
+        out[size] = eos_id
+        size, token = size + (eos_id != NO_ID), text_offsets[story + 1]
         offsets[story + 1] = size
 
 
-@kernel
-def _holder(spans: NDArray[np.int32], first: int, end: int, character: int) -> int:
-    """Return the token from `first` on before which a control for `character` stands."""
-    token = first
-    while token < end and spans[token, 1] <= character:
-        token += 1
-    while first < token < end and spans[token, 0] < spans[token - 1, 1]:  # inside a character
-        token -= 1
-    return token
-
-
-@kernel
-def _copy(
-    source: NDArray[np.uint32], start: int, end: int, target: NDArray[np.uint32], size: int
-) -> int:
+@hot_helper
+def _copy(source: Any, start: int, end: int, target: Any, size: int) -> int:
     for step in range(end - start):
-        target[np.uint64(size + step)] = source[np.uint64(start + step)]
+        target[size + step] = source[start + step]
     return size + end - start

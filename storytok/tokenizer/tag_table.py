@@ -15,8 +15,8 @@ from storytok.story import USER, Story, Tag, control_name
 from storytok.tokenizer.brief_ids import WHOLE_STORY, BriefIds, story_name
 
 NO_ID = -1
-# The columns of a table of tags. PLACED is the character before which the control went.
-STORY, START, CONTROL, KIND, PLACED = range(5)
+# The columns of a table of tags. A control goes before TOKEN, which starts at the character PLACED.
+STORY, START, CONTROL, KIND, TOKEN, PLACED = range(6)
 _NUMBER = re.compile(r"[0-9]{1,12}(\.[0-9]+)?")
 
 

@@ -1,34 +1,32 @@
 """One interface over every kind of vocabulary."""
 
-import operator
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import numpy as np
 import xxhash
 from numpy.typing import ArrayLike, NDArray
 
 from storytok.config import Options, TrainOptions
-from storytok.controls import Controls, brief_values
+from storytok.controls import Controls
 from storytok.errors import StorytokError
-from storytok.kinds import MARKER
 from storytok.paths import Location, as_path
 from storytok.story import Story
 from storytok.tokenizer import batches, storage
-from storytok.tokenizer.brief_ids import BriefIds
 from storytok.tokenizer.file_names import SETTINGS
 from storytok.tokenizer.generation import Piece, StreamDecoder, pieces_of, stories_of
-from storytok.tokenizer.id_arrays import checked_ids, refuse_id
+from storytok.tokenizer.id_arrays import checked_ids
+from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.markup import encode_with_controls
 from storytok.tokenizer.placement import Encoded
-from storytok.tokenizer.specials import ROLES, Special, Specials, spellings, stock_specials
+from storytok.tokenizer.specials import ROLES, Special, Specials, spellings
 from storytok.tokenizer.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     import tiktoken
 
 
-class Tokenizer:
+class Tokenizer(IdTable):
     """Turns stories into ids and back. Make one with `train` or `load`."""
 
     def __init__(
@@ -38,11 +36,8 @@ class Tokenizer:
         controls: Controls,
         files: dict[str, bytes] | None = None,
     ) -> None:
-        self.vocabulary, self.controls, self._files = vocabulary, controls, files
-        self._all_specials, self._stock_specials = specials, stock_specials(specials, vocabulary)
-        self._stock_size = max(vocabulary.size, *(s.id + 1 for s in self._stock_specials.values()))
-        controls.taken = vocabulary.has_piece
-        self._brief_ids: tuple[int, BriefIds | None] = 0, None  # as of so many controls
+        super().__init__(vocabulary, specials, controls)
+        self._files, self._warned = files, False
 
     @classmethod
     def train(
@@ -95,96 +90,18 @@ class Tokenizer:
         return dict(sorted(self._files.items()))
 
     @property
-    def has_briefs(self) -> bool:
-        return self.controls.has_briefs
-
-    def add_briefs(self, *fields: str) -> None:
-        """Register the controls and markers of briefs, and `fields` of your own. No id moves."""
-        values: dict[str, list[str]] = {MARKER: []}
-        if not self.has_briefs:
-            spare = self.controls.spare
-            needed = sum(map(len, brief_values(0).values())) + len(fields)
-            # Languages leave half of the remaining spare ids to the user.
-            values = brief_values(None if spare is None else max(spare - needed, 2) // 2)
-            if not self.controls:
-                values = {kind: [*ids] for kind, ids in Controls().items()} | values
-        values[MARKER] += fields
-        self.controls.update(values)
-
-    @property
-    def brief_ids(self) -> BriefIds | None:
-        """The ids that briefs are made of; None for a tokenizer without them."""
-        count = len(self.controls.by_id)
-        if self._brief_ids[0] != count and self.has_briefs:
-            borders = self.bos_id, self.eos_id, self.cont_id
-            self._brief_ids = count, BriefIds.of(self.controls, self.vocab_size, borders)
-        return self._brief_ids[1]
-
-    @property
-    def specials(self) -> Specials:
-        """Those that a brought vocabulary lacks are its EOS, until a control is appended."""
-        return self._all_specials if self.controls.by_id else self._stock_specials
-
-    @property
-    def pad_id(self) -> int:
-        return self.specials["pad"].id
-
-    @property
-    def bos_id(self) -> int:
-        return self.specials["bos"].id
-
-    @property
-    def eos_id(self) -> int:
-        return self.specials["eos"].id
-
-    @property
-    def unk_id(self) -> int:
-        return self.specials["unk"].id
-
-    @property
-    def cont_id(self) -> int:
-        return self.specials["cont"].id
-
-    @property
-    def vocab_size(self) -> int:
-        if self.controls.end_id is None and self.controls.by_id:
-            return self.controls.next_id
-        return self._stock_size
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype("<u2" if self.vocab_size <= 2**16 else "<u4")
-
-    @property
     def fingerprint(self) -> str:
         """A hash of all that decides the ids."""
         return xxhash.xxh3_128_hexdigest(self._settings())
 
-    @property
-    def piece_bytes(self) -> list[bytes]:
-        """The text of each id; empty for specials and controls."""
-        return [*self.vocabulary.piece_bytes, *[b""] * (self.vocab_size - self.vocabulary.size)]
-
-    def piece_to_id(self, piece: str) -> int:
-        if control := self.controls.by_spelling.get(piece):
-            return control.id
-        specials = {special.spelling: special.id for special in self.specials.values()}
-        found = specials.get(piece, self.vocabulary.piece_ids.get(piece))
-        if found is None:
-            found = self.vocabulary.piece_ids.get(piece.replace(" ", "▁"))
-        if found is None:
-            raise StorytokError(f"{piece!r} is not a piece. To get a text's ids, call encode.")
-        return found
-
-    def id_to_piece(self, id: int) -> str:
-        id = operator.index(id)  # a tensor is no key of a dict
-        if not 0 <= id < self.vocab_size:
-            refuse_id(id, self.vocab_size)
-        if control := self.controls.by_id.get(id):
-            return control.spelling
-        if id < self.vocabulary.size:
-            return self.vocabulary.pieces[id]
-        return spellings(self.specials, self.controls)[id]
+    def warn_if_slow(self) -> None:
+        """Say, once, if a library encodes with this vocabulary where faster code usually does."""
+        if not self._warned and (reason := self.vocabulary.slow_path):
+            self._warned = True
+            logging.getLogger("storytok").warning(
+                f"This tokenizer takes a slow path, since {reason}: expect about a tenth of the "
+                "usual speed. The ids are the same."
+            )
 
     def encode(
         self,
@@ -225,6 +142,7 @@ class Tokenizer:
             raise StorytokError("encode_batch takes a list of texts. For one text, call encode.")
         if isinstance(texts, Mapping):
             raise StorytokError("encode_batch takes a list of texts. Pass a dict's text column.")
+        self.warn_if_slow()
         try:
             return batches.encode_batch(self, list(texts), bos=bos, eos=eos)
         except UnicodeEncodeError as error:

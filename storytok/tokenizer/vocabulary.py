@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from itertools import accumulate
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from storytok.tokenizer.blocks import BLOCK_CHARACTERS
+from storytok.tokenizer.piece_text import PieceText
 
 
 class Tokens(NamedTuple):
@@ -16,6 +18,23 @@ class Tokens(NamedTuple):
 
     ids: NDArray[np.uint32]
     offsets: NDArray[np.int64]
+
+
+class Widths(NamedTuple):
+    """How far tokens reach in their texts: token i has `table[keys[i]]`.
+
+    That is twice the characters that it adds, plus 1 if it starts inside the character before.
+    """
+
+    table: NDArray[np.int32]
+    keys: NDArray[np.uint32]
+    prefix: int  # characters that encoding put before each text
+
+
+def joined(rows: Sequence[NDArray[Any]]) -> Tokens:
+    offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
+    ids = np.concatenate([np.empty(0, np.uint32), *rows], dtype=np.uint32, casting="unsafe")
+    return Tokens(ids, offsets)
 
 
 class Vocabulary(ABC):
@@ -52,20 +71,33 @@ class Vocabulary(ABC):
     def encode_all(self, texts: Sequence[str]) -> Tokens:
         """Encode on this thread alone, with the GIL released where possible."""
 
-    @abstractmethod
-    def encode_spans(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int32]]:
-        """Like `encode_all`, with each token's (start, end) in characters of its text.
+    def encode_widths(self, texts: Sequence[str]) -> tuple[Tokens, Widths]:
+        """Like `encode_all`, with where each token lies in its text."""
+        tokens = self.encode_all(texts)
+        return tokens, Widths(self.piece_text.widths, tokens.ids, int(self.dummy_prefix))
 
-        A token that holds part of a character spans all of it, so neighbours may overlap.
-        """
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Return each token's (start, end). One that holds part of a character spans all of it."""
+        _, (table, keys, prefix) = self.encode_widths([text])
+        added, inside = np.divmod(table[keys], 2)
+        ends = np.cumsum(added) - prefix
+        starts = np.maximum(ends - added - inside, 0)
+        # A prefix alone belongs to the first character.
+        return list(zip(starts.tolist(), np.maximum(ends, 1).tolist(), strict=True))
 
-    @abstractmethod
     def decode(self, ids: NDArray[np.int64]) -> str:
         """Return the text of ids below `size`."""
+        text = self.piece_text.decode(ids)
+        return text.removeprefix(" ") if self.dummy_prefix else text
 
     @abstractmethod
     def files(self, names: Mapping[int, str]) -> dict[str, bytes]:
         """Return its files by name, with the spare ids among `names` spelled as given."""
+
+    @property
+    def slow_path(self) -> str | None:
+        """Why neither the kernel nor gigatoken encodes with it, if that is so."""
+        return None
 
     @property
     def block_characters(self) -> int:
@@ -79,6 +111,10 @@ class Vocabulary(ABC):
     def losses(self, texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
         """Count what `tokens` do not keep of `texts`, by what was lost."""
         return {}
+
+    @cached_property
+    def piece_text(self) -> PieceText:
+        return PieceText.from_list(self.decoded_bytes)
 
     @cached_property
     def piece_ids(self) -> Mapping[str, int]:

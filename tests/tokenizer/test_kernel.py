@@ -104,7 +104,7 @@ def test_random_vocabularies_agree(seed):
     pieces += [" ", *(letter for letter in letters if seed % 3 or rng.random() < 0.6)]
     scores = {piece: -rng.randrange(rng.choice([3, 1000])) for piece in pieces}
     whole = sorted({string(rng.randint(1, 4)) for _ in range(seed % 4)} - set(pieces))
-    lengths = [*range(30), 62, 63, 64, 128, 129, 495, 496, 497, 498, 3000]
+    lengths = [*range(30), 63, 64, 65, 128, 129, 2047, 2048, 2049, 2050, 5000]
     assert_agrees(model_of(scores, whole), [string(length) for length in lengths])
 
 
@@ -113,7 +113,7 @@ def test_chunks_that_share_a_cache_slot_are_told_apart():
     pairs = [a + b for a in "abcdefgh" for b in "abcdefgh"]
     halves = sorted({"".join(rng.choices(pairs, k=2)) for _ in range(80)})
     words = ["".join(rng.choices(halves, k=3)) for _ in range(20_000)]
-    assert len(set(words)) ** 2 > 100 * cache.SLOTS  # so that many collide
+    assert len(set(words)) ** 2 > 100 * cache.LINES  # so that many collide
     assert_agrees(model_of([*halves, *pairs, *"abcdefgh "]), [" ".join(words)])
 
 

@@ -2,11 +2,11 @@
 
 A *slot* is four 64-bit words. Three hold the chunk's units, XORed with `FILLER` and then padded
 with zeros; no chunk that ends in that surrogate is kept, so equal keys mean equal chunks. The
-fourth holds up to three ids and their count. A key has two slots, in one line of the processor's
-cache. Once the first is taken, a key enters at the second and a hit there swaps the two, which
-keeps frequent words out of reach of those seen once.
+fourth holds up to three *packed* ids and their count. A key has two slots, in one line of the
+processor's cache. Once the first is taken, a key enters at the second and a hit there swaps the
+two, which keeps frequent words out of reach of those seen once.
 
-A chunk too large for a slot goes to a *row* of a second table: its lengths, its ids, its units.
+A chunk too large for a slot takes both slots of a line among the *wide* ones, which come last.
 """
 
 from typing import Any
@@ -16,29 +16,24 @@ from numpy.typing import NDArray
 
 from storytok.jit import hot_helper
 from storytok.jit.machine import load16, load64, pointer, select
-from storytok.tokenizer.bpe.tables import ID_BITS, ID_MASK, MIX, slot_of
+from storytok.tokenizer.bpe.merge_table import ID_BITS, ID_MASK, MIX
 
-SLOTS, SLOT_WORDS, SLOT_UNITS, SLOT_IDS = 2**17, 4, 12, 3
-ROWS, ROW_WORDS, ROW_UNITS, ROW_IDS = 2**13, 32, 22, 8
-MISSING, IN_A_ROW = 0, -1  # in place of packed ids
+LINES, WIDE_LINES, LINE_WORDS = 2**16, 2**14, 8
+SLOT_WORDS, SLOT_UNITS, SLOT_IDS = 4, 12, 3
+MISSING = 0  # in place of packed ids
 FILLER = 0xDFFF_DFFF_DFFF_DFFF - 2**64
-PADDING = bytes(2 * SLOT_UNITS)  # follows the text, as a key is read whole and then masked
+PADDING = bytes(4 * SLOT_UNITS)  # follows the text, as keys are read whole and then masked
 _KEY_MASKS = np.array(
     [[0xFFFF * (unit < length) for unit in range(16)] for length in range(SLOT_UNITS + 1)],
     np.uint16,
 ).view(np.int64)
-_LINE_BYTES = 64
-_UNIT_COUNT, _ID_COUNT, _IDS, _UNITS = 0, 1, 2, 2 + ROW_IDS  # the parts of a row
 
 Key = tuple[int, int, int]
 
 
-def new_cache() -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """Return the slots and the rows."""
-    slot_bytes, row_bytes = 8 * SLOT_WORDS * SLOTS, 4 * ROW_WORDS * ROWS
-    memory = np.zeros(slot_bytes + row_bytes + _LINE_BYTES, np.uint8)
-    aligned = memory[-memory.ctypes.data % _LINE_BYTES :]
-    return aligned[:slot_bytes].view(np.int64), aligned[slot_bytes:][:row_bytes].view(np.uint32)
+def new_cache() -> NDArray[np.int64]:
+    memory = np.zeros((LINES + WIDE_LINES + 1) * LINE_WORDS, np.int64)
+    return memory[-memory.ctypes.data // 8 % LINE_WORDS :]
 
 
 @hot_helper
@@ -55,25 +50,63 @@ def key_of(text: bytes, start: int, end: int) -> Key:
 def home_of(key: Key) -> int:
     """Return the word at which a key's first slot starts."""
     mixed = (key[0] + key[1] * 0x1F3D5B79 + key[2] * 0x3C6EF372) * MIX
-    return mixed >> 42 & SLOT_WORDS * (SLOTS - 2)
+    return mixed >> 41 & LINE_WORDS * (LINES - 1)
 
 
 @hot_helper
-def packed_ids(slots: Any, home: int, text: bytes, start: int, end: int) -> int:
-    """Return a chunk's packed ids, `MISSING` or `IN_A_ROW`."""
-    key = key_of(text, start, end)
-    packed = _value(slots, home, key)
-    if packed == MISSING:
-        packed = _value(slots, home + SLOT_WORDS, key)
-        for word in range(home, home + SLOT_WORDS * (packed != MISSING)):
-            slots[word], slots[word + SLOT_WORDS] = slots[word + SLOT_WORDS], slots[word]
-    return select(end - start <= SLOT_UNITS, packed, IN_A_ROW)
-
-
-@hot_helper
-def _value(slots: Any, slot: int, key: Key) -> int:
+def packed_at(slots: Any, slot: int, key: Key) -> int:
     different = slots[slot] ^ key[0] | slots[slot + 1] ^ key[1] | slots[slot + 2] ^ key[2]
     return select(different == 0, slots[slot + 3], MISSING)
+
+
+@hot_helper
+def look_further(slots: Any, text: bytes, start: int, end: int) -> tuple[int, int]:
+    """Return the packed ids of a chunk that is not in its first slot, and any that follow them."""
+    key = key_of(text, start, end)
+    home = home_of(key)
+    packed = packed_at(slots, home + SLOT_WORDS, key)
+    if packed != MISSING and end - start <= SLOT_UNITS:
+        _fill(
+            slots,
+            home + SLOT_WORDS,
+            (slots[home], slots[home + 1], slots[home + 2]),
+            slots[home + 3],
+        )
+        _fill(slots, home, key, packed)
+        return packed, MISSING
+    tail = key_of(text, min(start + SLOT_UNITS, end), end)
+    line = _wide_line(home, tail)
+    more = packed_at(slots, line + SLOT_WORDS, tail)
+    found = (more != MISSING) & (end - start <= 2 * SLOT_UNITS)
+    return select(found, packed_at(slots, line, key), MISSING), more
+
+
+@hot_helper
+def remember(slots: Any, text: bytes, start: int, end: int, ids: Any, at: int, count: int) -> None:
+    """Keep the `count` ids from `ids[at]` on as a chunk's, if they fit."""
+    if (
+        end - start > 2 * SLOT_UNITS
+        or count > 2 * SLOT_IDS
+        or load16(text, 2 * end - 2) == FILLER & 0xFFFF
+    ):
+        return
+    key, packed = key_of(text, start, end), pack(ids, at, min(count, SLOT_IDS))
+    slot = home_of(key)
+    if end - start > SLOT_UNITS or count > SLOT_IDS:
+        tail = key_of(text, min(start + SLOT_UNITS, end), end)
+        slot = _wide_line(slot, tail)
+        # The lowest bit keeps no ids at all from reading as MISSING.
+        more = pack(ids, at + SLOT_IDS, max(count - SLOT_IDS, 0)) | (count <= SLOT_IDS)
+        _fill(slots, slot + SLOT_WORDS, tail, more)
+    else:
+        slot += SLOT_WORDS * (slots[slot + 3] != MISSING)
+    _fill(slots, slot, key, packed)
+
+
+@hot_helper
+def pack(ids: Any, at: int, count: int) -> int:
+    three = ids[at] & ID_MASK | (ids[at + 1] & ID_MASK) << ID_BITS
+    return int(three | (ids[at + 2] & ID_MASK) << 2 * ID_BITS | count << SLOT_IDS * ID_BITS)
 
 
 @hot_helper
@@ -86,47 +119,11 @@ def unpack(packed: int, ids: Any, size: int) -> int:
 
 
 @hot_helper
-def copy_row(rows: Any, text: bytes, start: int, end: int, ids: Any, size: int) -> int:
-    """Append a chunk's ids if a row holds them. Returns the new size."""
-    if end - start > ROW_UNITS:
-        return size
-    row = _row_of(text, start, end)
-    if rows[row + _UNIT_COUNT] != end - start:
-        return size
-    for step in range(end - start):
-        if rows[row + _UNITS + step] != load16(text, 2 * (start + step)):
-            return size
-    for step in range(ROW_IDS):
-        ids[size + step] = rows[row + _IDS + step]
-    return size + int(rows[row + _ID_COUNT])
+def _wide_line(home: int, tail: Key) -> int:
+    return LINE_WORDS * LINES + ((home ^ home_of(tail)) & LINE_WORDS * (WIDE_LINES - 1))
 
 
 @hot_helper
-def remember(
-    slots: Any, rows: Any, text: bytes, start: int, end: int, ids: Any, first: int, count: int
-) -> None:
-    """Keep the `count` ids from `ids[first]` on as a chunk's, if they fit."""
-    if end - start > ROW_UNITS or count > ROW_IDS or load16(text, 2 * end - 2) == FILLER & 0xFFFF:
-        return
-    packed = count << SLOT_IDS * ID_BITS
-    for step in range(SLOT_IDS):
-        packed |= (ids[first + step] & ID_MASK) << step * ID_BITS
-    if end - start > SLOT_UNITS or count > SLOT_IDS:
-        row, packed = _row_of(text, start, end), IN_A_ROW
-        rows[row + _UNIT_COUNT], rows[row + _ID_COUNT] = end - start, count
-        for step in range(ROW_IDS):
-            rows[row + _IDS + step] = ids[first + step]
-        for step in range(end - start):
-            rows[row + _UNITS + step] = load16(text, 2 * (start + step))
-    if end - start <= SLOT_UNITS:
-        key = key_of(text, start, end)
-        slot = home_of(key)
-        slot += SLOT_WORDS * (slots[slot + 3] != MISSING)
-        slots[slot], slots[slot + 1], slots[slot + 2] = key
-        slots[slot + 3] = packed
-
-
-@hot_helper
-def _row_of(text: bytes, start: int, end: int) -> int:
-    head, tail = key_of(text, start, end), key_of(text, max(start, end - 4), end)
-    return ROW_WORDS * slot_of((head[0] * MIX + head[1]) * MIX + tail[0] >> 20, ROWS)
+def _fill(slots: Any, slot: int, key: Key, packed: int) -> None:
+    slots[slot], slots[slot + 1], slots[slot + 2] = key
+    slots[slot + 3] = packed

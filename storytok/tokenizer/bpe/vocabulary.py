@@ -1,9 +1,7 @@
 """A lossless SentencePiece BPE model as a `Vocabulary`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
-from typing import Any
 
 import numpy as np
 import xxhash
@@ -11,16 +9,13 @@ from numpy.typing import NDArray
 
 from storytok.config.training import MAX_VOCAB_SIZE
 from storytok.errors import StorytokError
-from storytok.jit import compiled_for
-from storytok.tokenizer.bpe import kernel, model_file
-from storytok.tokenizer.bpe.cache import PADDING
+from storytok.tokenizer.bpe import model_file
+from storytok.tokenizer.bpe.encoder import Encoder
 from storytok.tokenizer.bpe.model_base import ModelVocabulary
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNUSED, USER_DEFINED
-from storytok.tokenizer.bpe.tables import Tables, build_tables
+from storytok.tokenizer.bpe.tables import scored_tables
 from storytok.tokenizer.piece_text import PieceText
 from storytok.tokenizer.vocabulary import Tokens
-
-_KEPT_UNITS = 2**20  # a workspace for a larger block is given back after use
 
 
 class UnsupportedModelError(StorytokError):
@@ -43,43 +38,36 @@ class BpeVocabulary(ModelVocabulary):
         except ValueError:
             raise model_file.damaged() from None
         # Not of the file, in which adding a control renames a spare id.
-        parts = (self._text.data, self._text.starts, read.scores, read.types, [self.dummy_prefix])
+        parts = (
+            self.piece_text.data,
+            self.piece_text.starts,
+            read.scores,
+            read.types,
+            [self.dummy_prefix],
+        )
         self.digest = xxhash.xxh3_128_hexdigest(
             b"".join(np.asarray(part).tobytes() for part in parts)
         )
-        self._idle: list[kernel.Workspace] = []  # popping and appending need no lock
 
     @cached_property
     def piece_bytes(self) -> Sequence[bytes]:
-        return self._text.to_list()
+        return self.piece_text.to_list()
 
     def encode(self, text: str) -> list[int]:
-        data = (" " + text if self.dummy_prefix and text else text).encode("utf-16")
-        ids: list[int] = self._run(data + PADDING, np.array((0, len(data))), np.ndarray.tolist)
-        return ids
+        return self._encoder.encode(" " + text if self.dummy_prefix and text else text)
 
     def encode_all(self, texts: Sequence[str]) -> Tokens:
         if self.dummy_prefix:
             texts = [text and " " + text for text in texts]
-        parts = [text.encode("utf-16") for text in texts]
-        offsets = np.fromiter(accumulate(map(len, parts), initial=0), np.int64, len(parts) + 1)
-        return Tokens(self._run(b"".join([*parts, PADDING]), offsets, np.copy), offsets)
-
-    def encode_spans(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int32]]:
-        tokens = self.encode_all(texts)
-        return tokens, self._text.spans(tokens, prefix=int(self.dummy_prefix))
-
-    def decode(self, ids: NDArray[np.int64]) -> str:
-        text = self._text.decode(ids)
-        return text.removeprefix(" ") if self.dummy_prefix else text
+        return self._encoder.encode_all(texts)
 
     @cached_property
-    def _tables(self) -> Tables:
+    def _encoder(self) -> Encoder:
         text = self._spellings.replace(SPACE_MARK, " ")
-        return build_tables(text, self._read.scores, self._read.types, self._byte_ids)
+        return Encoder(*scored_tables(text, self._read.types, self._byte_ids, self._read.scores))
 
     @cached_property
-    def _text(self) -> PieceText:
+    def piece_text(self) -> PieceText:
         data = np.frombuffer(self._read.spellings.replace(SPACE_MARK.encode(), b" "), np.uint8)
         ends = np.flatnonzero(data == 0)
         lengths = np.diff(ends, prepend=-1) - 1
@@ -120,20 +108,3 @@ class BpeVocabulary(ModelVocabulary):
         }
         if found := [fault for fault, present in faults.items() if present]:
             raise UnsupportedModelError(f"the model {' and '.join(found)}.")
-
-    def _run(self, data: bytes, offsets: NDArray[np.int64], copy: Callable[[Any], Any]) -> Any:
-        """Encode UTF-16 texts on a workspace that no other thread holds."""
-        try:
-            kept = self._idle.pop()
-        except IndexError:
-            kept = kernel.new_workspace(_KEPT_UNITS)
-        work = kept if len(data) <= 2 * _KEPT_UNITS else kernel.new_workspace(len(data) // 2, kept)
-        ids = copy(work.ids[: self._encode_texts(self._tables, work, data, offsets)])
-        self._idle.append(kept)
-        return ids
-
-    @cached_property
-    def _encode_texts(self) -> Callable[..., int]:
-        return compiled_for(
-            kernel.encode_texts, self._tables, kernel.new_workspace(0), b"", np.zeros(1, np.int64)
-        )

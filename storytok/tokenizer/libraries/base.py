@@ -2,16 +2,14 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, pairwise
-from typing import Any
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.tokenizer.piece_text import PieceText
-from storytok.tokenizer.vocabulary import Tokens, Vocabulary
+from storytok.tokenizer.vocabulary import Tokens, Vocabulary, Widths, joined
 
 _CODE_POINTS = 0x110000
 _UNTRIED, _KNOWN, _UNKNOWN = range(3)
@@ -25,36 +23,49 @@ class LibraryVocabulary(Vocabulary):
     def _ids_and_offsets(self, text: str) -> tuple[Sequence[int], Sequence[tuple[int, int]]]:
         """Return the library's own account of where each token comes from."""
 
-    def encode_spans(self, texts: Sequence[str]) -> tuple[Tokens, NDArray[np.int32]]:
+    def encode_widths(self, texts: Sequence[str]) -> tuple[Tokens, Widths]:
         if self.exact:
-            tokens = self.encode_all(texts)
-            return tokens, self._text.spans(tokens, prefix=int(self.dummy_prefix))
-        rows, spans = [], [np.empty((0, 2), np.int32)]
+            return super().encode_widths(texts)
+        rows, widths = [], [np.empty(0, np.int32)]
         for text in texts:
-            ids, offsets = self._ids_and_offsets(text)
-            own = np.fromiter(chain.from_iterable(offsets), np.int32, 2 * len(ids)).reshape(-1, 2)
-            # A dummy prefix or a character's first bytes come with an empty span.
-            own[:, 1] = np.minimum(np.maximum(own[:, 1], own[:, 0] + 1), len(text))
+            ids, spans = self._library_spans(text)
+            ends = np.append(0, np.maximum.accumulate(spans[:, 1]))
             rows.append(np.array(ids, np.uint32))
-            spans.append(own)
-        return joined(rows), np.concatenate(spans)
+            widths.append(2 * np.diff(ends) + (spans[:, 0] < ends[:-1]))
+        table = np.concatenate(widths, dtype=np.int32)
+        return joined(rows), Widths(table, np.arange(len(table), dtype=np.uint32), 0)
 
-    def decode(self, ids: NDArray[np.int64]) -> str:
-        text = self._text.decode(ids)
-        return text.removeprefix(" ") if self.dummy_prefix else text
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        if self.exact:
+            return super().spans(text)
+        return [(start, end) for start, end in self._library_spans(text)[1].tolist()]
 
     def losses(self, texts: Sequence[str], tokens: Tokens) -> dict[str, int]:
-        if self.exact:
-            return {}
         lost: Counter[str] = Counter()
-        ids = tokens.ids.astype(np.int64)
-        for text, (start, end) in zip(texts, pairwise(tokens.offsets.tolist()), strict=True):
-            kept = self.decode(ids[start:end])
-            if kept != text:
-                lost["altered stories"] += 1
-                lost["unknown characters"] += self._count_unknown(text)
-                lost["newlines"] += max(0, text.count("\n") - kept.count("\n"))
+        for number, kept in () if self.exact else self._irregular(texts, tokens):
+            if kept == texts[number]:
+                continue
+            lost["altered stories"] += 1
+            lost["unknown characters"] += self._count_unknown(texts[number])
+            lost["newlines"] += max(0, texts[number].count("\n") - kept.count("\n"))
         return dict(+lost)
+
+    def _irregular(self, texts: Sequence[str], tokens: Tokens) -> Iterator[tuple[int, str]]:
+        """Yield each text's number and decoding, if its pieces do not join to prefix and text."""
+        ids, prefix = tokens.ids.astype(np.int64), " " * self.dummy_prefix
+        expected = [text and prefix + text for text in texts]
+        if self.piece_text.decode(ids) == "".join(expected):
+            return
+        for number, (start, end) in enumerate(pairwise(tokens.offsets.tolist())):
+            if (found := self.piece_text.decode(ids[start:end])) != expected[number]:
+                yield number, found.removeprefix(prefix)
+
+    def _library_spans(self, text: str) -> tuple[Sequence[int], NDArray[np.int32]]:
+        ids, offsets = self._ids_and_offsets(text)
+        spans = np.fromiter(chain.from_iterable(offsets), np.int32, 2 * len(ids)).reshape(-1, 2)
+        # A dummy prefix or a character's first bytes come with an empty span.
+        spans[:, 1] = np.minimum(np.maximum(spans[:, 1], spans[:, 0] + 1), len(text))
+        return ids, spans
 
     @cached_property
     def decoded_bytes(self) -> Sequence[bytes]:
@@ -70,10 +81,6 @@ class LibraryVocabulary(Vocabulary):
         return texts
 
     @cached_property
-    def _text(self) -> PieceText:
-        return PieceText.from_list(self.decoded_bytes)
-
-    @cached_property
     def _standing(self) -> NDArray[np.uint8]:
         return np.full(_CODE_POINTS, _UNTRIED, np.uint8)
 
@@ -85,9 +92,3 @@ class LibraryVocabulary(Vocabulary):
             unknown = self.special_ids.get("unk") in ids if ids else not chr(code).isspace()
             self._standing[code] = _UNKNOWN if unknown else _KNOWN
         return int(np.count_nonzero(self._standing[codes] == _UNKNOWN))
-
-
-def joined(rows: Sequence[NDArray[Any]]) -> Tokens:
-    offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
-    ids = np.concatenate([np.empty(0, np.uint32), *rows], dtype=np.uint32, casting="unsafe")
-    return Tokens(ids, offsets)

@@ -10,8 +10,8 @@ from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, model_f
 from storytok.tokenizer.bpe.model_base import ModelVocabulary
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, USER_DEFINED
 from storytok.tokenizer.bpe.model_writing import respelled
-from storytok.tokenizer.libraries.base import LibraryVocabulary, joined
-from storytok.tokenizer.vocabulary import Tokens
+from storytok.tokenizer.libraries.base import LibraryVocabulary
+from storytok.tokenizer.vocabulary import Tokens, joined
 
 
 def model_vocabulary(model: bytes) -> "BpeVocabulary | SentencePieceVocabulary":
@@ -60,6 +60,10 @@ class SentencePieceVocabulary(ModelVocabulary, LibraryVocabulary):
             if kind not in (NORMAL, USER_DEFINED):
                 texts[number] = bytes([int(texts[number][1:-1], 16)]) if kind == BYTE else b""
         return texts
+
+    @property
+    def slow_path(self) -> str:
+        return "it is not a lossless BPE"
 
     def encode(self, text: str) -> list[int]:
         processor = self.processor(text) if SPACE_MARK in text else self._stock

@@ -11,15 +11,16 @@ import xxhash
 
 from storytok.errors import StorytokError
 from storytok.tokenizer.file_names import BASE, BASE_CONFIG
-from storytok.tokenizer.libraries.base import LibraryVocabulary, joined
+from storytok.tokenizer.libraries.base import LibraryVocabulary
 from storytok.tokenizer.libraries.layout import (
     BYTE_LETTERS,
     Layout,
     model_type,
+    read_layout,
     stage_parts,
     with_specials,
 )
-from storytok.tokenizer.vocabulary import Tokens
+from storytok.tokenizer.vocabulary import Tokens, joined
 
 # For each role: the keys of `tokenizer_config.json` that name it, and its usual spellings.
 _ROLES = {
@@ -42,7 +43,10 @@ class JsonVocabulary(LibraryVocabulary):
     kind = "tokenizers"
     exact = False
 
-    def __init__(self, data: bytes, layout: Layout, config: Mapping[str, Any]) -> None:
+    def __init__(
+        self, data: bytes, config: Mapping[str, Any], layout: Layout | None = None
+    ) -> None:
+        layout = layout or read_layout(data)
         self._data, self.config = data, config
         self.digest = xxhash.xxh3_128_hexdigest(data)
         self.algorithm = model_type(layout["model"])
@@ -59,9 +63,7 @@ class JsonVocabulary(LibraryVocabulary):
         self._not_text = {*self._marks.values(), *self.special_ids.values()}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from storytok.tokenizer.libraries import json_vocabulary
-
-        return json_vocabulary, (self._data, self.config)
+        return type(self), (self._data, self.config)
 
     @cached_property
     def dummy_prefix(self) -> bool:  # type: ignore[override]
@@ -81,6 +83,12 @@ class JsonVocabulary(LibraryVocabulary):
             if token["id"] not in self._not_text and self._is_byte_level:
                 texts[token["id"]] = token["content"].encode()
         return texts
+
+    @property
+    def slow_path(self) -> str | None:
+        if self.algorithm == "BPE":
+            return "it normalises text or cuts words in an unusual way"
+        return f"it is {self.algorithm}, not BPE"
 
     @property
     def block_characters(self) -> int:

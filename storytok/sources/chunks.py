@@ -66,6 +66,8 @@ def read_chunk(chunk: Chunk, options: ReadOptions) -> ChunkResult:
     if too_large:
         line_count += 1
         collector.reject(line_count, limits.too_large())
+    if (options.chapters or options.chapter_pattern) and chunk.format not in ONE_STORY_FORMATS:
+        collector.tally.notice("Records are not cut into chapters; only files of one book are.")
     return collector.result(line_count)
 
 

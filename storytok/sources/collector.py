@@ -44,7 +44,9 @@ class Collector:
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
         if type(record) is str:
-            return self.add_text(record, {}, line)
+            if self._partitions:
+                return self.add_text(record, {}, line)
+            return self.add_story(Story(record), line)
         try:
             if type(record) is not dict:
                 found = "null" if record is None else f"of type {type(record).__name__}"
@@ -72,12 +74,24 @@ class Collector:
             return self.reject(line, bad)
         return self.add_story(story, line)
 
+    def add_named(self, story: Story, fields: dict[str, Any], line: int) -> None:
+        """Take a story that its file has named. Fields outrank that, but for a chapter's place."""
+        if not fields and not self._partitions:
+            return self.add_story(story, line)
+        own = {"id": story.id, "work": story.work, "part": story.part}
+        place = {"id": story.id, "part": story.part} if story.part else {}
+        return self.add_text(story.text, own | self._partitions | fields | place, line)
+
     def add_story(self, story: Story, line: int) -> None:
         if story.lang is None and self.options.default_lang:
             story = replace(story, lang=self.options.default_lang)
         text = story.text
         # Most stories need nothing done, and this is the whole cost of finding that out.
-        if text and text.strip() is text and text[0] != "<" and "\r" not in text:
+        if (
+            text
+            and not (text[0].isspace() or text[-1].isspace() or text[0] == "<")
+            and "\r" not in text
+        ):
             self.stories.append(story)
             self.lines.append(line)
             return
@@ -96,16 +110,18 @@ class Collector:
         self.skips.append(Skip(line, bad.reason, bad.error, self.unit))
 
     def result(self, line_count: int) -> ChunkResult:
-        fields = Counter(itertools.chain.from_iterable([story.meta for story in self.stories]))
-        fields -= Counter(self.tally.used_fields)
-        splits = [self._split] * len(self.stories)
-        if SPLIT not in map(control_name, listed(self.options.ignore_field)):
-            for key in [key for key in fields if control_name(str(key)) == SPLIT]:
+        splits, unused = [self._split] * len(self.stories), {}
+        if metas := [story.meta for story in self.stories if story.meta]:
+            fields = Counter(itertools.chain.from_iterable(metas))
+            fields.subtract(Counter(self.tally.used_fields))
+            ignored = map(control_name, listed(self.options.ignore_field))
+            keys = [] if SPLIT in ignored else [k for k in fields if control_name(str(k)) == SPLIT]
+            for key in keys:
                 named = [split_named(str(story.meta.get(key) or "")) for story in self.stories]
                 splits = list(map(joined_split, splits, named))
                 fields[key] -= len(named) - named.count(None)
-        unused = {str(key): count for key, count in (+fields).most_common(_MOST_UNUSED_FIELDS)}
-        dropped, notices = dict(self.tally.dropped_characters), dict(self.tally.notices)
+            unused = {str(key): n for key, n in fields.most_common(_MOST_UNUSED_FIELDS) if n > 0}
+        dropped, notices = self.tally.dropped_characters, self.tally.notices
         return ChunkResult(
             self.stories, self.lines, self.skips, line_count, splits, dropped, unused, notices
         )

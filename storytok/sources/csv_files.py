@@ -2,8 +2,10 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Iterator
+from operator import methodcaller
 
 from msgspec.structs import replace
 
@@ -62,20 +64,16 @@ def cut(content: Content, template: Chunk, options: ReadOptions) -> Iterator[Chu
 def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     table = chunk.table
     assert table is not None
-    try:
-        lines, damaged = list(map(bytes.decode, io.BytesIO(data))), False
-    except UnicodeDecodeError:
-        lines, damaged = [line.decode(errors="surrogateescape") for line in io.BytesIO(data)], True
+    lines = map(methodcaller("decode", errors="surrogateescape"), io.BytesIO(data))
+    line_count = data.count(b"\n") + (data[-1:] not in b"\n")
     above = table.header_lines if chunk.first else 0
-    collector.tally.drop(
-        "above the header",
-        sum(len(line.strip(f"{table.delimiter} \r\n")) for line in lines[: max(0, above - 1)]),
-    )
-    keys = _keys(table.columns)
-    rows = reader(lines[above:], table.delimiter, table.quoted)
+    titles = [line.strip(f"{table.delimiter} \r\n") for line in itertools.islice(lines, above)][:-1]
+    collector.tally.drop("above the header", sum(map(len, titles)))
+    keys, damaged = _keys(table.columns), not _is_utf8(data)
+    rows = reader(lines, table.delimiter, table.quoted)
     # Tags count characters from the cell's start, so beside them a text keeps its padding.
     padding = "" if "tags" in map(control_name, table.columns) else _PADDING
-    while (line := above + rows.line_num + 1) <= len(lines):
+    while (line := above + rows.line_num + 1) <= line_count:
         try:
             cells = [cell.strip(padding) for cell in next(rows)]
             if damaged and any(map(_UNDECODED.search, cells)):
@@ -88,7 +86,15 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
             collector.reject(line, BadInput("broken row", f"{what}: {cause}. {_QUOTING}"))
         except BadInput as bad:
             collector.reject(line, bad)
-    return len(lines)
+    return line_count
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 def _keys(columns: list[str]) -> list[str]:

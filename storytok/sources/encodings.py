@@ -71,9 +71,9 @@ def _damaged_multibyte(sample: bytes) -> Iterator[str]:
 
 def decoded(data: bytes, encoding: str | None) -> str:
     """Return a whole file's text, without a byte order mark. Bytes that do not fit are marked."""
-    if encoding is None and b"\0" not in data:
+    if encoding is None and b"\0" not in data:  # spares finding out what is nearly always so
         try:
-            return data.decode("utf-8-sig")
+            return data.decode().removeprefix("\ufeff")
         except UnicodeDecodeError:
             pass
     return data.decode(encoding or encoding_of(data), MARK_FAULTS).removeprefix("\ufeff")

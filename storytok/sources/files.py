@@ -103,8 +103,12 @@ class Content:
     def chunk(self, template: Chunk, start: int, data: bytearray, size: int) -> Chunk:
         """Return the chunk of the first `size` bytes of `data`, which stand at `start`."""
         if self.in_place:
-            return replace(template, size=size, start=start, end=start + size, terminator=b"")
-        return replace(template, size=size, data=bytes(memoryview(data)[:size]))
+            chunk = replace(template, size=size, start=start, end=start + size, terminator=b"")
+        else:
+            chunk = replace(template, size=size, data=bytes(memoryview(data)[:size]))
+        if size == len(data):
+            data.clear()  # or one long story would be held twice while it is read
+        return chunk
 
     def pieces(self, whole_records: Callable[[bytearray], int]) -> Iterator[tuple[bytearray, int]]:
         """Yield a buffer, good until the next, and how many of its bytes are whole records."""

@@ -43,6 +43,8 @@ _TEXT_STARTS = re.compile(
 )
 # What `storytok tag --markup` writes first, or a story cut out of such a file.
 _MARKUP = re.compile(r"\s*(# storytok markup|<story>\s*\n(id|lang|work): )")
+# How any of these may start: with a mark, or with a short name and a delimiter or line end.
+_NOT_PROSE = re.compile(r'\s*[#<[{"]|[\w .-]{0,41}[,;|\t](?! )|text[\r\n]')
 _COLUMN = re.compile(r"(\w[\w .-]{0,40})?")  # prose has a space after a comma
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
 _SEPARATOR_LINE = re.compile(r"\n<\|endoftext\|>\r?\n")
@@ -85,6 +87,8 @@ def format_of(name: str, named: str | None, head: bytes, *, is_told: bool) -> st
     if named and is_told:
         return named
     text = head[:16384].decode(json.detect_encoding(head), "replace")
+    if not _NOT_PROSE.match(text):
+        return named or "text"
     if _MARKUP.match(text):
         return "markup"
     if named and named != "text":  # programs save anything under the name .txt

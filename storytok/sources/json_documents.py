@@ -1,6 +1,7 @@
 """A JSON file that is one list or object -> its records. A list need not fit in memory."""
 
 import codecs
+import io
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -46,11 +47,14 @@ def _values(content: Content, prefix: str) -> Iterator[Any]:
     line, held = 1, 0
     try:
         for number, (data, size) in enumerate(content.pieces(_last_string_start)):
-            piece = bytes(memoryview(data)[:size])
-            piece = piece.removeprefix(codecs.BOM_UTF8) if number == 0 else piece
-            for text in _strict(piece).splitlines(keepends=True):
-                parser.send(text)
-                line += text.endswith(b"\n")
+            start = len(codecs.BOM_UTF8) * (number == 0 and data.startswith(codecs.BOM_UTF8))
+            piece = io.BytesIO(_strict(bytes(memoryview(data)[start:size])))
+            if size == len(data):
+                data.clear()  # one long story would be held twice
+            with piece:
+                while text := piece.readline():
+                    parser.send(text)
+                    line += text.endswith(b"\n")
             held = 0 if values else held + size
             if held > limits.RECORD_BYTES:
                 raise limits.too_large("Save the stories as a plain list, or as JSON Lines.")

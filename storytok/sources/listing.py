@@ -38,7 +38,7 @@ _OF_A_TOKENIZER = re.compile(
 _MANIFEST = "manifest.json"
 _WORK = ".storytok-build"  # all that marks the folder of a build that was killed
 _OF_A_BUILD = re.compile(
-    r"(.*/)?((train|val|test)/\d{5,}\.(bin|npy|json)|(skipped|removed)(-\d+)?\.jsonl)"
+    r"/((train|val|test)/\d{5,}\.(bin|npy|json)|(skipped|removed)(-\d+)?\.jsonl|manifest\.json)$"
 )
 _DATASET_START = re.compile(rb'\s*\{\s*"format": *"storytok"')
 _REPORT_START = re.compile(rb"(?s)<!doctype html>.*<title>[^<]* \xc2\xb7 storytok</title>")
@@ -108,7 +108,7 @@ class _Finder:
 
     def _is_built_file(self, entry: Entry) -> bool:
         """A user's files may lie beside an unfinished build's, and a pattern reaches into any."""
-        if _OF_A_BUILD.fullmatch(entry.location) or entry.name.rpartition("/")[2] == _MANIFEST:
+        if _OF_A_BUILD.search(entry.location):
             for folder in map(str, list(as_path(entry.location).parents)[:2]):
                 if folder not in self._is_built:
                     is_whole = _starts(f"{folder}/{_MANIFEST}", _DATASET_START)

@@ -70,7 +70,8 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         if form == _RECORD:
             collector.add(content, number)
         elif form == _TALLY:  # no record: what a JSON file held beside its records
-            collector.tally.dropped_characters.update(content)
+            for reason, characters in content.items():
+                collector.tally.drop(reason, characters)
             number -= 1
         elif form == _BAD:
             collector.reject(number, BadInput(*content))

@@ -99,7 +99,7 @@ class BriefFields:
         if name == "words" and not (value and _are_keywords(value)):
             return False
         if value is None:
-            tally.notices[f"The field {key!r} is not text, so it is no part of the brief."] += 1
+            tally.notice(f"The field {key!r} is not text, so it is no part of the brief.")
             return False
         if name == "instruction" and value and (more := _content(record.get(self._input), field)):
             value = f"{value}\n\n{more}"
@@ -117,7 +117,7 @@ class BriefFields:
                 f'The field {self._whole!r} is not text by field, as in {{"title": ...}}, so it is '
                 f"no part of the brief. For a prompt, pass --brief-field {self._whole}=prompt."
             )
-            tally.notices[notice] += 1
+            tally.notice(notice)
             return {}
         record.pop(self._whole, None)
         try:

@@ -1,6 +1,5 @@
 """What reading hands to the rest of the program."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -109,13 +108,16 @@ Reading = ChunkResult
 class Tally:
     """What reading one chunk has left out or has to say, apart from whole records."""
 
-    dropped_characters: Counter[str] = field(default_factory=Counter)
-    notices: Counter[str] = field(default_factory=Counter)
+    dropped_characters: dict[str, int] = field(default_factory=dict)
+    notices: dict[str, int] = field(default_factory=dict)
     used_fields: list[Any] = field(default_factory=list)  # keys of `meta` that went further too
 
     def drop(self, reason: str, characters: int) -> None:
         if characters > 0:
-            self.dropped_characters[reason] += characters
+            self.dropped_characters[reason] = self.dropped_characters.get(reason, 0) + characters
+
+    def notice(self, sentence: str) -> None:
+        self.notices[sentence] = self.notices.get(sentence, 0) + 1
 
 
 class BadInput(Exception):

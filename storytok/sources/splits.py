@@ -18,6 +18,7 @@ _SPLITS = {
     **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
 _WORD = re.compile(rf"(?<![^-._ \d])(?:{'|'.join(_SPLITS)})(?![^-._ \d])")
+_WORD_IN_PATH = re.compile("train|val|dev|test")
 _SHARD = re.compile(r"-\d+-of-\d+(-[0-9a-f]+)?|[-._ \d]+")
 
 
@@ -55,7 +56,7 @@ def with_splits_by_name(sources: list[Source]) -> list[Source]:
     # By the folder that they are in: each name with a split's word, and the files at or under it.
     siblings: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, source in enumerate(sources):
-        if source.location and not source.split:
+        if source.location and not source.split and _WORD_IN_PATH.search(source.location.lower()):
             *folders, file = source.location.partition("?")[0].replace(os.sep, "/").split("/")
             for depth, name in enumerate([*folders, stem_and_suffix(file)[0]]):
                 if _readings(name):

@@ -45,7 +45,7 @@ def replies(record: dict[Any, Any], keys: list[Any], tally: Tally) -> list[dict[
         for prompt, text in exchanges
     ]
     if len(records) > 1:
-        tally.notices[_SEVERAL] += 1
+        tally.notice(_SEVERAL)
         work = f"talk-{xxhash.xxh3_64_hexdigest(exchanges[0][1].encode())}"
         for number, one in enumerate(records, 1):
             one[own.get("work", "work")] = record.get(own.get("work")) or work

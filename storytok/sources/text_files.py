@@ -42,9 +42,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     separator = chunk.terminator or unescaped(options.separator or "").encode()
     if separator or not chunk.first or _END_OF_TEXT in data:
         return _read_separated(data, separator or _END_OF_TEXT, chunk, collector)
-    # The content is UTF-8 by now, unless only its head looked so and it turns out otherwise.
-    text = books.text_of(data, collector, transcoded_from=chunk.encoding)
-    books.read_plain(text, chunk, collector)
+    books.read_plain(data, chunk, collector)
     return 0
 
 
@@ -67,7 +65,7 @@ def _read_separated(data: bytes, separator: bytes, chunk: Chunk, collector: Coll
         elif text.startswith(_HEADER_NAMES):
             _add_with_header(text, story_line, collector)
         else:
-            collector.add_text(text, {}, story_line)
+            collector.add(text, story_line)
     return line - 1 + tail.count(b"\n")
 
 

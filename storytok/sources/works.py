@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 import xxhash
@@ -78,6 +78,8 @@ def _folders_of_chapters(folders: dict[_Path, dict[int, str]], options: ReadOpti
     """One folder of numbered files is as likely a collection. Several are a shelf of books."""
     if options.chapters or options.chapter_pattern or options.file_as_work:
         return []
+    if len(folders) < 2:
+        return []
     numbered = [
         folder
         for folder, stems in folders.items()
@@ -118,7 +120,8 @@ def _distinct_names(paths: Iterable[_Path], books: set[_Path]) -> dict[_Path, st
     "en/fox" and "zh/fox" are taken for translations, and stay one work.
     """
     depths = {path: _least_depth(path) if path in books else 1 for path in paths}
-    unsettled = list(depths)
+    counts = Counter(path[-1] for path in depths)
+    unsettled = [path for path in depths if counts[path[-1]] > 1]
     while unsettled:
         groups = defaultdict(list)
         for path in unsettled:

@@ -17,6 +17,7 @@ _MARGINS = range(50, 135)  # in columns; most East Asian characters take two
 _SAMPLE_LINES = 2000
 _FULL = 0.8  # of the margin: wrapping by hand leaves lines as ragged as this
 _SLACK = 0.94
+_SHORTEST_STANZA = 4
 
 
 class Margin(NamedTuple):
@@ -79,10 +80,19 @@ def _gap(before: str, after: str, margin: Margin) -> str:
 
 def _is_prose(block: list[str], margin: Margin) -> bool:
     reaches = [_reach(line, after, margin) for line, after in itertools.pairwise(block)]
-    if margin.unspaced or not margin.blank_lines or all(reach > _SLACK for reach in reaches):
+    if margin.unspaced or not margin.blank_lines:
         return True
+    if all(reach > _SLACK for reach in reaches):
+        return not _is_long_verse(block)
     full = sum(reach > _FULL for reach in reaches)
     return 2 * full >= len(reaches) and (len(block) == 2 or any(map(_goes_on, block[1:])))
+
+
+def _is_long_verse(block: list[str]) -> bool:
+    """Verse may fill the margin too, but its lines open with capitals and mostly end in a mark."""
+    if len(block) < _SHORTEST_STANZA or any(_goes_on(line) or line.isupper() for line in block):
+        return False
+    return sum(line[-1].isalnum() for line in block) <= len(block) / 4
 
 
 def _is_wrap(line: str, after: str, margin: Margin) -> bool:

@@ -250,3 +250,9 @@ def test_a_first_volume_of_short_chapters_is_no_table_of_contents(save):
     chapters = [f"Chapter {1 + n % 2}\nThe cat counted to {n}." for n in range(4)]
     stories = read(save("volumes.txt", "\n".join(chapters)), chapters=True)
     assert [story.text for story in stories] == chapters
+
+
+def test_verse_that_fills_the_margin_stays_verse(save, account):
+    stanza = "\n".join([VERSE.partition("\n")[0]] * 4)
+    path = save("a.txt", "\n\n".join([wrapped(PROSE)] * 4 + [stanza]))
+    assert account(path).texts == ["\n\n".join([PROSE] * 4 + [stanza])]

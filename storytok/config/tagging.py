@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from storytok.config.options import Options, flag
+from storytok.errors import StorytokError
 
 
 class Teacher(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -32,7 +33,20 @@ class TagOptions(Options):
     tag: tuple[str, ...] = flag((), "Kinds to tag, separated by commas. Default: all.")
     no_tag: bool = flag(False, "Add no tags; those that stories carry are kept.")
     no_brief: bool = flag(False, "Give stories no brief.")
-    tagging: Literal["fast", "accurate"] = flag("fast", "The tier that finds the built-in kinds.")
+    tagging: Literal["fast", "accurate", "llm"] = flag("fast", "The tier that finds the tags.")
+    llm_url: str | None = flag(None, "For --tagging llm: an OpenAI-compatible URL.")
+    llm_model: str | None = flag(None, "The name of the model at that URL.")
+    llm_key_env: str = "STORYTOK_API_KEY"  # the variable that holds its key
+    llm_window: Annotated[int, msgspec.Meta(ge=100)] = 2000  # tokens of story in one request
     cast: str | None = flag(None, "YAML file of casts by work.")
     taggers: tuple[str, ...] = flag((), "A file from `storytok learn`.", name="--tagger")
     teachers: tuple[Teacher, ...] = ()
+
+    def check(self) -> None:
+        super().check()
+        if self.tagging == "llm" and not (self.llm_url and self.llm_model):
+            raise StorytokError(
+                "--tagging llm needs --llm-url, such as http://localhost:8080/v1, and --llm-model."
+            )
+        if self.tagging != "llm" and (self.llm_url or self.llm_model):
+            raise StorytokError("--llm-url and --llm-model have no effect without --tagging llm.")

@@ -14,6 +14,7 @@ import numpy as np
 import xxhash
 
 from storytok.config import TagOptions
+from storytok.kinds import OPENING_VALUES
 from storytok.story import Story, Tag
 from storytok.tagging.passages import Passages
 
@@ -76,6 +77,7 @@ class Annotator(ABC):
 
     needs = Needs.CORES
     built_in = True  # the user's own kinds are no part of a brief, whatever they are called
+    takes_any_length = False  # if not, `long_works` gives it a very long work in parts
     fields: Sequence[str] = ()  # of the brief; "cast" is asked of whoever is asked for "character"
 
     @classmethod
@@ -97,9 +99,17 @@ class Annotator(ABC):
         """Whether it gives one of its kinds or fields in this language. If not, the next may."""
         return True
 
+    def is_local(self, name: str) -> bool:
+        """Whether it judges this kind by nearby text alone, and so can read a work in parts."""
+        return name in OPENING_VALUES
+
     def prepared(self, stories: list[Story], wanted: Collection[str]) -> list[Story]:
         """Revise what stories come with, before the tagger works out what they lack."""
         return stories
+
+    def estimate(self, batch: Batch, wanted: Collection[str]) -> Mapping[str, int]:
+        """Count the "requests" and "tokens" that `annotate` may cost, and ask nothing."""
+        return {}
 
     @abstractmethod
     def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:

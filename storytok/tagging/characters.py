@@ -10,8 +10,7 @@ from storytok.kinds import CAST, INLINE_KINDS
 from storytok.story import USER, Story
 from storytok.tagging import speakers
 from storytok.tagging.annotator import Annotations, Annotator, Batch, fingerprint_of
-
-_NOBODY = ("narrator", "speaker")  # values that stand for no one character
+from storytok.tagging.recasting import NARRATOR, UNNAMED, cast_of
 
 
 class Characters(Annotator):
@@ -56,15 +55,12 @@ class Characters(Annotator):
 
     def _named(self, story: Story) -> Story:
         """Return the story with the cast of the character tags that it came with."""
-        voices = [tag for tag in story.tags if tag.kind == "character" and tag.value not in _NOBODY]
-        if not voices:
-            return story
-        members = as_cast(story.cast or self._cast_in_file(story))
-        listed = {member.get("control"): member["name"] for member in members}
-        cast: dict[str, str] = {}
-        for tag in voices:
-            if name := tag.name or listed.get(tag.value):
-                cast.setdefault(tag.value, name)
+        voices = [tag for tag in story.tags if tag.kind == "character"]
+        cast = cast_of(voices)
+        if voices and (members := story.cast or self._cast_in_file(story)):
+            used = {tag.value for tag in voices} - {NARRATOR, UNNAMED}
+            listed = {m["control"]: m["name"] for m in as_cast(members) if m.get("control") in used}
+            cast = listed | cast
         return story.replace(brief={**story.brief, CAST: cast}) if cast else story
 
     def _cast_in_file(self, story: Story) -> Cast | None:

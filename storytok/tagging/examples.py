@@ -86,7 +86,7 @@ def taught(unlabelled: Sequence[Example], teacher: Labeller) -> list[Example]:
     return [
         example._replace(labels=dict(zip(teacher.choices, row.tolist(), strict=True)))
         for example, row in zip(unlabelled, rows, strict=True)
-        if row.any()
+        if row.max() > 0
     ]
 
 

@@ -15,6 +15,7 @@ Column = list[tuple[Tag, ...]]
 
 class Facts(Annotator):
     fingerprint = SOURCE
+    takes_any_length = True
 
     @property
     def values(self) -> Mapping[str, Sequence[str]]:
@@ -28,7 +29,8 @@ class Facts(Annotator):
 
 
 def _languages(batch: Batch) -> Column:
-    return [_tags("language", batch.lang)] * len(batch.stories)
+    tags = _tags("language", batch.lang)
+    return [tags if text else () for text in batch.texts]
 
 
 def _lengths(batch: Batch) -> Column:

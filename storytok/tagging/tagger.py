@@ -1,7 +1,7 @@
-"""Groups stories into works, asks each kind of the first annotator that covers it, and merges."""
+"""Asks each kind and field of the first annotator that covers it, and merges the answers."""
 
 import logging
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -15,33 +15,34 @@ from storytok.config.values import comma_parts
 from storytok.errors import StorytokError, suggestion
 from storytok.kinds import BRIEF_KINDS, CAST, INLINE_KINDS
 from storytok.story import Story, Tag, control_name
+from storytok.tagging import long_works
 from storytok.tagging.annotator import Annotator, Batch, Needs, fingerprint_of
 from storytok.tagging.characters import Characters
 from storytok.tagging.facts import Facts
 from storytok.tagging.fast import FastTier
 from storytok.tagging.keywords import Keywords
+from storytok.tagging.llm import LanguageModel
 from storytok.tagging.tagger_files import TaggerFile
 from storytok.tagging.teachers import Labeller
-from storytok.text.language import base_code, identify
+from storytok.tagging.works import Carried, grouped_works, in_batches
+from storytok.text.language import identify
 
 # In order of preference, which is also the order in which they run.
 ANNOTATORS: Sequence[type[Annotator]] = (
     TaggerFile,
     Labeller,
+    LanguageModel,
     FastTier,
     Characters,
     Facts,
     Keywords,
 )
 
-_BATCH_CHARACTERS = 250_000  # keeps a batch's arrays in the processor's cache
 # A field that names the values of a kind, and so is found together with its tags or not at all.
 _KIND_OF_FIELD = {CAST: "character"}
 _KIND, _START = attrgetter("kind"), attrgetter("start")
 
-Carried = tuple[frozenset[str], frozenset[str]]  # the kinds and fields that a story comes with
 Plan = list[tuple[Annotator, list[str]]]  # who is asked for which kinds and fields
-_NOTHING: Carried = (frozenset(), frozenset())
 
 
 class Tagger:
@@ -61,21 +62,25 @@ class Tagger:
         """
         if not self._offers:
             return stories
-        tagged = [s if s.lang else replace(s, lang=identify(s.text)) for s in stories]
-        for annotator, kinds, fields in self._offers:
-            tagged = annotator.prepared(tagged, kinds + fields)
+        tagged = self._prepared(stories)
         failures: Counter[str] = Counter()
-        for (lang, carried), works in _grouped_works(tagged).items():
-            if plan := self._plan(lang, carried):
-                for some in _in_batches(works, tagged):
-                    batch = Batch(lang, [[tagged[number] for number in work] for work in some])
-                    done = self._annotated(batch, plan, failures)
-                    for number, story in zip(chain.from_iterable(some), done, strict=True):
-                        tagged[number] = story
-        for what, count in failures.items():
-            logging.getLogger("storytok").warning("No usable answer for %d %s.", count, what)
+        for numbers, batch, plan in self._batches(tagged):
+            for number, story in zip(numbers, self._annotated(batch, plan, failures), strict=True):
+                tagged[number] = story
+        for what, count in (+failures).items():
+            if what not in self.failures:  # once; a build's summary has the totals
+                logging.getLogger("storytok").warning("No usable answer for %d %s.", count, what)
         self.failures += failures
         return tagged
+
+    def estimate(self, stories: list[Story]) -> Counter[str]:
+        """Count the "requests" and "tokens" that `tag_all` would cost with no answer stored."""
+        total: Counter[str] = Counter()
+        if any(annotator.needs is Needs.SERVER for annotator, _, _ in self._offers):
+            for _, batch, plan in self._batches(self._prepared(stories)):
+                for annotator, wanted in plan:
+                    total.update(annotator.estimate(batch, wanted))
+        return total
 
     def values(self) -> dict[str, list[str]]:
         """Return, by kind, every value that the annotators can give."""
@@ -123,6 +128,20 @@ class Tagger:
         ordered = dict.fromkeys((*BRIEF_KINDS, *INLINE_KINDS, *offered))
         return [kind for kind in ordered if kind in offered]
 
+    def _prepared(self, stories: list[Story]) -> list[Story]:
+        stories = [s if s.lang else replace(s, lang=identify(s.text)) for s in stories]
+        for annotator, kinds, fields in self._offers:
+            stories = annotator.prepared(stories, kinds + fields)
+        return stories
+
+    def _batches(self, stories: list[Story]) -> Iterator[tuple[list[int], Batch, Plan]]:
+        """Yield each batch with the numbers of its stories, and what is to be found in it."""
+        for (lang, carried), works in grouped_works(stories).items():
+            if plan := self._plan(lang, carried):
+                for some in in_batches(works, stories):
+                    batch = Batch(lang, [[stories[number] for number in work] for work in some])
+                    yield list(chain.from_iterable(some)), batch, plan
+
     def _plan(self, lang: str, carried: Carried) -> Plan:
         taken_kinds, taken_fields = map(set, carried)
         plan = []
@@ -143,8 +162,12 @@ class Tagger:
 
     def _annotated(self, batch: Batch, plan: Plan, failures: Counter[str]) -> Iterator[Story]:
         found: dict[str, Sequence[Sequence[Tag]]] = {}
+        is_long = sum(map(len, batch.texts)) > long_works.MOST_CHARACTERS and len(batch.works) == 1
         for annotator, wanted in plan:
-            annotations = annotator.annotate(batch, wanted)
+            if is_long and not annotator.takes_any_length:
+                annotations = long_works.annotate_long(annotator, batch, wanted)
+            else:
+                annotations = annotator.annotate(batch, wanted)
             found |= {kind: tags for kind, tags in annotations.tags.items() if kind in wanted}
             batch.fields |= {f: column for f, column in annotations.fields.items() if f in wanted}
             failures.update(annotations.failures)
@@ -166,53 +189,23 @@ def _asked_for(options: TagOptions, annotators: list[Annotator]) -> set[str]:
     return set(asked or known)
 
 
-def _grouped_works(stories: list[Story]) -> dict[tuple[str, Carried], list[list[int]]]:
-    """Return works as story numbers, by their language and what all their chapters carry."""
-    groups, chapters = defaultdict(list), defaultdict(list)
-    for number, story in enumerate(stories):
-        lang = base_code(story.lang)
-        if story.part is not None and story.work is not None:
-            chapters[lang, story.work].append((story.part, number))
-        elif story.tags or story.brief:
-            groups[lang, _carried(story)].append([number])
-        else:
-            groups[lang, _NOTHING].append([number])
-    for (lang, _), parts in chapters.items():
-        work = [number for _, number in sorted(parts)]
-        kinds, fields = zip(*(_carried(stories[number]) for number in work), strict=True)
-        groups[lang, (frozenset.intersection(*kinds), frozenset.intersection(*fields))].append(work)
-    return groups
-
-
-def _carried(story: Story) -> Carried:
-    return frozenset(map(_KIND, story.tags)), frozenset(story.brief)
-
-
-def _in_batches(works: list[list[int]], stories: list[Story]) -> Iterator[list[list[int]]]:
-    first = characters = 0
-    for last, work in enumerate(works, 1):
-        for number in work:
-            characters += len(stories[number].text)
-        if characters >= _BATCH_CHARACTERS or last == len(works):
-            yield works[first:last]
-            first, characters = last, 0
-
-
 def _merged(
     stories: list[Story], tags: dict[str, Sequence[Sequence[Tag]]], fields: dict[str, Sequence[Any]]
 ) -> Iterator[Story]:
     """Add to each story its entries of the columns, but none in place of its own."""
-    rows = zip(stories, *tags.values(), *fields.values(), strict=True)
-    kinds, names = list(tags), list(fields)
-    for story, *row in rows:
-        found = [tag for column in row[: len(kinds)] for tag in column]
-        brief = {name: entry for name, entry in zip(names, row[len(kinds) :], strict=True) if entry}
+    briefs: list[dict[str, Any]] = [{} for _ in stories]
+    for field, column in fields.items():
+        for brief, entry in zip(briefs, column, strict=True):
+            if entry:
+                brief[field] = entry
+    rows = zip(stories, briefs, map(chain, [()] * len(stories), *tags.values()), strict=True)
+    for story, brief, row in rows:
+        found = list(row)
         if story.tags:
             own = set(map(_KIND, story.tags))
             found = [*story.tags, *(tag for tag in found if tag.kind not in own)]
             brief = {f: entry for f, entry in brief.items() if _KIND_OF_FIELD.get(f) not in own}
         if len(found) > len(story.tags) or brief:
             found.sort(key=_START)
-            brief = {**story.brief, **brief, **story.brief} if story.brief else brief
-            story = replace(story, tags=tuple(found), brief=brief)
+            story = replace(story, tags=tuple(found), brief={**brief, **story.brief})
         yield story

@@ -1,51 +1,33 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 
 import storytok
-from storytok import StorytokError
-from storytok.tagging.teachers import chat
+from storytok import Story, StorytokError
+from storytok.config import TagOptions
+from storytok.paths import cache_folder
+from storytok.tagging import Tagger
+from storytok.tagging.server import RETRIES
+from storytok.tagging.teachers.hub import HubModel
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 SEA, FARM = "The sailors steered the ship into the harbour.", "The farmer milked his cows."
 
 
-@pytest.fixture(autouse=True)
-def private_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(chat, "FIRST_WAIT_SECONDS", 0.001)
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        status, content = self.server.answer(body["messages"][-1]["content"])
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
-
-    def do_GET(self):
-        self.server.requests.append((self.path, self.headers["Authorization"], None))
-        self.send_response(200)
-        self.end_headers()
-
-    def log_message(self, *arguments):
-        pass
+def asked(body):
+    return body["messages"][-1]["content"]
 
 
 @pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.requests = []
-        running.answer = lambda text: (200, "Sea." if "ship" in text else "**farm**")
-        running.url = f"http://127.0.0.1:{running.server_port}/v1"
-        threading.Thread(target=running.serve_forever, args=(0.01,)).start()
-        yield running
-        running.shutdown()
+def server(server):
+    server.answer = lambda body: (200, "Sea." if "ship" in asked(body) else "**farm**")
+    return server
+
+
+def tagger(**teacher):
+    teacher = {"kind": "setting", "values": ["sea", "farm"], **teacher}
+    return Tagger(TagOptions.load(tag="setting", teachers=[teacher]))
 
 
 def taught(text, **teacher):
@@ -85,7 +67,7 @@ def test_a_function_named_in_a_config_teaches_a_model(cli, tmp_path, monkeypatch
     [
         ({"function": lambda text: "see"}, "Did you mean 'sea'"),
         ({"function": lambda text: {"sea": 7}}, "between 0 and 1"),
-        ({"function": "json:nothing"}, "cannot find"),
+        ({"function": "json:nothing"}, "json:nothing"),
         ({"function": len, "values": []}, "two or more `values`"),
         ({}, "either a `model` or a `function`"),
         ({"model": "m", "url": "127.0.0.1/v1"}, "must look like"),
@@ -102,7 +84,8 @@ def test_a_chat_model_is_asked_once_with_the_key(server, monkeypatch):
     monkeypatch.setenv("STORYTOK_API_KEY", "key-1")
     for _ in range(2):
         assert taught(SEA, model="m", url=server.url, examples={"farm": [FARM]}) == ["sea"]
-    [(path, key, body)] = server.requests
+    [(path, headers, body)] = server.requests
+    key = {name.lower(): value for name, value in headers.items()}["authorization"]
     assert (path, key, body["model"]) == ("/v1/chat/completions", "Bearer key-1", "m")
     assert [message["content"] for message in body["messages"][1:]] == [FARM, "farm", SEA]
     assert taught(SEA, model="other", url=server.url) == ["sea"]
@@ -114,36 +97,87 @@ def test_a_chat_model_is_asked_once_with_the_key(server, monkeypatch):
     [
         ("The setting is: deep sea", ["deep_sea"]),
         ("<think>farm?</think>SEA", ["sea"]),
+        ("Farm. It has cows.", ["farm"]),
+        ([{"type": "thinking", "text": "farm"}, {"type": "text", "text": "sea"}], ["sea"]),
         ("Not farm.", []),
+        ("It isn't sea.", []),
+        ("Sea? Hardly.", []),
+        ("unsure, maybe sea", []),
+        ("<think>Is it sea", []),
+        ({"message": {"content": "sea"}, "finish_reason": "length"}, []),
+        ({"message": {}}, []),
         ("sea or farm", []),
         ("seaside", []),
         (None, []),
     ],
 )
 def test_only_a_clear_reply_counts(server, reply, expected):
-    server.answer = lambda text: (200, reply)
+    server.answer = lambda body: (200, reply)
     assert taught(SEA, model="m", url=server.url, values=["sea", "deep sea", "farm"]) == expected
 
 
-def test_passing_failures_are_retried_a_few_times(server):
-    server.answer = lambda text: (429 if len(server.requests) < 3 else 200, "sea")
+def test_passing_failures_are_retried_and_a_rate_limit_for_long(server):
+    server.answer = lambda body: (429 if len(server.requests) < 15 else 200, "sea")
     assert taught(SEA, model="m", url=server.url) == ["sea"]
-    server.answer = lambda text: (503, "busy")
+    server.answer, server.requests = lambda body: (503, "busy"), []
     with pytest.raises(StorytokError, match="HTTP 503"):
         taught(FARM, model="m", url=server.url)
-    assert len(server.requests) == 3 + chat.ATTEMPTS
+    assert sum(asked(body) == FARM for _, _, body in server.requests) == 1 + RETRIES
+
+
+def test_a_refused_parameter_is_left_out(server):
+    server.answer = lambda body: (400, "no temperature") if "temperature" in body else (200, "sea")
+    assert taught(SEA, model="m", url=server.url) == ["sea"]
+
+
+@pytest.mark.parametrize("failure", [(400, "filtered"), (500, "broken"), (200, None), (200, "Hm.")])
+def test_a_text_without_an_answer_is_counted_and_asked_for_again(server, failure):
+    working, stories = server.answer, [Story(SEA), Story(FARM)]
+    server.answer = lambda body: failure if asked(body) == FARM else working(body)
+    one = tagger(model="m", url=server.url)
+    assert one.estimate(stories)["requests"] == 2 and not server.requests
+    for runs in 1, 2:
+        assert [len(story.tags) for story in one.tag_all(stories)] == [1, 0]
+        assert one.failures.total() == runs
+    server.answer, server.requests = working, []
+    assert [len(story.tags) for story in one.tag_all(stories)] == [1, 1]
+    assert len(server.requests) == 1
 
 
 def test_the_key_is_neither_shown_nor_redirected(server, monkeypatch):
     monkeypatch.setenv("MY_KEY", "key-2")
-    server.answer = lambda text: (401, "key-2 is wrong")
-    with pytest.raises(StorytokError, match=r"attempt 1: HTTP 401.*\$MY_KEY") as error:
+    server.answer = lambda body: (401, "key-2 is wrong")
+    with pytest.raises(StorytokError, match=r"HTTP 401.*\$MY_KEY") as error:
         taught(SEA, model="m", url=server.url, key_env="MY_KEY")
     assert "key-2" not in str(error.value)
-    server.answer = lambda text: (302, "")
-    with pytest.raises(StorytokError, match="not a chat completion"):
+    server.answer = lambda body: (307, "")
+    with pytest.raises(StorytokError, match="HTTP 307"):
         taught(SEA, model="m", url=server.url, key_env="MY_KEY")
-    assert server.requests[-1] == ("/elsewhere", None, None)
+    assert {path for path, _, _ in server.requests} == {"/v1/chat/completions"}
+
+
+def test_nothing_that_was_set_for_another_host_is_sent(server, monkeypatch):
+    for name in "API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID":
+        monkeypatch.setenv(f"OPENAI_{name}", "secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: secret")
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}/secret")
+    assert taught(SEA, model="m", url=f"{server.url}?api-version=1") == ["sea"]
+    assert server.requests[0][0] == "/v1/chat/completions?api-version=1"
+    assert "secret" not in str(server.requests) and "Bearer" not in str(server.requests)
+
+
+@pytest.mark.parametrize("harm", ["garbage", "changed answer", "no folder"])
+def test_a_broken_cache_costs_only_a_request(server, harm):
+    assert taught(SEA, model="m", url=server.url) == ["sea"]
+    [file] = cache_folder("teachers").iterdir()
+    content = file.read_bytes()
+    file.write_bytes(b"x" * 5000 if harm == "garbage" else content.replace(b"sea", b"see"))
+    if harm == "no folder":
+        file.unlink()
+        file.parent.rmdir()
+        file.parent.touch()
+    assert taught(SEA, model="m", url=server.url) == ["sea"]
+    assert len(server.requests) == 2
 
 
 def test_a_failed_learn_goes_on_from_its_answers(cli, server, tmp_path):
@@ -153,11 +187,11 @@ def test_a_failed_learn_goes_on_from_its_answers(cli, server, tmp_path):
     command += ["--teacher", "m", "--url", server.url, "--values", "sea, farm"]
     working, answered = server.answer, []
 
-    def tiring(text):
+    def tiring(body):
         if len(answered) >= 15:
             return 400, "no credit"
-        answered.append(text)
-        return working(text)
+        answered.append(body)
+        return working(body)
 
     server.answer = tiring
     assert cli(*command)[0] == 1
@@ -209,3 +243,18 @@ def test_a_classifier_is_asked_as_its_labels_allow(tmp_path):
     assert taught(SEA, model=folder, min_confidence=0.6) == []
     with pytest.raises(StorytokError, match="Cannot load the teacher"):
         taught(SEA, model=str(tmp_path))
+
+
+def test_an_encoder_is_run_with_its_own_layers_and_a_retrained_one_is_noticed(tmp_path):
+    from sentence_transformers import SentenceTransformer, models
+
+    words = models.Transformer(ENCODER, config_args={"num_hidden_layers": 1})
+    fingerprints = set()
+    for _ in range(2):
+        layers = [words, models.Pooling(384, "cls"), models.Dense(384, 8)]
+        encoder = SentenceTransformer(modules=layers)
+        encoder.save(str(tmp_path), create_model_card=False)
+        vectors = HubModel(str(tmp_path)).run([SEA, FARM])
+        assert np.allclose(vectors, encoder.encode([SEA, FARM]), atol=1e-5)
+        fingerprints.add(tagger(model=str(tmp_path)).fingerprint)
+    assert len(fingerprints) == 2

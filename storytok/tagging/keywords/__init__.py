@@ -20,6 +20,7 @@ _BREAK = re.compile(rf"[\s\u200b{marks.WIDE_COMMAS}{marks.WIDE_SENTENCE_ENDS}]")
 
 class Keywords(Annotator):
     fields = (KEYWORDS,)
+    takes_any_length = True
 
     @property
     def values(self) -> Mapping[str, Sequence[str]]:

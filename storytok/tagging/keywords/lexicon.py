@@ -67,7 +67,7 @@ def make_lexicon(lang: str, own: Table, general: Table, traditional: NDArray[np.
     """`traditional` has a row of Han characters, and a row of their simplified forms."""
     classes, folded = _classes(lang), _lower_case().copy()
     folded[traditional[0]] = traditional[1]
-    letters = classes << CLASS_SHIFT | folded
+    letters = (classes << CLASS_SHIFT | folded).astype(np.uint32)
     return Lexicon(letters, own, general, _SHORTEST.get(lang, 3), lang in _CAPITALISED_NOUNS)
 
 

@@ -1,29 +1,28 @@
 """Teachers: slow labellers that tag directly, or label a sample for `storytok learn`."""
 
-import pkgutil
-import sys
+import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from storytok.config.tagging import TagOptions, Teacher
-from storytok.errors import StorytokError, suggestion
+from storytok.errors import StorytokError, import_function, suggestion
 from storytok.kinds import INLINE_KINDS
 from storytok.story import control_name
 from storytok.tagging.annotator import Annotations, Annotator, Batch, Needs, fingerprint_of
 from storytok.tagging.builtin import builtin_model
 from storytok.tagging.decisions import Choice, decide, given_values
 from storytok.tagging.model import Floats, Model, softmax
-from storytok.tagging.passages import Passages
+from storytok.tagging.server import Server
+from storytok.tagging.teachers.chat import Chat
 from storytok.tagging.teachers.hub import HubModel, hub_judge
 
 _LEAST_PROBABILITY = 0.02
 _TINY = 1e-12
 
-# Takes texts, and returns a row of probabilities for each. A row of zeros is "cannot say".
+# Returns a row of probabilities for each text. Zeros are "cannot say"; NaN is no answer.
 Judge = Callable[[list[str]], Floats]
 
 
@@ -58,26 +57,36 @@ class Labeller(Annotator):
     def values(self) -> Mapping[str, Sequence[str]]:
         return {self.kind: given_values(self.choices, self.scope)}
 
+    @cached_property
+    def fingerprint(self) -> str:
+        teacher = self.teacher
+        if teacher.model is None:
+            source: object = _description(self._function)
+        else:
+            source = (teacher.model, teacher.url) if teacher.url else self._hub_model.version
+        task = (self.kind, self.scope, self.meanings, self.examples, teacher.min_confidence)
+        return fingerprint_of(task, source)
+
+    def is_local(self, name: str) -> bool:
+        return self.scope == "passage"
+
     def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:
         passages = batch.passages
-        probabilities = self.probabilities(passages)
+        answers = self.judge(self._texts(batch))
+        # A flat "no" on either side would otherwise smooth away a passage's confident "yes".
+        probabilities = np.fmax(answers, min(_LEAST_PROBABILITY, self.thresholds[0] / 2))
         if partner := self.partner(batch.lang):
             probabilities = self.blend(probabilities, partner, partner.probabilities(passages))
         choice = Choice(self.kind, self.choices, self.thresholds, "teacher")
-        return Annotations({self.kind: decide(choice, self.scope, passages, probabilities)})
+        tags = decide(choice, self.scope, passages, probabilities)
+        unanswered = int(np.isnan(answers[:, 0]).sum())
+        return Annotations({self.kind: tags}, {}, {f"texts asked for {self.kind}": unanswered})
 
-    @property
-    def fingerprint(self) -> str:
-        """Changes with the settings; a function counts by its name."""
-        teacher, function = self.teacher, self.teacher.function
-        name = getattr(function, "__qualname__", function if isinstance(function, str) else "")
-        parts = (self.scope, self.meanings, self.examples, teacher.model, teacher.url, name)
-        return fingerprint_of(self.kind, teacher.min_confidence, *parts)
+    def estimate(self, batch: Batch, wanted: Collection[str]) -> Mapping[str, int]:
+        return self._chat.estimate(self._texts(batch)) if self.teacher.url else {}
 
-    def probabilities(self, passages: Passages) -> Floats:
-        texts = list(passages.texts) if self.scope == "story" else passages.strings()
-        # A flat "no" on either side would otherwise smooth away a passage's confident "yes".
-        return np.maximum(self.judge(texts), min(_LEAST_PROBABILITY, self.thresholds[0] / 2))
+    def _texts(self, batch: Batch) -> list[str]:
+        return batch.texts if self.scope == "story" else batch.passages.strings()
 
     def partner(self, lang: str) -> Model | None:
         """Return the built-in classifier whose answers are to be blended with this teacher's.
@@ -104,29 +113,27 @@ class Labeller(Annotator):
 
     @cached_property
     def _judge(self) -> Judge:
-        teacher = self.teacher
-        if teacher.model is None:
-            function = self._function()
-            return lambda texts: np.array([self._row(function(text)) for text in texts])
-        if teacher.url is not None:
-            from storytok.tagging.teachers.chat import Chat
-
-            return Chat(teacher, self.meanings, self.examples)
+        if self.teacher.model is None:
+            return lambda texts: np.array([self._row(self._function(text)) for text in texts])
+        if self.teacher.url is not None:
+            return self._chat
         return hub_judge(self._hub_model, self.meanings, self.examples)
+
+    @cached_property
+    def _chat(self) -> Chat:
+        teacher = self.teacher
+        server = Server(teacher.url or "", teacher.model or "", teacher.key_env)
+        return Chat(server, self.kind, self.meanings, self.examples)
 
     @cached_property
     def _hub_model(self) -> HubModel:
         return HubModel(self.teacher.model or "")
 
+    @cached_property
     def _function(self) -> Callable[[str], Any]:
         function = self.teacher.function
         if isinstance(function, str):
-            if str(Path.cwd()) not in sys.path:  # as `python -m` would have it
-                sys.path.append(str(Path.cwd()))
-            try:
-                function = pkgutil.resolve_name(function)
-            except (ImportError, AttributeError, ValueError) as error:
-                raise self._error(f'cannot find "module:name" {function!r}: {error}.') from error
+            function = import_function(function, f"The teacher for {self.teacher.kind!r}")
         if not callable(function):
             raise self._error(f"has a `function` that cannot be called: {function!r}.")
         return function  # type: ignore[no-any-return]
@@ -150,3 +157,12 @@ class Labeller(Annotator):
 
     def _error(self, what: str) -> StorytokError:
         return StorytokError(f"The teacher for {self.teacher.kind!r} {what}")
+
+
+def _description(function: Callable[..., Any]) -> tuple[str, str]:
+    """Return what tells one function from another in any process: its name and its source."""
+    name = getattr(function, "__qualname__", type(function).__qualname__)
+    try:
+        return name, inspect.getsource(function)
+    except (OSError, TypeError):
+        return name, ""

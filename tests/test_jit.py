@@ -1,5 +1,6 @@
 """The cache of compiled code, on a package of three files."""
 
+import gc
 import importlib
 import sys
 
@@ -14,7 +15,7 @@ FILES = {
     "helpers": """
 from storytok.jit import helper
 @helper
-def doubled(number):
+def doubled(number: int) -> int:
     return 2 * number
 """,
     "kernels": """
@@ -104,3 +105,20 @@ def test_numba_still_has_the_hook_that_we_turn_off():
 def test_an_in_place_kernel_cannot_allocate(package):
     with pytest.raises(Exception, match="NRT"):
         jit.in_place_kernel(lambda: np.empty(3))()
+
+
+@jit.helper
+def wrapped(number: np.uint64, shift: int) -> tuple[int, bool]:
+    return number >> np.uint64(shift), shift > 0
+
+
+def test_a_helper_is_compiled_once_into_its_kernel_for_its_annotated_types(package):
+    def twice(small):
+        return wrapped(-1, 60)[0] + wrapped(small[0], small[0])[1]
+
+    compiled = jit.in_place_kernel(twice)
+    with numba.core.event.install_recorder("numba:compile") as recorder:
+        assert compiled(np.ones(1, np.int8)) == 16
+    names = {event.data["dispatcher"].py_func.__name__ for _, event in recorder.buffer}
+    assert "twice" in names and "wrapped" not in names
+    assert gc.isenabled()

@@ -1,14 +1,17 @@
 """The ways to declare a compiled function. All run without the GIL."""
 
+import gc
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
 
 from storytok.jit.cache import keep_on_disk
+from storytok.jit.helpers import helper, hot_helper
+
+__all__ = ["compiled_for", "helper", "hot_helper", "in_place_kernel", "inline", "kernel"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,17 +31,6 @@ def inline(function: Function) -> Function:
     return _cached(function, inline="always")
 
 
-def helper(function: Function) -> Function:
-    """A part of in-place kernels that Python never calls, and so is quick to compile."""
-    return register_jitable(_nrt=False, no_cfunc_wrapper=True)(function)
-
-
-def hot_helper(function: Function) -> Function:
-    """Like `helper`, for one in a hot loop, where passing arrays would cost the most."""
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return register_jitable(forceinline=True, **options)(function)
-
-
 def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
     """Return a kernel's code for arguments of exactly these types, which it does not check.
 
@@ -53,18 +45,33 @@ def _cached(function: Function, **options: Any) -> Function:
     return cast(Function, dispatcher)
 
 
-class _CompileNotice(event.Listener):
-    """Explains the pause of a first run."""
+class _Compiling(event.Listener):
+    """Explains the pause of a first run, and spares it garbage collection (12% of its time)."""
 
-    said = False
+    said = collected = False
+    depth = 0  # numba compiles under a lock
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("storytok"):
-            self.said = True
-            logging.getLogger("storytok").warning("Compiling for this machine; this happens once.")
+        if self.depth or _is_ours(started):
+            if not self.depth:
+                self.collected = gc.isenabled()
+                gc.disable()
+            self.depth += 1
+            if not self.said:
+                self.said = True
+                logging.getLogger("storytok").warning(
+                    "Compiling for this machine; this happens once."
+                )
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if self.depth:
+            self.depth -= 1
+            if not self.depth and self.collected:
+                gc.enable()
 
 
-event.register("numba:compile", _CompileNotice())  # type: ignore[no-untyped-call]
+def _is_ours(started: Any) -> bool:
+    return bool(started.data["dispatcher"].py_func.__module__.startswith("storytok"))
+
+
+event.register("numba:compile", _Compiling())  # type: ignore[no-untyped-call]

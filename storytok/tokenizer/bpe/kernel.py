@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import helper, in_place_kernel
-from storytok.jit.machine import int64, load16, load32, pointer, prefetch, select
+from storytok.jit.machine import load16, load32, pointer, prefetch, select
 from storytok.tokenizer.bpe import cache
 from storytok.tokenizer.bpe.merge_table import NEVER
 from storytok.tokenizer.bpe.merging import (
@@ -98,7 +98,7 @@ def encode_texts(tables: Tables, work: Workspace, text: bytes, offsets: NDArray[
                         lists[_STARTS + chunk - 1],
                         lists[_STARTS + chunk],
                     )
-                    at = read_symbols(tables.pieces, text, first, stop, run, int64(0))
+                    at = read_symbols(tables.pieces, text, first, stop, run, 0)
                     stop = merge_long_run(tables.merges, work.runs, run, at, tables.first_phrase)
                     while at < stop:
                         size, at = append_symbol(run[at], pieces, byte_ids, ids, size), at + 1
@@ -222,7 +222,7 @@ def merge_phrases(
             if count > 1:
                 first, last = (
                     count,
-                    merge_long_run(tables.merges, work.runs, run, count, int64(NEVER)),
+                    merge_long_run(tables.merges, work.runs, run, count, NEVER),
                 )
             for place in range(first, last):
                 ids[size + place - first] = run[place]

@@ -4,7 +4,7 @@ A pair's key picks a bucket, and the bucket's seed sends each of its keys to a s
 slot holds the key and the number of an *outcome*, which is `rank << RANK_SHIFT | merged id`.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,6 @@ NO_MERGE = NEVER << RANK_SHIFT
 MIX = 0x2545F4914F6CDD1D  # odd, so that multiplying by it spreads a key over the high bits
 _SLOTS_A_BUCKET = 8
 _EMPTY = -1
-
-Key = TypeVar("Key", int, NDArray[np.int64])
 
 
 class MergeTable(NamedTuple):
@@ -45,7 +43,7 @@ def merge_table(
 
 
 @hot_helper
-def slot_of(key: Key, slots: int) -> Key:
+def slot_of(key: Any, slots: int) -> Any:
     return (key * MIX >> 36) & (slots - 1)
 
 
@@ -59,7 +57,7 @@ def outcome_of(table: MergeTable, left: int, right: int) -> int:
 
 @hot_helper
 def _seeded_slot(key: int, seed: int, slots: int) -> int:
-    return slot_of(key * MIX >> 20 ^ seed, slots)
+    return int(slot_of(key * MIX >> 20 ^ seed, slots))
 
 
 @in_place_kernel

@@ -2,7 +2,9 @@
 
 import hashlib
 import logging
+import math
 import sqlite3
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
@@ -16,6 +18,7 @@ from storytok.story import Story
 from storytok.tagging.annotator import Annotations, Annotator, Batch, joined
 
 _LOCK_WAIT_SECONDS = 30
+_WRITE_SECONDS = 1  # each write waits for the disk, so answers that come faster go together
 _CHECK_BYTES = 8  # of a hash before each answer: SQLite does not notice damage inside a value
 
 
@@ -31,7 +34,8 @@ def remembered(
         answers = {text: store.get(text) for text in dict.fromkeys(texts)}
         if new := [text for text, answer in answers.items() if answer is None]:
             for text, answer in ask(new):
-                answers[text] = store.add(text, answer)
+                answers[text] = answer
+                store.add(text, answer)
     return [answers[text] for text in texts]
 
 
@@ -77,6 +81,8 @@ class _Store:
         self._prefix = _hash(question.encode(errors="surrogatepass"))
         self._file = cache_folder("teachers") / "answers-2.sqlite"
         self._database: sqlite3.Connection | None = None
+        self._unwritten: list[tuple[bytes, bytes]] = []
+        self._written_at = -math.inf
         try:
             self._file.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self._file, _LOCK_WAIT_SECONDS, isolation_level=None)
@@ -94,13 +100,24 @@ class _Store:
             self._run("DELETE FROM answers WHERE key = ?", key)
         return None
 
-    def add(self, text: str, answer: bytes) -> bytes:
-        """Return the answer that stands: the first, so that runs which asked at once agree."""
-        stored = _hash(answer)[:_CHECK_BYTES] + answer
-        self._run("INSERT OR IGNORE INTO answers VALUES (?, ?)", self._key(text), stored)
-        return self.get(text) or answer
+    def add(self, text: str, answer: bytes) -> None:
+        self._unwritten.append((self._key(text), _hash(answer)[:_CHECK_BYTES] + answer))
+        if time.monotonic() - self._written_at > _WRITE_SECONDS:
+            self._write()
 
     def close(self) -> None:
+        self._write()
+        self._disconnect()
+
+    def _write(self) -> None:
+        if self._unwritten:
+            self._run("BEGIN IMMEDIATE")
+            for row in self._unwritten:
+                self._run("INSERT OR IGNORE INTO answers VALUES (?, ?)", *row)
+            self._run("COMMIT")
+        self._unwritten, self._written_at = [], time.monotonic()
+
+    def _disconnect(self) -> None:
         if self._database:
             self._database.close()
         self._database = None
@@ -116,7 +133,7 @@ class _Store:
             return []
 
     def _give_up(self, error: Exception) -> None:
-        self.close()
+        self._disconnect()
         if type(error) is sqlite3.DatabaseError:  # damaged, so the next batch starts a new one
             with suppress(OSError):
                 self._file.unlink()

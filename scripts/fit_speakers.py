@@ -19,16 +19,16 @@ import numpy as np
 import torch
 
 from storytok import Story
-from storytok.tagging.speakers import kinds
-from storytok.tagging.speakers.candidates import (
+from storytok.tagging.speakers.analysis import analyse
+from storytok.tagging.speakers.attribution.candidates import (
     CANDIDATE_FEATURES,
     LEVELS,
-    PLACES,
+    SLOTS,
     TAG_SORT,
     TURN_FEATURES,
     describe_turns,
 )
-from storytok.tagging.speakers.conversation import (
+from storytok.tagging.speakers.attribution.conversation import (
     MOVES,
     SWAP,
     TAG_SCORES,
@@ -40,9 +40,9 @@ from storytok.tagging.speakers.conversation import (
     step,
     weigh,
 )
+from storytok.tagging.speakers.characters.people import find_people
 from storytok.tagging.speakers.language import load_language
-from storytok.tagging.speakers.people import find_people
-from storytok.tagging.speakers.reading import read_stories
+from storytok.tagging.speakers.words.flags import GENDER, PRONOUN, SELF, VAGUE
 
 # The share of each language's stories that is used.
 LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.25, "fr": 0.25, "es": 0.25, "ru": 0.3}
@@ -56,7 +56,7 @@ EPOCHS = 6
 
 
 @dataclass
-class Lesson:
+class Example:
     candidates: np.ndarray
     features: np.ndarray
     context: np.ndarray
@@ -65,55 +65,60 @@ class Lesson:
 
 
 def read(stories, code):
-    reading = read_stories(stories, load_language(code))
+    analysis = analyse(stories, load_language(code))
     found = find_people(
-        reading.words,
-        reading.mentions,
-        reading.mention_starts,
-        reading.narrators,
-        reading.language.habits,
+        analysis.words,
+        analysis.mentions,
+        analysis.mention_starts,
+        analysis.narrators,
+        analysis.language.traits,
     )
-    return reading, *found
+    return analysis, *found
 
 
-def lesson(reading, people, firsts, answers):
+def described(analysis, people, firsts, answers):
     """`answers` holds the people who are right, for some turns."""
-    described = describe_turns(
-        reading.mentions, reading.mention_starts, people, firsts, reading.turns, reading.turn_starts
+    arrays = describe_turns(
+        analysis.mentions,
+        analysis.mention_starts,
+        people,
+        firsts,
+        analysis.turns,
+        analysis.turn_starts,
     )
-    right = np.ones(described[0].shape, bool)
+    right = np.ones(arrays[0].shape, bool)
     for turn, rows in answers.items():
-        right[turn] = [row in rows and row > 0 for row in described[0][turn].tolist()]
+        right[turn] = [row in rows and row > 0 for row in arrays[0][turn].tolist()]
         right[turn, 0] = not right[turn].any()
-    return Lesson(*described, reading.turn_starts, right)
+    return Example(*arrays, analysis.turn_starts, right)
 
 
-def hidden_names_lesson(stories, code, random):
+def hidden_names_example(stories, code, random):
     """Replace some speech tags' names with a pronoun, or with nothing."""
-    reading, people, firsts = read(stories, code)
-    turns, mentions = reading.turns, reading.mentions
+    analysis, people, firsts = read(stories, code)
+    turns, mentions = analysis.turns, analysis.mentions
     tags = mentions[turns["tag"]]
-    named = (turns["is_close"] > 0) & (tags["person"] > 0) & (tags["kind"] & kinds.VAGUE == 0)
+    named = (turns["is_close"] > 0) & (tags["person"] > 0) & (tags["flags"] & VAGUE == 0)
     named &= np.bincount(turns["tag"], minlength=1)[turns["tag"]] == 1
     hidden = np.flatnonzero(named & (random.random(len(turns)) < HIDDEN_SHARE))
     rows, spots = tags["person"][hidden], turns["tag"][hidden]
-    genders = people["kind"][rows] & kinds.GENDER
-    is_narrator = people["kind"][rows] & kinds.SELF > 0
+    genders = people["flags"][rows] & GENDER
+    is_narrator = people["flags"][rows] & SELF > 0
     gets_pronoun = (genders > 0) & ~is_narrator & (random.random(len(hidden)) < 0.5)
 
     np.subtract.at(people["tags"], rows, 1)
     mentions["person"][spots] = mentions["speaks"][spots] = 0
-    mentions["kind"][spots] = kinds.PRONOUN | genders
+    mentions["flags"][spots] = PRONOUN | genders
     turns["is_hidden"][hidden] = 1
     turns["tag"][hidden[~gets_pronoun]] = turns["verb"][hidden[~gets_pronoun]] = 0
     answers = {turn: {row} for turn, row in zip(hidden.tolist(), rows.tolist(), strict=True)}
-    made = lesson(reading, people, firsts, answers)
+    made = described(analysis, people, firsts, answers)
     # A name may bring in someone new. A real pronoun does not.
     made.right[hidden[gets_pronoun & made.right[hidden, 0]]] = True
     return made
 
 
-def litbank_lesson(books, with_casts):
+def litbank_example(books, with_casts):
     casts = [
         [
             {"name": c["aliases"][0], "aliases": c["aliases"]}
@@ -126,29 +131,29 @@ def litbank_lesson(books, with_casts):
         Story(book["text"], cast=cast if with_casts else ())
         for book, cast in zip(books, casts, strict=True)
     ]
-    reading, people, firsts = read(stories, "en")
-    words, answers = reading.words, {}
+    analysis, people, firsts = read(stories, "en")
+    words, answers = analysis.words, {}
     for number, book in enumerate(books):
-        offset = reading.text_starts[number]
+        offset = analysis.text_starts[number]
         ending_at = {m[1] + offset: c["name"] for c in book["characters"] for m in c["mentions"]}
         votes = defaultdict(Counter)
-        for mention in reading.mentions[slice(*reading.mention_starts[number : number + 2])]:
+        for mention in analysis.mentions[slice(*analysis.mention_starts[number : number + 2])]:
             if name := ending_at.get(words["end"][mention["last"]]):
                 votes[int(mention["person"])][name] += 1
-        for turn in range(*reading.turn_starts[number : number + 2]):
-            start = words["start"][reading.turns["first"][turn]] - offset
+        for turn in range(*analysis.turn_starts[number : number + 2]):
+            start = words["start"][analysis.turns["first"][turn]] - offset
             for quote in book["quotes"]:
                 if quote["start"] <= start + 1 < quote["end"]:
                     speaker = quote["speaker"]
                     answers[turn] = {r for r, v in votes.items() if max(v, key=v.get) == speaker}
-    return lesson(reading, people, firsts, answers)
+    return described(analysis, people, firsts, answers)
 
 
 @numba.njit
 def expected_moves(candidates, bounds, scores, moves, forward, backward):
     """Return how likely each move is into each turn."""
     expected = np.zeros(moves.shape)
-    scratch, state, ahead = np.empty((3, PLACES)), np.empty((PLACES, PLACES)), forward[0].copy()
+    scratch, state, ahead = np.empty((3, SLOTS)), np.empty((SLOTS, SLOTS)), forward[0].copy()
     for story in range(len(bounds) - 1):
         for turn in range(bounds[story] + 1, bounds[story + 1]):
             weigh(backward[turn], scores[turn], ahead)
@@ -162,12 +167,12 @@ def expected_moves(candidates, bounds, scores, moves, forward, backward):
     return expected
 
 
-def expectations(chain, lesson):
+def expectations(chain, example):
     """Return the probability of each speaker and hearer, and of each move."""
-    speakers = speaker_probabilities(chain, lesson.candidates, lesson.bounds)
+    speakers = speaker_probabilities(chain, example.candidates, example.bounds)
     hearers = (chain.forward * chain.backward).sum(axis=1)
     roles = np.stack([speakers, hearers / hearers.sum(axis=1, keepdims=True)], axis=1)
-    return roles, expected_moves(lesson.candidates, lesson.bounds, *chain)
+    return roles, expected_moves(example.candidates, example.bounds, *chain)
 
 
 def summed_rows(table, levels):
@@ -176,26 +181,26 @@ def summed_rows(table, levels):
     return rows.view(*levels.shape[:-1], -1)
 
 
-def learn(weights, lesson):
+def learn(weights, example):
     """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
     current = Weights(*(tensor.detach().numpy() for tensor in weights))
-    chain = score_turns(lesson.candidates, lesson.features, lesson.context, current)
-    roles, moves = expectations(chain, lesson)
-    chain.scores[:, 0] *= lesson.right
-    known_roles, known_moves = expectations(chain, lesson)
+    chain = score_turns(example.candidates, example.features, example.context, current)
+    roles, moves = expectations(chain, example)
+    chain.scores[:, 0] *= example.right
+    known_roles, known_moves = expectations(chain, example)
 
-    units = summed_rows(weights.candidate, lesson.features)
-    units = units + summed_rows(weights.turn, lesson.context)[:, None]
+    units = summed_rows(weights.candidate, example.features)
+    units = units + summed_rows(weights.turn, example.context)[:, None]
     scores = (units.relu() @ weights.output.T).transpose(1, 2)
     errors = roles - known_roles
-    errors[TAG_SCORES[lesson.context[:, TAG_SORT]] > 0, 0] = 0  # those scores are fixed
+    errors[TAG_SCORES[example.context[:, TAG_SORT]] > 0, 0] = 0  # those scores are fixed
     loss = (scores * torch.from_numpy(errors)).sum()
     loss += (
-        summed_rows(weights.moves, lesson.context) * torch.from_numpy(moves - known_moves)
+        summed_rows(weights.moves, example.context) * torch.from_numpy(moves - known_moves)
     ).sum()
     loss.backward()
-    asked = np.flatnonzero(~lesson.right.all(axis=1))
-    return np.array([lesson.right[asked, roles[asked, 0].argmax(axis=1)].sum(), len(asked)])
+    asked = np.flatnonzero(~example.right.all(axis=1))
+    return np.array([example.right[asked, roles[asked, 0].argmax(axis=1)].sum(), len(asked)])
 
 
 def corpus_blocks(labelled, corpus, random):
@@ -244,7 +249,7 @@ def main(labelled: Path, corpus: Path) -> None:
     with lzma.open(labelled / "litbank.jsonl.xz", "rt", encoding="utf-8") as lines:
         books = [book for line in lines if (book := json.loads(line))["quotes"]]
     litbank = [
-        litbank_lesson(books[start : start + LITBANK_BOOKS_A_STEP], with_casts)
+        litbank_example(books[start : start + LITBANK_BOOKS_A_STEP], with_casts)
         for start in range(0, len(books), LITBANK_BOOKS_A_STEP)
         for with_casts in (False, True)
     ]
@@ -256,7 +261,7 @@ def main(labelled: Path, corpus: Path) -> None:
         found = np.zeros((2, 2))
         for block in random.permutation(len(blocks)):
             optimizer.zero_grad()
-            found[0] += learn(weights, hidden_names_lesson(*blocks[block], random))
+            found[0] += learn(weights, hidden_names_example(*blocks[block], random))
             if random.random() < LITBANK_SHARE:
                 found[1] += learn(weights, litbank[random.integers(len(litbank))])
             optimizer.step()

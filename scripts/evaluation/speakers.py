@@ -9,9 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from storytok import Story
-from storytok.tagging.speakers import character_tags, draft_casts
-from storytok.tagging.speakers.language import load_language
-from storytok.tagging.speakers.reading import read_stories
+from storytok.tagging.speakers import character_tags, draft_casts, find_quotations
 
 _SAMPLE = Path(__file__).parent / "samples" / "antagonists.tsv"
 _PLAIN_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
@@ -110,10 +108,7 @@ def tags_of(book: dict, with_cast: bool = False) -> list:
 
 def spoken_spans(book: dict) -> list[tuple[int, int]]:
     """Return the utterances themselves: tags do not part two that have the same voice."""
-    reading = read_stories([Story(book["text"])], load_language(book["lang"]))
-    starts = reading.words["start"][reading.utterances["first"]] - 1
-    ends = reading.words["end"][reading.utterances["last"]] - 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    return find_quotations(Story(book["text"], lang=book["lang"]))
 
 
 def span_f1(books: list[dict], found: list[list[tuple[int, int]]], trim: bool) -> float:

@@ -6,8 +6,8 @@ words -> quotations -> mentions -> turns -> people -> candidates -> conversation
 """
 
 from storytok.cast import load_casts, save_casts
+from storytok.tagging.speakers.characters.roles import CONTROLS
 from storytok.tagging.speakers.drafts import draft_casts
-from storytok.tagging.speakers.roles import CONTROLS
 from storytok.tagging.speakers.tags import character_tags
 from storytok.tagging.speakers.works import Speakers, find_quotations, find_speakers
 

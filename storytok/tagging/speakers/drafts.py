@@ -7,10 +7,10 @@ import numpy as np
 
 from storytok.cast import as_cast
 from storytok.story import Story
-from storytok.tagging.speakers.attribution import attribute
+from storytok.tagging.speakers.analysis import analyse
+from storytok.tagging.speakers.attribution.choosing import attribute
+from storytok.tagging.speakers.characters.roles import PROTAGONIST
 from storytok.tagging.speakers.language import language_code, load_language
-from storytok.tagging.speakers.reading import read_stories
-from storytok.tagging.speakers.roles import PROTAGONIST
 from storytok.text.language import base_code, identify
 
 
@@ -31,7 +31,7 @@ def _draft(chapters: list[Story]) -> list[dict[str, Any]]:
     lang = next((base_code(c.lang) for c in chapters if c.lang), None) or identify(text)
     given = {member["name"]: member for chapter in chapters for member in as_cast(chapter.cast)}
     whole = Story(text, cast=list(given.values()))
-    attribution = attribute(read_stories([whole], load_language(language_code(lang))))
+    attribution = attribute(analyse([whole], load_language(language_code(lang))))
     people, roles = attribution.people, attribution.roles
 
     rows = np.flatnonzero((roles["turns"] > 0) | (roles["control"] == PROTAGONIST))

@@ -8,47 +8,70 @@ from pathlib import Path
 import numpy as np
 
 from storytok.jit import in_place_kernel
-from storytok.jit.machine import int64
-from storytok.tagging.speakers import kinds
-from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
+from storytok.tagging.speakers.arrays import Array, Int16, Record, empty, ints
+from storytok.tagging.speakers.table import SEED, Table, get, mix, new_table, put
+from storytok.tagging.speakers.words.codes import SLASH
+from storytok.tagging.speakers.words.flags import (
+    ABBREVIATION,
+    BY_KEY,
+    CAPITAL,
+    COLON,
+    COMMA,
+    DASH,
+    MARK,
+    PREFIX,
+    STOP,
+    WORD,
+)
 from storytok.text import marks
+from storytok.text.abbreviations import abbreviations
 
 FOLDER = Path(__file__).parent / "languages"
 OTHER = "other"  # the file for languages without their own: quotation marks, and no words
 
-# A character's class is a word kind, or one of these.
+# Flags that only letters have.
 SPACE = 1 << 13
 NEWLINE = 1 << 14
 JOINER = 1 << 15  # an apostrophe or hyphen
 _CHARACTERS = 0x10000  # all later ones count as the last
 
-# Bits of `Language.habits`, by their names in a language's file.
+# Bits of `Language.traits`, by their names in a language's file.
 UNSPACED = 1  # words are found by look-up, not by spaces
 DASH_DIALOGUE = 2  # any dash or hyphen that opens a paragraph opens speech
 COMMA_TAGS = 4  # a speech tag may stand inside the speech, between commas
 CAPITAL_NOUNS = 8
 PARTICLES = 16  # a particle marks the subject, and the verb comes last
-BARE_NOUNS = 32  # there are no articles
+NO_ARTICLES = 32  # there are no articles
 NOUNS_FIRST = 64  # most adjectives follow their noun
 SUBJECT_FIRST = 128  # a name that opens a clause is its subject
-_HABITS = {
+_TRAITS = {
     "unspaced": UNSPACED,
     "dash_dialogue": DASH_DIALOGUE,
     "comma_tags": COMMA_TAGS,
     "capital_nouns": CAPITAL_NOUNS,
     "particles": PARTICLES,
     "subject_first": SUBJECT_FIRST,
-    "bare_nouns": BARE_NOUNS,
+    "no_articles": NO_ARTICLES,
     "nouns_first": NOUNS_FIRST,
 }
 
 
+class Letter(Record):
+    flags: Int16  # those of a word that starts with it, or SPACE, NEWLINE and JOINER
+    folded: Int16  # the form in which it is looked up
+
+
+class Pair(Record):
+    opener: Int16
+    closer: Int16
+
+
 @dataclass(frozen=True)
 class Language:
-    habits: int
-    pairs: Array  # rows of (opening mark, closing mark)
-    letters: Array  # by code point: (class, the form in which it is looked up)
-    lexicon: Array  # table: word -> kind
+    traits: int
+    pairs: Array[Pair]  # of quotation marks
+    letters: Array[Letter]  # by code point
+    lexicon: Table  # flags by word
     self_name: str  # for a narrator whose name is not known
 
 
@@ -68,67 +91,76 @@ def load_language(code: str) -> Language:
     paths = [FOLDER / f"{code}.toml", FOLDER / "common" / f"{code}.toml"]
     files = [tomllib.loads(path.read_text("utf-8")) for path in paths if path.exists()]
     spec = {key: value for file in files for key, value in file.items()}
-    habits = sum(_HABITS[habit] for habit in spec["habits"])
+    traits = sum(_TRAITS[trait] for trait in spec["traits"])
     letters = _letters().copy()
     for first, last in spec.get("name_characters", ()):
-        letters[ord(first) : ord(last) + 1, 0] |= kinds.CAPITAL
+        letters["flags"][ord(first) : ord(last) + 1] |= CAPITAL
     variants = code_points("".join(spec.get("variants", "").split()))
-    letters[variants[::2], 1] = variants[1::2]
+    letters["folded"][variants[::2]] = variants[1::2]
 
     lists = [item for file in files for item in file.get("words", {}).items()]
     spaces = sum(words.count(" ") + words.count("\n") + words.count("/") + 1 for _, words in lists)
-    lexicon = new_table(spaces * 4 // 3 if habits & UNSPACED else spaces)  # with the prefixes
+    lexicon = new_table(spaces * 4 // 3 if traits & UNSPACED else spaces)  # with the prefixes
     for key, words in lists:
         listed = code_points(words + " ")
-        _add_words(lexicon, listed, kinds.BY_KEY[key], letters, bool(habits & UNSPACED))
-    pairs = code_points("".join(spec["marks"])).reshape(-1, 2).astype(np.int64)
-    return Language(habits, pairs, letters, lexicon, spec.get("self_name", ""))
+        _add_words(lexicon, listed, BY_KEY[key], letters, bool(traits & UNSPACED))
+    _add_words(
+        lexicon, code_points(" ".join([*abbreviations(code), ""])), ABBREVIATION, letters, False
+    )
+    pairs = empty(Pair, len(spec["marks"]))
+    pairs[:] = [tuple(map(ord, pair)) for pair in spec["marks"]]
+    return Language(traits, pairs, letters, lexicon, spec.get("self_name", ""))
 
 
-def code_points(text: str) -> Array:
+def code_points(text: str) -> Array[int]:
     """Return the text as uint16, one for each character."""
     points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return np.minimum(points, _CHARACTERS - 1).astype(np.uint16)
+    return ints(np.minimum(points, _CHARACTERS - 1), np.uint16)
 
 
 @cache
-def _letters() -> Array:
+def _letters() -> Array[Letter]:
     points = np.arange(_CHARACTERS, dtype=np.uint32)
     characters = points.view("U1")
-    classes = np.where(np.strings.isalnum(characters), kinds.WORD, 0)
-    classes[0x300:0x370] = classes[0x900:0x964] = classes[0x966:0xF00] = kinds.WORD  # vowel signs
+    classes = np.where(np.strings.isalnum(characters), WORD, 0)
+    classes[0x300:0x370] = classes[0x900:0x964] = classes[0x966:0xF00] = WORD  # vowel signs
     classes[-1] = 0
     capitals = np.flatnonzero(np.strings.isupper(characters))
-    classes[capitals] |= kinds.CAPITAL
+    classes[capitals] |= CAPITAL
     classes[np.strings.isspace(characters)] = SPACE
-    for members, kind in [
-        ("\u200b\u2060\ufeff_*", SPACE),  # with the marks of emphasis in plain text
-        ("\n\u2028\u2029", SPACE | NEWLINE),
-        (marks.SENTENCE_ENDS, kinds.STOP),
-        (",;，；、،", kinds.COMMA),
-        (":：︰", kinds.COLON),
-        (marks.DIALOGUE_DASHES + "-─", kinds.DASH),
-        (marks.QUOTES, kinds.MARK),
+    for members, flags in [
+        ("\u200b\u2060\ufeff" + marks.EMPHASIS, SPACE),
+        (marks.LINE_BREAKS, SPACE | NEWLINE),
+        (marks.SENTENCE_ENDS, STOP),
+        (marks.COMMAS, COMMA),
+        (marks.COLONS + "︰", COLON),
+        (marks.DIALOGUE_DASHES + "-─", DASH),
+        (marks.QUOTES, MARK),
     ]:
-        classes[code_points(members)] = kind
+        classes[code_points(members)] = flags
     classes[code_points(marks.APOSTROPHES + "-")] |= JOINER
     lower = points.copy()
     lower[capitals] = [ord(chr(point).lower()[0]) for point in capitals.tolist()]
-    return np.stack([classes, lower], axis=1).astype(np.uint16)
+    letters = empty(Letter, _CHARACTERS)
+    letters["flags"], letters["folded"] = classes, lower
+    return letters
 
 
 @in_place_kernel
-def _add_words(lexicon: Array, words: Array, kind: int, letters: Array, prefixes: bool) -> None:
+def _add_words(
+    lexicon: Table, words: Array[int], flags: int, letters: Array[Letter], prefixes: bool
+) -> None:
     """Add words that each end with a space. "walk/ed" adds both "walk" and "walked"."""
     key = SEED
-    for point in words:
-        is_space = letters[point, 0] & SPACE
-        if is_space or point == ord("/"):
+    for at in range(len(words)):
+        point = words[at]
+        is_space = letters[point].flags & SPACE
+        if is_space or point == SLASH:
             if key != SEED:
-                put(lexicon, key, get(lexicon, key) | kind)
+                put(lexicon, key, get(lexicon, key) | flags)
             if is_space:
                 key = SEED
         else:
             if prefixes and key != SEED:
-                put(lexicon, key, get(lexicon, key) | kinds.PREFIX)
-            key = mix(key, int64(letters[point, 1]))
+                put(lexicon, key, get(lexicon, key) | PREFIX)
+            key = mix(key, letters[point].folded)

@@ -1,49 +1,65 @@
-"""A hash table for kernels: an int64 array of (key, value) rows, where key 0 is an empty row.
+"""A hash table for kernels, from the key of a word or phrase to an int.
 
-Keys are 64-bit hashes of words and are not compared with the words: one story in billions may
-mistake one word for another.
+Keys are 64-bit hashes and are not compared with the words: one story in billions may mistake one
+word for another.
 """
-
-from typing import Any
 
 import numpy as np
 
-from storytok.jit import helper, hot_helper
+from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.tagging.speakers.arrays import Array, Record, zeros
 
-Array = Any  # kernels use record arrays, whose fields numpy's types cannot describe
-SEED = 0x2545F4914F6CDD1D
+SEED = 0x2545F4914F6CDD1D  # the key of nothing
 _MULTIPLIER = np.uint64(0x5851F42D4C957F2D)
 
 
-def new_table(entries: int) -> Array:
+class Entry(Record):
+    key: int  # 0 in an empty row
+    value: int
+
+
+Table = Array[Entry]
+
+
+def new_table(entries: int) -> Table:
     """Return an empty table that stays under half full with this many entries."""
-    return np.zeros((1 << (2 * entries + 1).bit_length(), 2), np.int64)
+    return zeros(Entry, 1 << (2 * entries + 1).bit_length())
 
 
-@hot_helper
+@subroutine
+def clear(table: Table, entries: int) -> int:
+    """Empty as many rows as `new_table` would give, and return their number."""
+    size = 2
+    while size <= 2 * entries + 1:
+        size *= 2
+    for row in range(size):
+        table[row].key = table[row].value = 0
+    return size
+
+
+@hot_subroutine
 def mix(key: int, value: int) -> int:
     """Return the key of a sequence, from the key of its start and its last value."""
     # Unsigned, because the compiler assumes that a signed product never overflows.
-    return int(np.int64(np.uint64(key ^ value ^ (key >> 29)) * _MULTIPLIER))
+    return np.int64(np.uint64(key ^ value ^ (key >> 29)) * _MULTIPLIER)  # type: ignore[return-value]
 
 
-@hot_helper
-def _row(table: Array, key: int) -> int:
+@hot_subroutine
+def _row(table: Table, key: int) -> int:
     mask = len(table) - 1
     row = (key >> 32) & mask
-    while table[row, 0] != key and table[row, 0] != 0:
+    while table[row].key != key and table[row].key != 0:
         row = (row + 1) & mask
     return row
 
 
-@hot_helper
-def get(table: Array, key: int) -> Any:
+@hot_subroutine
+def get(table: Table, key: int) -> int:
     """Return the key's value, or 0."""
-    return table[_row(table, key), 1]
+    return table[_row(table, key)].value
 
 
-@helper
-def put(table: Array, key: int, value: int) -> None:
-    row = _row(table, key)
-    table[row, 0] = key
-    table[row, 1] = value
+@subroutine
+def put(table: Table, key: int, value: int) -> None:
+    entry = table[_row(table, key)]
+    entry.key, entry.value = key, value

@@ -7,11 +7,12 @@ import numpy as np
 
 from storytok.jit import in_place_kernel
 from storytok.story import Story, Tag
-from storytok.tagging.speakers.attribution import Attribution, attribute
-from storytok.tagging.speakers.kinds import BREAK, END, WORD
+from storytok.tagging.speakers.analysis import analyse
+from storytok.tagging.speakers.arrays import Array
+from storytok.tagging.speakers.attribution.choosing import Attribution, attribute
 from storytok.tagging.speakers.language import language_code, load_language
-from storytok.tagging.speakers.reading import read_stories
-from storytok.tagging.speakers.table import Array
+from storytok.tagging.speakers.records import Turn, Utterance, Word
+from storytok.tagging.speakers.words.flags import BREAK, END, WORD
 
 SOURCE = "speakers"
 _BLOCK_CHARACTERS = 1 << 18  # so that a block's arrays stay in the processor's cache
@@ -27,8 +28,8 @@ def character_tags(stories: list[Story]) -> list[list[Tag]]:
     """
     found: list[list[Tag]] = [[]] * len(stories)
     for code, block in _blocks(stories):
-        reading = read_stories([stories[index] for index in block], load_language(code))
-        for index, tags in zip(block, _tags(attribute(reading)), strict=True):
+        analysis = analyse([stories[index] for index in block], load_language(code))
+        for index, tags in zip(block, _tags(attribute(analysis)), strict=True):
             found[index] = tags
     return found
 
@@ -48,14 +49,14 @@ def _blocks(stories: Sequence[Story]) -> Iterator[tuple[str, list[int]]]:
 
 
 def _tags(attribution: Attribution) -> list[list[Tag]]:
-    reading = attribution.reading
-    switches = np.empty((2 * len(reading.utterances) + 1, 2), np.int64)
+    analysis = attribution.analysis
+    switches = np.empty((2 * len(analysis.utterances) + 1, 2), np.int64)
     count = _find_switches(
-        reading.words, reading.utterances, reading.turns, attribution.speakers, switches
+        analysis.words, analysis.utterances, analysis.turns, attribution.speakers, switches
     )
     positions, turns = switches[:count].T
-    bounds: Array = np.searchsorted(positions, reading.text_starts)
-    starts = positions - np.repeat(reading.text_starts[:-1], np.diff(bounds))
+    bounds: Array[int] = np.searchsorted(positions, analysis.text_starts)
+    starts = positions - np.repeat(analysis.text_starts[:-1], np.diff(bounds))
 
     # One more turn and one more person, at index -1, stand for the narrator.
     speakers = np.append(attribution.speakers, _NARRATOR)[turns]
@@ -82,7 +83,11 @@ def _tags(attribution: Attribution) -> list[list[Tag]]:
 
 @in_place_kernel
 def _find_switches(
-    words: Array, utterances: Array, turns: Array, speakers: Array, switches: Array
+    words: Array[Word],
+    utterances: Array[Utterance],
+    turns: Array[Turn],
+    speakers: Array[int],
+    switches: Array[int],
 ) -> int:
     """Write (position, turn) wherever the voice changes. Returns how many."""
     count = turn = 0
@@ -97,13 +102,13 @@ def _find_switches(
         # The narrator comes back only to say a word, not for bare punctuation.
         start = at = utterances[number].last + 1
         stop = utterances[number + 1].first if number + 1 < len(utterances) else len(words)
-        while at < stop and not words[at].kind & (WORD | END):
-            if words[at].kind & BREAK:
+        while at < stop and not words[at].flags & (WORD | END):
+            if words[at].flags & BREAK:
                 start = at + 1
             at += 1
         if at < stop:
             voice = _NARRATOR
-            if words[at].kind & WORD:
+            if words[at].flags & WORD:
                 switches[count, 0], switches[count, 1] = words[start].start, _NARRATOR
                 count += 1
     return count

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from storytok.story import Story, Tag
+from storytok.tagging.speakers.analysis import analyse
 from storytok.tagging.speakers.language import language_code, load_language
-from storytok.tagging.speakers.reading import read_stories
 from storytok.tagging.speakers.tags import character_tags
 
 
@@ -37,7 +37,7 @@ def find_speakers(works: Sequence[Sequence[Story]]) -> list[list[Speakers]]:
 
 def find_quotations(story: Story) -> list[tuple[int, int]]:
     """Return where each stretch of speech starts and ends, with its marks."""
-    reading = read_stories([story], load_language(language_code(story.lang)))
-    starts = reading.words["start"][reading.utterances["first"]] - 1
-    ends = reading.words["end"][reading.utterances["last"]] - 1
+    analysis = analyse([story], load_language(language_code(story.lang)))
+    starts = analysis.words["start"][analysis.utterances["first"]] - 1
+    ends = analysis.words["end"][analysis.utterances["last"]] - 1
     return list(zip(starts.tolist(), ends.tolist(), strict=True))

@@ -3,7 +3,7 @@
 A small network scores each candidate as the turn's speaker and as its hearer. The turn's own
 features weigh the ways in which a state can follow from the one before: the two swap, the same one
 goes on, a third joins in. Summing over all paths lets one name settle a long exchange in both
-directions, and gives each speaker a probability. A turn costs PLACES squared steps.
+directions, and gives each speaker a probability. A turn costs SLOTS squared steps.
 """
 
 from functools import cache
@@ -12,20 +12,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storytok.jit import helper, hot_helper, in_place_kernel
-from storytok.tagging.speakers.candidates import (
+from storytok.jit import in_place_kernel
+from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.tagging.speakers.arrays import Array
+from storytok.tagging.speakers.attribution.candidates import (
     BY_CROWD,
     CANDIDATE_FEATURES,
     IS,
     LEVELS,
     LOOSELY_NAMED,
     NAMED,
-    PLACES,
+    SLOTS,
     TAG,
     TAG_SORT,
     TURN_FEATURES,
 )
-from storytok.tagging.speakers.table import Array
+from storytok.tagging.speakers.records import Turn
+from storytok.tagging.speakers.table import Table
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"
 UNITS = 32
@@ -38,17 +41,17 @@ TAG_SCORES[[NAMED, LOOSELY_NAMED, BY_CROWD]] = 12, 6, 8
 
 
 class Weights(NamedTuple):
-    candidate: Array  # [feature, level, unit]
-    turn: Array  # [feature, level, unit]
-    output: Array  # [speaker or hearer, unit]
-    moves: Array  # [feature, level, move]
+    candidate: Array[int]  # [feature, level, unit]
+    turn: Turn  # [feature, level, unit]
+    output: Array[int]  # [speaker or hearer, unit]
+    moves: Array[int]  # [feature, level, move]
 
 
 class Chain(NamedTuple):
-    scores: Array  # [turn, speaker or hearer, place], exponentiated
-    moves: Array  # [turn, move], exponentiated
-    forward: Array  # [turn, speaker, hearer]: the weight of the paths up to and with the turn
-    backward: Array  # and of those after it
+    scores: Array[int]  # [turn, speaker or hearer, slot], exponentiated
+    moves: Array[int]  # [turn, move], exponentiated
+    forward: Array[int]  # [turn, speaker, hearer]: the weight of the paths up to and with the turn
+    backward: Array[int]  # and of those after it
 
 
 @cache
@@ -61,39 +64,44 @@ def load_weights() -> Weights:
     return weights
 
 
-def score_turns(candidates: Array, features: Array, context: Array, weights: Weights) -> Chain:
+def score_turns(
+    candidates: Array[Array[int]],
+    features: Array[Array[Array[int]]],
+    context: Array[Array[int]],
+    weights: Weights,
+) -> Chain:
     count = len(candidates)
     chain = Chain(
-        np.zeros((count, 2, PLACES)),
+        np.zeros((count, 2, SLOTS)),
         np.empty((count, MOVES)),
-        np.empty((count, PLACES, PLACES)),
-        np.empty((count, PLACES, PLACES)),
+        np.empty((count, SLOTS, SLOTS)),
+        np.empty((count, SLOTS, SLOTS)),
     )
     units = np.empty((2, UNITS), np.float32)
     _score(candidates, features, context, *weights, units, chain.scores, chain.moves)
     return chain
 
 
-def speaker_probabilities(chain: Chain, candidates: Array, bounds: Array) -> Array:
+def speaker_probabilities(chain: Chain, candidates: Array[Array[int]], bounds: Array[int]) -> Array:
     """Return the probability of each turn's each candidate. `bounds` parts the stories."""
     probabilities = np.zeros(candidates.shape)
-    scratch = np.empty((PLACES + 3, PLACES))
+    scratch = np.empty((SLOTS + 3, SLOTS))
     _sum_paths(candidates, bounds, *chain, scratch, probabilities)
     return probabilities
 
 
 @in_place_kernel
 def _score(
-    candidates: Array,
-    features: Array,
-    context: Array,
-    candidate_weights: Array,
-    turn_weights: Array,
-    output: Array,
-    move_weights: Array,
-    units: Array,
-    scores: Array,
-    moves: Array,
+    candidates: Array[Array[int]],
+    features: Array[Array[Array[int]]],
+    context: Array[Array[int]],
+    candidate_weights: Array[int],
+    turn_weights: Array[int],
+    output: Array[int],
+    move_weights: Array[int],
+    units: Array[int],
+    scores: Array[int],
+    moves: Array[int],
 ) -> None:
     shared, own = units[0], units[1]
     for turn in range(len(candidates)):
@@ -105,12 +113,12 @@ def _score(
             for feature in range(context.shape[1]):
                 total += move_weights[feature, context[turn, feature], move]
             moves[turn, move] = np.exp(total)
-        for place in range(PLACES):
-            if place and not candidates[turn, place]:
+        for slot in range(SLOTS):
+            if slot and not candidates[turn, slot]:
                 break
             for unit in range(UNITS):
                 own[unit] = shared[unit]
-            _add_rows(own, candidate_weights, features[turn, place])
+            _add_rows(own, candidate_weights, features[turn, slot])
             speaker = hearer = np.float32(0)
             for unit in range(UNITS):
                 active = max(own[unit], np.float32(0))
@@ -118,12 +126,12 @@ def _score(
                 hearer += active * output[1, unit]
             score = float(speaker)
             if TAG_SCORES[context[turn, TAG_SORT]]:
-                score = TAG_SCORES[context[turn, TAG_SORT]] * (features[turn, place, TAG] == IS)
-            scores[turn, 0, place], scores[turn, 1, place] = np.exp(score), np.exp(hearer)
+                score = TAG_SCORES[context[turn, TAG_SORT]] * (features[turn, slot, TAG] == IS)
+            scores[turn, 0, slot], scores[turn, 1, slot] = np.exp(score), np.exp(hearer)
 
 
-@hot_helper
-def _add_rows(units: Array, weights: Array, levels: Array) -> None:
+@hot_subroutine
+def _add_rows(units: Array[int], weights: Array[int], levels: Array[int]) -> None:
     for feature in range(len(levels)):
         row = weights[feature, levels[feature]]
         for unit in range(len(units)):
@@ -132,14 +140,14 @@ def _add_rows(units: Array, weights: Array, levels: Array) -> None:
 
 @in_place_kernel
 def _sum_paths(
-    candidates: Array,
-    bounds: Array,
-    scores: Array,
-    moves: Array,
-    forward: Array,
-    backward: Array,
-    scratch: Array,
-    probabilities: Array,
+    candidates: Array[Array[int]],
+    bounds: Array[int],
+    scores: Array[int],
+    moves: Array[int],
+    forward: Array[int],
+    backward: Array[int],
+    scratch: Table,
+    probabilities: Array[float],
 ) -> None:
     state = scratch[3:]
     for story in range(len(bounds) - 1):
@@ -149,7 +157,7 @@ def _sum_paths(
                 _fill(state, 1.0)
             else:
                 before, now = candidates[turn - 1], candidates[turn]
-                step(forward[turn - 1], before, now, moves[turn], turn < 0, scratch, state)
+                step(forward[turn - 1], before, now, moves[turn], False, scratch, state)
             weigh(state, scores[turn], forward[turn])
         for turn in range(last, first - 1, -1):
             if turn == last:
@@ -157,67 +165,67 @@ def _sum_paths(
             else:
                 weigh(backward[turn + 1], scores[turn + 1], state)
                 after, now = candidates[turn + 1], candidates[turn]
-                step(state, after, now, moves[turn + 1], turn >= 0, scratch, backward[turn])
+                step(state, after, now, moves[turn + 1], True, scratch, backward[turn])
             total = 0.0
-            for speaker in range(PLACES):
-                for hearer in range(PLACES):
+            for speaker in range(SLOTS):
+                for hearer in range(SLOTS):
                     paths = forward[turn, speaker, hearer] * backward[turn, speaker, hearer]
                     probabilities[turn, speaker] += paths
                     total += paths
-            for speaker in range(PLACES):
+            for speaker in range(SLOTS):
                 probabilities[turn, speaker] /= total
 
 
-@helper
-def _fill(state: Array, value: float) -> None:
-    for speaker in range(PLACES):
-        for hearer in range(PLACES):
+@subroutine
+def _fill(state: Array[int], value: float) -> None:
+    for speaker in range(SLOTS):
+        for hearer in range(SLOTS):
             state[speaker, hearer] = value
 
 
-@helper
-def weigh(state: Array, scores: Array, out: Array) -> None:
+@subroutine
+def weigh(state: Array[int], scores: Array[int], out: Array[int]) -> None:
     """Multiply a state's weights by the turn's scores, and scale them to sum to 1."""
     total = 0.0
-    for speaker in range(PLACES):
-        for hearer in range(PLACES):
+    for speaker in range(SLOTS):
+        for hearer in range(SLOTS):
             weight = state[speaker, hearer] * scores[0, speaker] * scores[1, hearer]
             out[speaker, hearer] = 0.0 if speaker and speaker == hearer else weight
             total += out[speaker, hearer]
     scale = 1.0 / total
-    for speaker in range(PLACES):
-        for hearer in range(PLACES):
+    for speaker in range(SLOTS):
+        for hearer in range(SLOTS):
             out[speaker, hearer] *= scale
 
 
-@helper
+@subroutine
 def step(
-    state: Array,
-    source: Array,
-    target: Array,
-    moves: Array,
+    state: Array[int],
+    source: Array[int],
+    target: Array[int],
+    moves: Array[int],
     is_backward: bool,
-    scratch: Array,
-    out: Array,
+    scratch: Table,
+    out: Array[int],
 ) -> None:
     """Carry a state that sums to 1 from one turn's candidates to its neighbour's."""
-    places, spoke, heard = scratch[0], scratch[1], scratch[2]  # by the target's places
-    for place in range(PLACES):
-        places[place], spoke[place], heard[place] = -1, 0, 0
-        for old in range(PLACES):
-            if source[old] == target[place]:
-                places[place] = old
-                for other in range(PLACES):
-                    spoke[place] += state[old, other]
-                    heard[place] += state[other, old]
+    slots, spoke, heard = scratch[0], scratch[1], scratch[2]  # by the target's slots
+    for slot in range(SLOTS):
+        slots[slot], spoke[slot], heard[slot] = -1, 0, 0
+        for old in range(SLOTS):
+            if source[old] == target[slot]:
+                slots[slot] = old
+                for other in range(SLOTS):
+                    spoke[slot] += state[old, other]
+                    heard[slot] += state[other, old]
                 break
     hearer_speaks = moves[SPEAKER_HEARS if is_backward else HEARER_SPEAKS]
     speaker_hears = moves[HEARER_SPEAKS if is_backward else SPEAKER_HEARS]
-    for speaker in range(PLACES):
+    for speaker in range(SLOTS):
         base = moves[ANY] + moves[SPEAKER_STAYS] * spoke[speaker] + hearer_speaks * heard[speaker]
-        for hearer in range(PLACES):
+        for hearer in range(SLOTS):
             weight = base + moves[HEARER_STAYS] * heard[hearer] + speaker_hears * spoke[hearer]
-            one, other = int(places[speaker]), int(places[hearer])
+            one, other = int(slots[speaker]), int(slots[hearer])
             if one >= 0 and other >= 0:
                 weight += moves[STAY] * state[one, other] + moves[SWAP] * state[other, one]
             out[speaker, hearer] = weight

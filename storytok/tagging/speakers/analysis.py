@@ -7,34 +7,35 @@ import numpy as np
 
 from storytok.cast import Cast, as_cast
 from storytok.story import Story
-from storytok.tagging.speakers.aliases import alias_table, narrator_of
+from storytok.tagging.speakers.arrays import Array
+from storytok.tagging.speakers.characters.aliases import alias_table, narrator_of
+from storytok.tagging.speakers.characters.mentions import find_mentions
 from storytok.tagging.speakers.language import Language, code_points
-from storytok.tagging.speakers.mentions import find_mentions
-from storytok.tagging.speakers.quotations import find_utterances
-from storytok.tagging.speakers.table import Array
-from storytok.tagging.speakers.turns import find_turns
-from storytok.tagging.speakers.words import split_words
+from storytok.tagging.speakers.quotations.turns import find_turns
+from storytok.tagging.speakers.quotations.utterances import find_utterances
+from storytok.tagging.speakers.records import Mention, Turn, Utterance, Word
+from storytok.tagging.speakers.words.splitting import split_words
 
 
 @dataclass(frozen=True)
-class Reading:
+class Analysis:
     """Flat arrays for all the stories. Each `*_starts` has one entry a story, and one more."""
 
     text: str
-    text_starts: Array
-    words: Array
-    utterances: Array
-    mentions: Array
-    mention_starts: Array
-    turns: Array
-    turn_starts: Array
+    text_starts: Array[int]
+    words: Array[Word]
+    utterances: Array[Utterance]
+    mentions: Array[Mention]
+    mention_starts: Array[int]
+    turns: Array[Turn]
+    turn_starts: Array[int]
     casts: list[Cast]  # the distinct ones, after an empty one
-    cast_numbers: Array  # by story
-    narrators: Array  # by story: the member of its cast that says "I", or 0
+    cast_numbers: Array[int]  # by story
+    narrators: Array[int]  # by story: the member of its cast that says "I", or 0
     language: Language
 
 
-def read_stories(stories: Sequence[Story], language: Language) -> Reading:
+def analyse(stories: Sequence[Story], language: Language) -> Analysis:
     text = "\n".join(["", *(story.text for story in stories), ""])
     text_starts = np.cumsum([1, *(len(story.text) + 1 for story in stories)])
     points = code_points(text)
@@ -44,9 +45,9 @@ def read_stories(stories: Sequence[Story], language: Language) -> Reading:
     utterances = find_utterances(words, language)
     aliases = alias_table(casts[1:], language)
     mentions, mention_starts = find_mentions(points, words, ends, language, aliases, cast_numbers)
-    turns, turn_starts = find_turns(words, ends, utterances, mentions, language.habits)
+    turns, turn_starts = find_turns(words, ends, utterances, mentions, language.traits)
     narrators = np.array([narrator_of(cast) for cast in casts])[cast_numbers]
-    return Reading(
+    return Analysis(
         text=text,
         text_starts=text_starts,
         words=words,

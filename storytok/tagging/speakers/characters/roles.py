@@ -1,9 +1,18 @@
 """Gives each story's speakers their controls: protagonist, antagonist or a number."""
 
-import numpy as np
-
-from storytok.jit import helper, in_place_kernel
-from storytok.tagging.speakers.kinds import (
+from storytok.jit import in_place_kernel
+from storytok.jit.subroutines import subroutine
+from storytok.tagging.speakers.arrays import Array, zeros
+from storytok.tagging.speakers.records import (
+    MINOR_SUBJECT,
+    SUBJECT,
+    Mention,
+    Person,
+    Role,
+    Turn,
+    Word,
+)
+from storytok.tagging.speakers.words.flags import (
     CAPITAL,
     DETERMINER,
     GENDER,
@@ -18,24 +27,12 @@ from storytok.tagging.speakers.kinds import (
     VILLAIN,
     WORD,
 )
-from storytok.tagging.speakers.mentions import MINOR_SUBJECT, SUBJECT
-from storytok.tagging.speakers.table import Array
 
 CONTROLS = ("speaker", "protagonist", "antagonist", *(f"speaker_{n}" for n in range(1, 9)))
 UNNUMBERED, PROTAGONIST, ANTAGONIST, FIRST_NUMBER = range(4)
 _CONTROL_COUNT = len(CONTROLS)
 GIVEN = -1  # the cast names this character's control
 
-ROLE = np.dtype(
-    [
-        ("control", "i4"),
-        ("turns", "i4"),
-        ("first_turn", "i4"),
-        ("first_mention", "i4"),
-        ("prominence", "f4"),
-        ("villainy", "f4"),
-    ]
-)
 _LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 times, and so on
 # Evidence of an antagonist.
 _CHANCE = 0.04  # for each mention
@@ -49,23 +46,23 @@ _ENOUGH_VILLAINY = 3.0
 
 
 def give_roles(
-    words: Array,
-    mentions: Array,
-    starts: Array,
-    people: Array,
-    firsts: Array,
-    turns: Array,
-    bounds: Array,
-    speakers: Array,
-    has_control: Array,
-    taken: Array,
-) -> Array:
-    """Return a ROLE for each person.
+    words: Array[Word],
+    mentions: Array[Mention],
+    starts: Array[int],
+    people: Array[Person],
+    firsts: Array[int],
+    turns: Array[Turn],
+    bounds: Array[int],
+    speakers: Array[int],
+    has_control: Array[int],
+    taken: Array[int],
+) -> Array[Role]:
+    """Return a role for each person.
 
     `has_control` says of each person whether the cast gives its control, and `taken` holds for
     each story a bit for each of CONTROLS that its cast gives.
     """
-    roles = np.zeros(len(people), ROLE)
+    roles = zeros(Role, len(people))
     roles["control"][has_control] = GIVEN
     _give(words, mentions, starts, people, firsts, turns, bounds, speakers, taken, roles)
     return roles
@@ -73,16 +70,16 @@ def give_roles(
 
 @in_place_kernel
 def _give(
-    words: Array,
-    mentions: Array,
-    starts: Array,
-    people: Array,
-    firsts: Array,
-    turns: Array,
-    bounds: Array,
-    speakers: Array,
-    taken: Array,
-    roles: Array,
+    words: Array[Word],
+    mentions: Array[Mention],
+    starts: Array[int],
+    people: Array[Person],
+    firsts: Array[int],
+    turns: Array[Turn],
+    bounds: Array[int],
+    speakers: Array[int],
+    taken: Array[int],
+    roles: Array[Role],
 ) -> None:
     for story in range(len(taken)):
         for number in range(bounds[story], bounds[story + 1]):
@@ -101,7 +98,7 @@ def _give(
             role = roles[row]
             if role.control == UNNUMBERED and role.first_mention:
                 role.prominence = (role.prominence + role.turns) * (1 + _LEAD / role.first_mention)
-                if people[row].kind & SELF:  # one who never speaks only tells the tale
+                if people[row].flags & SELF:  # one who never speaks only tells the tale
                     role.prominence *= 3 if role.turns else 0.1
                 hero = row if role.prominence > roles[hero].prominence else hero
         if hero and not taken[story] >> PROTAGONIST & 1:
@@ -109,15 +106,15 @@ def _give(
         _number(roles, first, stop, taken[story])
 
 
-@helper
-def _find_villain(people: Array, roles: Array, first: int, stop: int) -> int:
+@subroutine
+def _find_villain(people: Array[Person], roles: Array[Role], first: int, stop: int) -> int:
     villain = 0
     for row in range(first, stop):
         person, role = people[row], roles[row]
-        if role.turns and role.control != GIVEN and not person.kind & SELF:
+        if role.turns and role.control != GIVEN and not person.flags & SELF:
             # Whoever is mentioned often enough will be near a harsh word some time.
             role.villainy = max(0.0, role.villainy - _CHANCE * role.prominence)
-            if person.kind & VILLAIN and person.kind & (PERSON | DETERMINER):  # not "Dr. Wolf"
+            if person.flags & VILLAIN and person.flags & (PERSON | DETERMINER):  # not "Dr. Wolf"
                 role.villainy += _VILLAINOUS_SORT
             villain = row if role.villainy > roles[villain].villainy else villain
     if roles[villain].villainy < _ENOUGH_VILLAINY:
@@ -128,27 +125,32 @@ def _find_villain(people: Array, roles: Array, first: int, stop: int) -> int:
     return 0
 
 
-@helper
+@subroutine
 def _weigh_mentions(
-    words: Array, mentions: Array, start: int, stop: int, people: Array, roles: Array
+    words: Array[Word],
+    mentions: Array[Mention],
+    start: int,
+    stop: int,
+    people: Array[Person],
+    roles: Array[Role],
 ) -> None:
     introduced = subject = 0
     for index in range(start, stop):
         mention = mentions[index]
         row = mention.person
-        if mention.kind & GENDER and not row and not mention.kind & SPOKEN:  # "he", "her"
-            row = 0 if (people[subject].kind | mention.kind) & GENDER == GENDER else subject
+        if mention.flags & GENDER and not row and not mention.flags & SPOKEN:  # "he", "her"
+            row = 0 if (people[subject].flags | mention.flags) & GENDER == GENDER else subject
         if not row:
             continue
         role = roles[row]
         for at in range(mention.first - 1, mention.last):
-            if words[at].kind & (VILLAIN | PERSON) == VILLAIN and not mention.kind & (
+            if words[at].flags & (VILLAIN | PERSON) == VILLAIN and not mention.flags & (
                 PRONOUN | OBLIQUE
             ):
-                role.villainy += _EPITHET / 2 if mention.kind & SPOKEN else _EPITHET
-        if mention.kind & SPOKEN:
+                role.villainy += _EPITHET / 2 if mention.flags & SPOKEN else _EPITHET
+        if mention.flags & SPOKEN:
             continue
-        role.villainy += _FIEND * (words[mention.last].kind & HOSTILE != 0)
+        role.villainy += _FIEND * (words[mention.last].flags & HOSTILE != 0)
         if not role.first_mention:
             role.first_mention = introduced = introduced + 1
         role.prominence += 1.0 if mention.role == SUBJECT and mention.person else 0.5
@@ -157,20 +159,20 @@ def _weigh_mentions(
             role.villainy += _deeds(words, mention.last + 1)
 
 
-@helper
-def _deeds(words: Array, first: int) -> float:
+@subroutine
+def _deeds(words: Array[Word], first: int) -> float:
     """Weigh what follows a subject: "devoured her", "was cruel"."""
     for at in range(first, first + 5):
-        kind = words[at].kind
-        if not kind & WORD or kind & (DETERMINER | PREPOSITION | CAPITAL | PRONOUN):
+        flags = words[at].flags
+        if not flags & WORD or flags & (DETERMINER | PREPOSITION | CAPITAL | PRONOUN):
             break
-        if kind & (HOSTILE | VILLAIN) and not kind & (VERB | PERSON):
+        if flags & (HOSTILE | VILLAIN) and not flags & (VERB | PERSON):
             return _CRIME
     return 0.0
 
 
-@helper
-def _number(roles: Array, first: int, stop: int, taken: int) -> None:
+@subroutine
+def _number(roles: Array[Role], first: int, stop: int, taken: int) -> None:
     """Number those who speak most, in the order in which they first speak."""
     waiting = _CONTROL_COUNT
     for control in range(FIRST_NUMBER, _CONTROL_COUNT):

@@ -1,4 +1,4 @@
-"""What a word can be. A word's `kind` is the union of these bits."""
+"""What a word can be. `Word.flags` is a union of these bits."""
 
 # Seen in the text.
 WORD = 1 << 0  # letters or digits; anything else is punctuation
@@ -29,7 +29,7 @@ PRONOUN = 1 << 22  # as a subject
 OBLIQUE = 1 << 23  # a pronoun as an object or owner
 SELF = 1 << 24  # a pronoun of the first person
 DETERMINER = 1 << 25
-QUALIFIER = 1 << 26  # tells two of a kind apart: "old", "second"
+QUALIFIER = 1 << 26  # tells two of a flags apart: "old", "second"
 PREPOSITION = 1 << 27
 TOWARDS = 1 << 28  # a preposition before the one spoken to
 LINK = 1 << 29  # may stand before a clause's subject: "and", "then"
@@ -66,7 +66,6 @@ BY_KEY = {
     "titles": TITLE,
     "male_titles": TITLE | MALE,
     "female_titles": TITLE | FEMALE,
-    "abbreviations": ABBREVIATION,
     "people": PERSON,
     "men": PERSON | MALE,
     "women": PERSON | FEMALE,

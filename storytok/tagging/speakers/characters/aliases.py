@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from storytok.cast import Cast
-from storytok.jit import helper, in_place_kernel
-from storytok.jit.machine import int64
-from storytok.tagging.speakers.kinds import (
+from storytok.jit import in_place_kernel
+from storytok.jit.subroutines import subroutine
+from storytok.tagging.speakers.arrays import Array, ints
+from storytok.tagging.speakers.language import UNSPACED, Language, Letter, code_points
+from storytok.tagging.speakers.records import Word
+from storytok.tagging.speakers.table import SEED, Table, get, mix, new_table, put
+from storytok.tagging.speakers.words.codes import FULL_STOP, LINE_FEED, MIDDLE_DOT
+from storytok.tagging.speakers.words.flags import (
     BREAK,
     CAPITAL,
     DETERMINER,
@@ -18,8 +21,6 @@ from storytok.tagging.speakers.kinds import (
     TITLE,
     WORD,
 )
-from storytok.tagging.speakers.language import UNSPACED, Language, code_points
-from storytok.tagging.speakers.table import SEED, Array, get, mix, new_table, put
 
 # A value in the table of aliases holds these bits, and above them the member's number from 1.
 _GOES_ON = 1  # a longer alias starts like this
@@ -28,18 +29,18 @@ _MEMBER_SHIFT = 2
 _NARRATOR_NAMES = {"narrator", "the narrator"}
 
 
-def alias_table(casts: Sequence[Cast], language: Language) -> Array:
+def alias_table(casts: Sequence[Cast], language: Language) -> Table:
     """Return one table for all casts. An alias's key starts from its cast's number."""
-    unspaced = bool(language.habits & UNSPACED)
+    unspaced = bool(language.traits & UNSPACED)
     rows = [
         (number, member, alias)
         for number, cast in enumerate(casts, 1)
         for member, alias in _aliases(cast, unspaced)
     ]
     spellings = code_points("".join(f"{alias}\n" for _, _, alias in rows))
-    owners = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2)
+    numbers, members = (ints([row[column] for row in rows]) for column in (0, 1))
     table = new_table(len(spellings))
-    _add_aliases(table, spellings, owners, language.letters)
+    _add_aliases(table, spellings, numbers, members, language.letters)
     return table
 
 
@@ -79,50 +80,63 @@ def _short_forms(name: str, unspaced: bool) -> list[str]:
 
 
 @in_place_kernel
-def _add_aliases(table: Array, spellings: Array, owners: Array, letters: Array) -> None:
-    row = length = int64(0)
+def _add_aliases(
+    table: Table,
+    spellings: Array[int],
+    casts: Array[int],
+    members: Array[int],
+    letters: Array[Letter],
+) -> None:
+    row = length = 0
     key, lower_case = SEED, _LOWER_CASE
-    for point in spellings:
-        if point == ord("\n"):
+    for at in range(len(spellings)):
+        point = spellings[at]
+        if point == LINE_FEED:
             value = get(table, key)
             if length and value >> _MEMBER_SHIFT == 0:
-                put(table, key, value | lower_case | owners[row, 1] << _MEMBER_SHIFT)
+                put(table, key, value | lower_case | members[row] << _MEMBER_SHIFT)
             row, length, lower_case = row + 1, 0, _LOWER_CASE
-        elif letters[point, 0] & WORD:
+        elif letters[point].flags & WORD:
             if length:
                 put(table, key, get(table, key) | _GOES_ON)
             else:
-                key = mix(SEED, owners[row, 0] << 16)
-            key, length = mix(key, int64(letters[point, 1])), length + 1
-            if letters[point, 0] & CAPITAL:
+                key = mix(SEED, casts[row] << 16)
+            key, length = mix(key, letters[point].folded), length + 1
+            if letters[point].flags & CAPITAL:
                 lower_case = 0
 
 
-@helper
+@subroutine
 def match_alias(
-    text: Array, words: Array, first: int, letters: Array, table: Array, cast: int, habits: int
+    text: Array[int],
+    words: Array[Word],
+    first: int,
+    letters: Array[Letter],
+    table: Table,
+    cast: int,
+    traits: int,
 ) -> tuple[int, int]:
     """Return the member whose longest alias starts at this word and its last word, or (0, 0)."""
     member = last = 0
     key, at = mix(SEED, cast << 16), first
-    has_capital = words[first - 1].kind & DETERMINER or words[first].kind & DETERMINER
-    while words[at].kind & WORD or (words[at].key == ord("·") and not words[at].kind & BREAK):
+    has_capital = words[first - 1].flags & DETERMINER or words[first].flags & DETERMINER
+    while words[at].flags & WORD or (words[at].key == MIDDLE_DOT and not words[at].flags & BREAK):
         word = words[at]
-        has_capital |= word.kind & CAPITAL
+        has_capital |= word.flags & CAPITAL
         for index in range(word.start, word.end):
-            if not letters[text[index], 0] & WORD:
+            if not letters[text[index]].flags & WORD:
                 continue
-            key = mix(key, int64(letters[text[index], 1]))
+            key = mix(key, letters[text[index]].folded)
             value = get(table, key)
             if value == 0:
                 return member, last
-            whole = index + 1 == word.end or text[index + 1] == ord(".")
-            if habits & UNSPACED:  # one character is a name only as a word of its own
+            whole = index + 1 == word.end or text[index + 1] == FULL_STOP
+            if traits & UNSPACED:  # one character is a name only as a word of its own
                 fits = whole or index > words[first].start
             else:  # "will" is not Will, and "Aunt" alone is not Aunt Polly
                 fits = whole and (has_capital or value & _LOWER_CASE) != 0
-                if at == first and word.kind & (TITLE | QUALIFIER | FUNCTION):
-                    fits &= not words[at + 1].kind & CAPITAL or not word.kind & (TITLE | GENDER)
+                if at == first and word.flags & (TITLE | QUALIFIER | FUNCTION):
+                    fits &= not words[at + 1].flags & CAPITAL or not word.flags & (TITLE | GENDER)
             if fits and value >> _MEMBER_SHIFT:
                 member, last = value >> _MEMBER_SHIFT, at
         at += 1

@@ -1,0 +1,68 @@
+"""Parts of an in-place kernel that are compiled once, for the types that they are annotated with.
+
+numba compiles a `helper` anew for each literal and each width of integer that it is passed, and
+optimises it again inside each of its callers. A kernel of many parts compiles in about half the
+time from subroutines: their code goes straight into the kernel's, which is optimised once.
+This uses numba's internals; `tests/test_subroutines.py` fails when they change.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_args, get_origin
+from weakref import WeakKeyDictionary
+
+from numba import types
+from numba.core import compiler
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, None: types.none}
+
+
+def subroutine(function: Function) -> Function:
+    """Arguments annotated `int`, `bool` or `float` are converted to that, and so is the result."""
+    return _declared(function, forceinline=False)
+
+
+def hot_subroutine(function: Function) -> Function:
+    """Like `subroutine`, for one in a hot loop, where passing arrays would cost the most."""
+    return _declared(function, forceinline=True)
+
+
+def _declared(function: Function, forceinline: bool) -> Function:
+    *parameters, result = function.__annotations__.values()
+    compiled: WeakKeyDictionary[Any, dict[Any, Any]] = WeakKeyDictionary()  # by kernel, signature
+
+    class Template(AbstractTemplate):
+        key = function
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            if keywords or len(arguments) != len(parameters):
+                return None
+            return _type_of(result)(*map(_SCALARS.get, parameters, arguments))
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        library = context.active_code_library
+        known = compiled.setdefault(library, {})
+        if signature not in known:
+            flags = compiler.Flags()
+            flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
+            flags.no_rewrites, flags.forceinline, flags.error_model = True, forceinline, "numpy"
+            typed = signature.args, signature.return_type
+            known[signature] = compiler.compile_internal(
+                context.typing_context, context, library, function, *typed, flags, {}
+            ).fndesc
+            # Once it is inlined into all its callers, it need not be kept.
+            library._final_module.get_function(known[signature].mangled_name).linkage = "linkonce_odr"
+        return context.call_internal(builder, known[signature], signature, arguments)
+
+    infer_global(function, types.Function(Template))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
+
+
+def _type_of(annotation: Any) -> Any:
+    if get_origin(annotation) is tuple:
+        return types.Tuple([_SCALARS[member] for member in get_args(annotation)])
+    return _SCALARS[annotation]

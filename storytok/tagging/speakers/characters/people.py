@@ -1,0 +1,218 @@
+"""Works out who is in each story: joins the mentions of one character, and guesses its gender.
+
+Each distinct wording ("Crake", "Mr. Crake", "Silas Crake") first gets a row of its own. Shorter
+wordings then point to the fuller one that they stand for.
+"""
+
+import numpy as np
+
+from storytok.jit import in_place_kernel
+from storytok.jit.subroutines import subroutine
+from storytok.tagging.speakers.arrays import Array, empty, zeros
+from storytok.tagging.speakers.characters.joining import (
+    MEMBER,
+    WORDING,
+    gender_of,
+    join_introduced,
+    join_narrator,
+    join_wording,
+    root,
+)
+from storytok.tagging.speakers.language import SUBJECT_FIRST, UNSPACED
+from storytok.tagging.speakers.records import (
+    BY_VERB,
+    CALLED,
+    IN_TAG,
+    LOCATION,
+    MINOR_SUBJECT,
+    OWNER,
+    Mention,
+    Person,
+    Word,
+)
+from storytok.tagging.speakers.table import SEED, Table, clear, get, mix, new_table, put
+from storytok.tagging.speakers.words.flags import (
+    ALL_CAPITALS,
+    COMMON,
+    DETERMINER,
+    FEMALE,
+    GENDER,
+    GIVEN_NAME,
+    MALE,
+    OBLIQUE,
+    PERSON,
+    PRONOUN,
+    SELF,
+    SPOKEN,
+    TITLE,
+    VAGUE,
+    VILLAIN,
+)
+
+_PRONOUN_REACH = 30  # words
+_LISTED_GENDER = 4  # a title or noun counts as this many pronouns, at each mention
+
+
+def find_people(
+    words: Array[Word],
+    mentions: Array[Mention],
+    starts: Array[int],
+    narrators: Array[int],
+    traits: int,
+) -> tuple[Array[Person], Array[int]]:
+    """Return the people and where each story's start, and set each mention's `person`.
+
+    Row 0 stands for nobody. `narrators` holds each story's member that says "I", or 0.
+    """
+    people = zeros(Person, len(mentions) + 1)
+    firsts = empty(int, len(starts))
+    scratch = new_table(_table_entries(int(np.diff(starts).max())))
+    _find(words, mentions, starts, narrators, traits, scratch, people, firsts)
+    return people[: firsts[-1]], firsts
+
+
+@subroutine
+def _table_entries(mentions: int) -> int:
+    return 4 * mentions + 1
+
+
+@in_place_kernel
+def _find(
+    words: Array[Word],
+    mentions: Array[Mention],
+    starts: Array[int],
+    narrators: Array[int],
+    traits: int,
+    scratch: Table,
+    people: Array[Person],
+    firsts: Array[int],
+) -> None:
+    count = 1
+    for story in range(len(narrators)):
+        first = firsts[story] = count
+        start, stop = starts[story], starts[story + 1]
+        table = scratch[: clear(scratch, _table_entries(stop - start))]
+        count = _count_wordings(
+            words, mentions, start, stop, narrators[story], traits, table, people, count
+        )
+        for fullness in range(3):
+            for row in range(first, count):
+                join_wording(mentions, table, people, row, fullness, traits)
+        join_introduced(words, mentions, start, stop, people)
+        join_narrator(mentions, start, stop, people, first, count)
+        _settle(mentions, start, stop, people, first, count, traits)
+    firsts[-1] = count
+
+
+@subroutine
+def _count_wordings(
+    words: Array[Word],
+    mentions: Array[Mention],
+    start: int,
+    stop: int,
+    narrator: int,
+    traits: int,
+    table: Table,
+    people: Array[Person],
+    count: int,
+) -> int:
+    latest = 0  # a subject whose pronoun may follow
+    for index in range(start, stop):
+        mention = mentions[index]
+        flags = mention.flags
+        if flags & (PRONOUN | OBLIQUE) and not flags & SELF:
+            near = latest and mention.first - mentions[latest].last < _PRONOUN_REACH
+            is_same = mention.role <= MINOR_SUBJECT or mention.role == OWNER  # not "Ada saw him"
+            if near and is_same and flags & GENDER and not flags & SPOKEN:
+                people[mentions[latest].person].he += flags & MALE != 0
+                people[mentions[latest].person].she += flags & FEMALE != 0
+                latest = 0
+            continue
+        if flags & SELF and not mention.member:
+            mention.member = narrator
+        if mention.member:
+            key = mix(SEED, MEMBER + (mention.member << 8))
+        else:
+            key = mix(mix(mix(mix(SEED, WORDING), mention.title), mention.given), mention.family)
+        row = get(table, key)
+        if row == 0:
+            row, count = count, count + 1
+            put(table, key, row)
+            people[row].same, people[row].member, people[row].mention = row, mention.member, index
+        person = people[row]
+        if not flags & ALL_CAPITALS and (mention.speaks or not person.uses):
+            person.mention = index
+        mention.person = row
+        person.uses += (not flags & ALL_CAPITALS) * (1 if flags & SPOKEN else 3)
+        person.flags |= flags & (
+            SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME | COMMON | DETERMINER
+        )
+        person.mentions += 1
+        person.narrated += not flags & SPOKEN
+        person.subjects += mention.role <= MINOR_SUBJECT
+        person.locations += mention.role == LOCATION
+        person.calls += mention.role == CALLED
+        person.acts += mention.acts
+        # Other languages' cases and word order make subjects away from the verb too doubtful.
+        person.tags += mention.speaks >= (IN_TAG if traits & SUBJECT_FIRST else BY_VERB)
+        weight = 1 if flags & GIVEN_NAME else _LISTED_GENDER
+        person.he += weight * (flags & GENDER == MALE)
+        person.she += weight * (flags & GENDER == FEMALE)
+        if not flags & SPOKEN:
+            latest = index if mention.role <= MINOR_SUBJECT and not flags & SELF else 0
+    return count
+
+
+@subroutine
+def _settle(
+    mentions: Array[Mention],
+    start: int,
+    stop: int,
+    people: Array[Person],
+    first: int,
+    count: int,
+    traits: int,
+) -> None:
+    """Point mentions to their character, choose its name, and drop what is no character."""
+    for row in range(first, count):
+        person = people[row]
+        person.same = root(people, row)
+        person.flags |= gender_of(person)
+    for row in range(first, count):
+        person, whole = people[row], people[people[row].same]
+        rank = _name_rank(mentions, person, traits)
+        if not whole.name or rank > _name_rank(mentions, people[whole.name], traits):
+            whole.name = row
+    for index in range(start, stop):
+        row = people[mentions[index].person].same
+        mentions[index].person = row if _is_character(people[row], traits) else 0
+
+
+@subroutine
+def _name_rank(mentions: Array[Mention], wording: Person, traits: int) -> int:
+    """The usual wording wins, with a lead for names over nouns, and in Chinese for full names."""
+    mention = mentions[wording.mention]
+    if mention.flags & SELF:
+        return 0
+    lead = 1 if mention.flags & PERSON else 40 if traits & UNSPACED and mention.given else 8
+    return int(1 + lead * wording.uses)
+
+
+@subroutine
+def _is_character(person: Person, traits: int) -> bool:
+    if person.member or person.flags & SELF or (person.tags and person.mentions > 1):
+        return True
+    if person.tags:
+        return bool(not person.flags & COMMON)
+    if person.flags & (TITLE | GIVEN_NAME) and not person.flags & PERSON and not traits & UNSPACED:
+        return bool(person.narrated or person.calls)
+    if person.flags & (TITLE | PERSON | GIVEN_NAME):
+        return bool(person.subjects or person.calls or person.narrated > 1)
+    if person.flags & DETERMINER:
+        return bool(person.subjects > person.locations)
+    # A rare word that opens a sentence beside speech, and takes a pronoun: "Kael drew his sword."
+    # A Chinese name has been vouched for already.
+    is_named = person.flags & GENDER or traits & UNSPACED
+    is_actor = person.acts and is_named and not person.flags & COMMON
+    is_active = person.subjects + person.calls + bool(is_actor) >= 2 + 2 * person.locations
+    return bool(is_active and traits & SUBJECT_FIRST)

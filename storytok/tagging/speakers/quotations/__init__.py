@@ -1,0 +1,1 @@
+"""Where speech stands, and what the narration around it says of its speaker."""

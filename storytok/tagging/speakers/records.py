@@ -1,0 +1,112 @@
+"""The records that the passes hand to one another.
+
+Each array holds a whole block of stories. A record points to another by its index: `first` and
+`last` are words, both included. Mention 0 and person 0 stand for none.
+"""
+
+from storytok.tagging.speakers.arrays import Float32, Int32, Record
+
+
+class Word(Record):
+    """A word or a punctuation mark."""
+
+    start: Int32  # in the block's text
+    end: Int32
+    flags: int  # see words/flags.py
+    key: int  # a hash of its letters in lower case; a mark's own code point
+
+
+class Utterance(Record):
+    """A stretch of speech with its marks. A speech tag inside a speech parts it in two."""
+
+    first: Int32
+    last: Int32
+    continued: bool  # it goes on with the speech before
+
+
+class Mention(Record):
+    """A name, noun or pronoun that may stand for someone."""
+
+    flags: int  # those of its words that hold of the whole; PERSON for a common noun
+    title: int  # the keys of "Mr.", "Silas" and "Crake"; a lone word is `family`
+    given: int
+    family: int
+    first: Int32
+    shown: Int32  # the first word that belongs in a tag's name
+    last: Int32
+    member: Int32  # of the given cast, from 1
+    near_member: Int32  # the member that it would be without its title
+    person: Int32
+    role: Int32
+    acts: Int32  # whether it is the subject of a sentence beside speech
+    speaks: Int32  # 0, IN_TAG or BY_VERB
+
+
+# `Mention.role`, in narration and in speech.
+SUBJECT, MINOR_SUBJECT, HEARER, OWNER, OBJECT, LOCATION = range(6)
+CALLED, TALKED_OF = 6, 7
+# `Mention.speaks`: it is the subject of a speech tag, and also stands by the tag's verb.
+IN_TAG, BY_VERB = 1, 2
+
+
+class Turn(Record):
+    """The utterances that one speaker says in a row, and the cues around them."""
+
+    verb: int  # the flags of its speech tag's verb
+    utterance: Int32  # its first
+    first: Int32
+    last: Int32
+    mention: Int32  # the first at or after `first`
+    gap: Int32  # what stands between the turn before and this one
+    asks: Int32
+    says_you: Int32
+    threatens: Int32
+    is_close: Int32  # whether the speech tag's subject stands by its verb
+    is_stranger: Int32  # whether its speech tag has a subject that is no known mention
+    acts_after: Int32  # whether `after` is likely to be its speaker, by Chinese custom
+    has_short_lines: Int32  # whether its story has a line for each sentence
+    is_hidden: Int32  # only in training: its speech tag's name is to be guessed
+    # Mentions.
+    tag: Int32  # the subject of its speech tag
+    hearer: Int32  # "said to Ada"
+    called: Int32  # "Come, Ada"
+    before: Int32  # the nearest subjects of the narration in its paragraph
+    after: Int32
+    above: Int32  # and of the narration in the paragraphs around it
+    below: Int32
+
+
+# `Turn.gap`.
+TOUCHING, SAME_PARAGRAPH, NEXT_PARAGRAPH, AFTER_ACTION = range(4)
+SHORT_PAUSE, LONG_PAUSE, NEW_SCENE = range(4, 7)
+
+
+class Person(Record):
+    """One wording for someone. The row that `same` leads to holds the sums of all its wordings."""
+
+    flags: int
+    same: Int32  # the row that stands for this character; its own if it does
+    mention: Int32  # one with this wording
+    uses: Int32  # how usual this wording is
+    name: Int32  # the row whose wording names the character
+    member: Int32
+    mentions: Int32
+    narrated: Int32  # mentions outside speech
+    subjects: Int32
+    locations: Int32
+    calls: Int32
+    acts: Int32
+    tags: Int32  # speech tags that name it
+    he: Int32  # evidence of its gender
+    she: Int32
+
+
+class Role(Record):
+    """What a person does in the story, and the control that follows from it."""
+
+    control: Int32
+    turns: Int32
+    first_turn: Int32
+    first_mention: Int32  # 1 for the first character to appear, and so on
+    prominence: Float32
+    villainy: Float32

@@ -1,0 +1,1 @@
+"""The first pass: text becomes words, each with flags that say what it can be."""

@@ -1,6 +1,6 @@
-"""Fits the conversation model and writes storytok/tagging/speakers/weights.npz.
+"""Fits the conversation model and writes storytok/tagging/speakers/attribution/weights.npz.
 
-    python scripts/fit_speakers.py LABELLED CORPUS
+    python -m scripts.fit_speakers LABELLED CORPUS
 
 It learns from two sources: the speakers of LABELLED/litbank.jsonl.xz, and the unlabelled stories
 of CORPUS/LANG.jsonl, where it hides the names of some speech tags and has to find them again.
@@ -12,22 +12,17 @@ import re
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numba
 import numpy as np
 import torch
 
-from storytok import Story
-from storytok.tagging.speakers.analysis import analyse
-from storytok.tagging.speakers.attribution.candidates import (
-    CANDIDATE_FEATURES,
-    LEVELS,
-    SLOTS,
-    TAG_SORT,
-    TURN_FEATURES,
-    describe_turns,
-)
+from scripts.evaluation.draw_samples import is_held_out
+from storytok.cast import as_cast
+from storytok.tagging.speakers.analysis import Work, analyse
+from storytok.tagging.speakers.attribution.candidates import describe_turns
 from storytok.tagging.speakers.attribution.conversation import (
     MOVES,
     SWAP,
@@ -40,16 +35,26 @@ from storytok.tagging.speakers.attribution.conversation import (
     step,
     weigh,
 )
-from storytok.tagging.speakers.characters.people import find_people
+from storytok.tagging.speakers.attribution.features import (
+    CANDIDATE_FEATURES,
+    IS,
+    LEVELS,
+    NAMED,
+    TAG,
+    TAG_SORT,
+    TURN_FEATURES,
+    Descriptions,
+)
 from storytok.tagging.speakers.language import load_language
-from storytok.tagging.speakers.words.flags import GENDER, PRONOUN, SELF, VAGUE
+from storytok.tagging.speakers.words.flags import GENDER, PERSON, PRONOUN, SELF, VAGUE
 
 # The share of each language's stories that is used.
-LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.25, "fr": 0.25, "es": 0.25, "ru": 0.3}
+LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.3, "fr": 0.3, "es": 0.3, "ru": 0.35, "ja": 0.3}
 # The corpus holds some of the novels that the model is measured on.
 HELD_OUT = Path("evaluate-only/pdnc.jsonl.xz")
 HIDDEN_SHARE = 0.3
-STORIES_A_STEP = 24
+PRONOUN_SHARE, NOUN_SHARE = 0.4, 0.12  # of the hidden names; the others leave nothing
+CHAPTERS_A_WORK, WORKS_A_STEP = 4, 8
 LITBANK_BOOKS_A_STEP = 10
 LITBANK_SHARE = 0.1  # of the steps; more, and its few books are learned by heart
 EPOCHS = 6
@@ -57,65 +62,51 @@ EPOCHS = 6
 
 @dataclass
 class Example:
-    candidates: np.ndarray
-    features: np.ndarray
-    context: np.ndarray
-    bounds: np.ndarray
-    right: np.ndarray  # [turn, place]: who may be the speaker; all, where nothing is known
+    described: Descriptions
+    starts: np.ndarray  # each chapter's first turn
+    right: np.ndarray  # [turn, slot]: who may be the speaker; all, where nothing is known
 
 
-def read(stories, code):
-    analysis = analyse(stories, load_language(code))
-    found = find_people(
-        analysis.words,
-        analysis.mentions,
-        analysis.mention_starts,
-        analysis.narrators,
-        analysis.language.traits,
-    )
-    return analysis, *found
-
-
-def described(analysis, people, firsts, answers):
+def example_of(analysis, answers):
     """`answers` holds the people who are right, for some turns."""
-    arrays = describe_turns(
-        analysis.mentions,
-        analysis.mention_starts,
-        people,
-        firsts,
-        analysis.turns,
-        analysis.turn_starts,
-    )
-    right = np.ones(arrays[0].shape, bool)
+    described = describe_turns(analysis)
+    right = np.ones(described.candidates.shape, bool)
     for turn, rows in answers.items():
-        right[turn] = [row in rows and row > 0 for row in arrays[0][turn].tolist()]
+        right[turn] = [row in rows and row > 0 for row in described.candidates[turn].tolist()]
         right[turn, 0] = not right[turn].any()
-    return Example(*arrays, analysis.turn_starts, right)
+    # A noun in a speech tag that is not hidden speaks, under that wording.
+    tagged = analysis.mentions["person"][analysis.turns["tag"]]
+    by_noun = described.is_alias[tagged] > 0
+    described.context[by_noun, TAG_SORT] = NAMED
+    return Example(described, analysis.turn_starts, right)
 
 
-def hidden_names_example(stories, code, random):
-    """Replace some speech tags' names with a pronoun, or with nothing."""
-    analysis, people, firsts = read(stories, code)
-    turns, mentions = analysis.turns, analysis.mentions
+def hidden_names_example(works, code, random):
+    """Replace some speech tags' names with a pronoun, a vague noun, or nothing."""
+    analysis = analyse(works, load_language(code))
+    turns, mentions, people = analysis.turns, analysis.mentions, analysis.people
     tags = mentions[turns["tag"]]
     named = (turns["is_close"] > 0) & (tags["person"] > 0) & (tags["flags"] & VAGUE == 0)
     named &= np.bincount(turns["tag"], minlength=1)[turns["tag"]] == 1
     hidden = np.flatnonzero(named & (random.random(len(turns)) < HIDDEN_SHARE))
     rows, spots = tags["person"][hidden], turns["tag"][hidden]
     genders = people["flags"][rows] & GENDER
-    is_narrator = people["flags"][rows] & SELF > 0
-    gets_pronoun = (genders > 0) & ~is_narrator & (random.random(len(hidden)) < 0.5)
+    lots = np.where(people["flags"][rows] & SELF > 0, 1, random.random(len(hidden)))
+    gets_pronoun = (genders > 0) & (lots < PRONOUN_SHARE)
+    gets_noun = (lots > PRONOUN_SHARE) & (lots < PRONOUN_SHARE + NOUN_SHARE)
+    genders[gets_noun & (random.random(len(hidden)) < 0.3)] = 0
+    gets_nothing = hidden[~gets_pronoun & ~gets_noun]
 
     np.subtract.at(people["tags"], rows, 1)
     mentions["person"][spots] = mentions["speaks"][spots] = 0
-    mentions["flags"][spots] = PRONOUN | genders
-    turns["is_hidden"][hidden] = 1
-    turns["tag"][hidden[~gets_pronoun]] = turns["verb"][hidden[~gets_pronoun]] = 0
+    mentions["flags"][spots] = np.where(gets_noun, PERSON | VAGUE, PRONOUN) | genders
+    turns["is_hidden"][hidden[~gets_noun]] = 1
+    turns["tag"][gets_nothing] = turns["verb"][gets_nothing] = 0
     answers = {turn: {row} for turn, row in zip(hidden.tolist(), rows.tolist(), strict=True)}
-    made = described(analysis, people, firsts, answers)
+    example = example_of(analysis, answers)
     # A name may bring in someone new. A real pronoun does not.
-    made.right[hidden[gets_pronoun & made.right[hidden, 0]]] = True
-    return made
+    example.right[hidden[gets_pronoun & example.right[hidden, 0]]] = True
+    return example
 
 
 def litbank_example(books, with_casts):
@@ -127,11 +118,11 @@ def litbank_example(books, with_casts):
         ]
         for b in books
     ]
-    stories = [
-        Story(book["text"], cast=cast if with_casts else ())
+    works = [
+        Work([book["text"]], as_cast(cast) if with_casts else ())
         for book, cast in zip(books, casts, strict=True)
     ]
-    analysis, people, firsts = read(stories, "en")
+    analysis = analyse(works, load_language("en"))
     words, answers = analysis.words, {}
     for number, book in enumerate(books):
         offset = analysis.text_starts[number]
@@ -146,19 +137,19 @@ def litbank_example(books, with_casts):
                 if quote["start"] <= start + 1 < quote["end"]:
                     speaker = quote["speaker"]
                     answers[turn] = {r for r, v in votes.items() if max(v, key=v.get) == speaker}
-    return described(analysis, people, firsts, answers)
+    return example_of(analysis, answers)
 
 
 @numba.njit
 def expected_moves(candidates, bounds, scores, moves, forward, backward):
     """Return how likely each move is into each turn."""
     expected = np.zeros(moves.shape)
-    scratch, state, ahead = np.empty((3, SLOTS)), np.empty((SLOTS, SLOTS)), forward[0].copy()
+    scratch, state, ahead = forward[0, :3].copy(), forward[0].copy(), forward[0].copy()
     for story in range(len(bounds) - 1):
         for turn in range(bounds[story] + 1, bounds[story + 1]):
             weigh(backward[turn], scores[turn], ahead)
             for move in range(MOVES):
-                alone = np.zeros(MOVES)
+                alone = np.zeros(MOVES, np.float32)
                 alone[move] = moves[turn, move]
                 before, now = candidates[turn - 1], candidates[turn]
                 step(forward[turn - 1], before, now, alone, False, scratch, state)
@@ -169,10 +160,11 @@ def expected_moves(candidates, bounds, scores, moves, forward, backward):
 
 def expectations(chain, example):
     """Return the probability of each speaker and hearer, and of each move."""
-    speakers = speaker_probabilities(chain, example.candidates, example.bounds)
+    candidates, starts = example.described.candidates, example.starts
+    speakers = speaker_probabilities(chain, candidates, starts[:-1], starts[1:])
     hearers = (chain.forward * chain.backward).sum(axis=1)
     roles = np.stack([speakers, hearers / hearers.sum(axis=1, keepdims=True)], axis=1)
-    return roles, expected_moves(example.candidates, example.bounds, *chain)
+    return roles, expected_moves(candidates, starts, *chain)
 
 
 def summed_rows(table, levels):
@@ -184,19 +176,22 @@ def summed_rows(table, levels):
 def learn(weights, example):
     """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
     current = Weights(*(tensor.detach().numpy() for tensor in weights))
-    chain = score_turns(example.candidates, example.features, example.context, current)
+    chain = score_turns(example.described, current)
     roles, moves = expectations(chain, example)
     chain.scores[:, 0] *= example.right
     known_roles, known_moves = expectations(chain, example)
 
-    units = summed_rows(weights.candidate, example.features)
-    units = units + summed_rows(weights.turn, example.context)[:, None]
+    units = summed_rows(weights.candidate, example.described.features)
+    units = units + summed_rows(weights.turn, example.described.context)[:, None]
     scores = (units.relu() @ weights.output.T).transpose(1, 2)
     errors = roles - known_roles
-    errors[TAG_SCORES[example.context[:, TAG_SORT]] > 0, 0] = 0  # those scores are fixed
+    is_fixed = TAG_SCORES[example.described.context[:, TAG_SORT]] > 0
+    errors[is_fixed, 0] = 0
+    errors[is_fixed, 1, 1:] *= example.described.features[is_fixed, 1:, TAG] != IS
     loss = (scores * torch.from_numpy(errors)).sum()
     loss += (
-        summed_rows(weights.moves, example.context) * torch.from_numpy(moves - known_moves)
+        summed_rows(weights.moves, example.described.context)
+        * torch.from_numpy(moves - known_moves)
     ).sum()
     loss.backward()
     asked = np.flatnonzero(~example.right.all(axis=1))
@@ -204,19 +199,25 @@ def learn(weights, example):
 
 
 def corpus_blocks(labelled, corpus, random):
+    """Yield a few chapters that follow one another in a work, from each of several works."""
     with lzma.open(labelled / HELD_OUT, "rt", encoding="utf-8") as lines:
         held_out = {squeezed(json.loads(line)["work"]) for line in lines}
     for code, share in LANGUAGES.items():
         with (corpus / f"{code}.jsonl").open(encoding="utf-8") as lines:
-            records = [json.loads(line) for line in lines if random.random() < share]
-        stories = [
-            Story(one_sentence_a_line(record["text"]) if random.random() < 0.15 else record["text"])
-            for record in records
-            if not any(title in squeezed(record["title"] + record["work"]) for title in held_out)
+            records = [r for r in map(json.loads, lines) if not is_held_out(r)]
+        records = [
+            r for r in records if not any(t in squeezed(r["title"] + r["work"]) for t in held_out)
         ]
-        random.shuffle(stories)
-        for start in range(0, len(stories), STORIES_A_STEP):
-            yield stories[start : start + STORIES_A_STEP], code
+        works = []
+        for _, run in groupby(records, lambda r: r["work"] if "part" in r else r["id"]):
+            texts = [record["text"] for record in run]
+            for start in range(0, len(texts), CHAPTERS_A_WORK):
+                if random.random() < share:
+                    lay_out = one_sentence_a_line if random.random() < 0.15 else str
+                    works.append(Work(list(map(lay_out, texts[start : start + CHAPTERS_A_WORK]))))
+        random.shuffle(works)
+        for start in range(0, len(works), WORKS_A_STEP):
+            yield works[start : start + WORKS_A_STEP], code
 
 
 def one_sentence_a_line(text):

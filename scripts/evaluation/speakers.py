@@ -8,6 +8,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from scripts.evaluation import speaker_samples
 from storytok import Story
 from storytok.tagging.speakers import character_tags, draft_casts, find_quotations
 
@@ -48,6 +49,7 @@ def run(labelled: Path, corpus: Path) -> None:
     tagged = [is_protagonist(f, name) for f in fables if (name := holder(f, "protagonist"))]
     task = f"Protagonist, Aesop, precision of the {len(tagged)} that speak, of {len(fables)}"
     row(task, sum(tagged) / len(tagged), f"{frequent:.2f} most mentioned")
+    speaker_samples.run(corpus, labelled.parent / "modern")
     antagonist_rows(corpus)
 
 

@@ -54,7 +54,9 @@ def _declared(function: Function, forceinline: bool) -> Function:
                 context.typing_context, context, library, function, *typed, flags, {}
             ).fndesc
             # Once it is inlined into all its callers, it need not be kept.
-            library._final_module.get_function(known[signature].mangled_name).linkage = "linkonce_odr"
+            library._final_module.get_function(
+                known[signature].mangled_name
+            ).linkage = "linkonce_odr"
         return context.call_internal(builder, known[signature], signature, arguments)
 
     infer_global(function, types.Function(Template))

@@ -1,18 +1,20 @@
 """Who speaks: finds a story's dialogue, and gives each utterance its character.
 
-The stages work on flat arrays that hold a whole batch of stories, each in its own file:
+Each pass is compiled, and works on flat arrays of the records in `records.py`:
 
-words -> quotations -> mentions -> turns -> people -> candidates -> conversation -> roles -> tags
+words/ -> quotations/utterances -> characters/mentions -> quotations/turns -> characters/people
+-> attribution/ -> characters/roles -> tags
 """
 
 from storytok.cast import load_casts, save_casts
 from storytok.tagging.speakers.characters.roles import CONTROLS
 from storytok.tagging.speakers.drafts import draft_casts
-from storytok.tagging.speakers.tags import character_tags
-from storytok.tagging.speakers.works import Speakers, find_quotations, find_speakers
+from storytok.tagging.speakers.tags import SOURCE, Speakers
+from storytok.tagging.speakers.works import character_tags, find_quotations, find_speakers
 
 __all__ = [
     "CONTROLS",
+    "SOURCE",
     "Speakers",
     "character_tags",
     "draft_casts",

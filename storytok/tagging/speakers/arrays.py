@@ -54,13 +54,26 @@ else:
         pass
 
 
-def empty(layout: type[Item], length: int) -> Array[Item]:
+def empty(layout: type[Item], length: int, dtype: DTypeLike | None = None) -> Array[Item]:
     """Return unset records, ints or floats. Memory that is never written costs nothing."""
-    return cast(Array[Item], np.empty(length, _dtype(layout)))
+    return cast(Array[Item], np.empty(length, dtype or _dtype(layout)))
 
 
 def zeros(layout: type[Item], length: int) -> Array[Item]:
     return cast(Array[Item], np.zeros(length, _dtype(layout)))
+
+
+@overload
+def grid(
+    item: type[Item], rows: int, columns: int, /, *, dtype: DTypeLike
+) -> Array[Array[Item]]: ...
+@overload
+def grid(
+    item: type[Item], *shape: *tuple[int, int, int], dtype: DTypeLike
+) -> Array[Array[Array[Item]]]: ...
+def grid(item: type, *shape: int, dtype: DTypeLike) -> object:
+    """Return zeros in two or three dimensions."""
+    return np.zeros(shape, dtype)
 
 
 def ints(values: object, dtype: DTypeLike = np.int64) -> Array[int]:

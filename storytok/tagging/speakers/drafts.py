@@ -1,21 +1,23 @@
 """Drafts the cast of each work, for its user to correct."""
 
+from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 
-import numpy as np
-
-from storytok.cast import as_cast
+from storytok.cast import Member, as_cast
 from storytok.story import Story
-from storytok.tagging.speakers.analysis import analyse
-from storytok.tagging.speakers.attribution.choosing import attribute
-from storytok.tagging.speakers.characters.roles import PROTAGONIST
+from storytok.tagging.speakers.analysis import Work
+from storytok.tagging.speakers.characters.roles import ANTAGONIST, CONTROLS, PROTAGONIST
 from storytok.tagging.speakers.language import language_code, load_language
+from storytok.tagging.speakers.members import found_members
+from storytok.tagging.speakers.works import read_in_windows
 from storytok.text.language import base_code, identify
 
+_NAMED_LEAD = 2  # where names speak this many times as often as nouns, the nouns are left out
+_FEWEST_NAMED_TURNS = 8
 
-def draft_casts(stories: Iterable[Story]) -> dict[str, list[dict[str, Any]]]:
-    """Return the speakers of each work, busiest first, read from all its chapters as one text.
+
+def draft_casts(stories: Iterable[Story]) -> dict[str, list[Member]]:
+    """Return the speakers of each work, busiest first, read from all its chapters.
 
     A story without a work counts as one, under its id. A cast that the stories carry is kept.
     """
@@ -26,32 +28,31 @@ def draft_casts(stories: Iterable[Story]) -> dict[str, list[dict[str, Any]]]:
     return {work: _draft(chapters) for work, chapters in works.items()}
 
 
-def _draft(chapters: list[Story]) -> list[dict[str, Any]]:
-    text = "\n\n".join(chapter.text for chapter in chapters)
-    lang = next((base_code(c.lang) for c in chapters if c.lang), None) or identify(text)
+def _draft(chapters: list[Story]) -> list[Member]:
+    texts = [chapter.text for chapter in chapters]
+    lang = next((base_code(c.lang) for c in chapters if c.lang), None) or identify(
+        max(texts, key=len)
+    )
     given = {member["name"]: member for chapter in chapters for member in as_cast(chapter.cast)}
-    whole = Story(text, cast=list(given.values()))
-    attribution = attribute(analyse([whole], load_language(language_code(lang))))
-    people, roles = attribution.people, attribution.roles
+    work = Work(texts, list(given.values()), bool(given))
+    members, turns, nouns = dict(given), Counter[str](), set()
+    for _, attribution in read_in_windows(work, load_language(language_code(lang))):
+        for member, count, is_noun in found_members(attribution):
+            members[member["name"]] = member
+            turns[member["name"]] += count
+            nouns |= {member["name"]} if is_noun else set()
+    # In a novel "the girl" is one girl here and another there. In a fable "the fox" is a name.
+    by_noun = sum(turns[name] for name in nouns)
+    if turns.total() - by_noun >= max(_NAMED_LEAD * by_noun, _FEWEST_NAMED_TURNS):
+        leads = (CONTROLS[PROTAGONIST], CONTROLS[ANTAGONIST])
+        members = {n: m for n, m in members.items() if n not in nouns or m.get("control") in leads}
+    return _without_shared_aliases(sorted(members.values(), key=lambda m: -turns[m["name"]]))
 
-    rows = np.flatnonzero((roles["turns"] > 0) | (roles["control"] == PROTAGONIST))
-    rows = rows[np.argsort(-roles["turns"][rows], kind="stable")]
-    wordings: dict[int, list[str]] = {row: [] for row in rows.tolist()}
-    for row, wording in enumerate(attribution.wordings(people["mention"])):
-        if people["same"][row] in wordings:
-            wordings[people["same"][row]].append(wording)
 
-    cast: dict[str, dict[str, Any]] = {}
-    claimed: set[str] = set()
-    for row, name, control in zip(
-        rows.tolist(), *attribution.names_and_controls(rows), strict=True
-    ):
-        known = given.get(name, {})
-        if name in claimed:  # two rows can read alike, such as a noun and a name
-            continue
-        aliases = dict.fromkeys([*(known.get("aliases") or ()), *wordings[row]])
-        unclaimed = [alias for alias in aliases if alias != name and alias not in claimed]
-        claimed.update([name, *unclaimed])
-        member = {"name": name, "aliases": unclaimed}
-        cast[name] = member if control == "speaker" else member | {"control": control}
-    return [*cast.values(), *(dict(member) for name, member in given.items() if name not in cast)]
+def _without_shared_aliases(cast: list[Member]) -> list[Member]:
+    """Two windows may give one wording to two characters, which a cast file refuses."""
+    claimed = {member["name"] for member in cast}
+    for member in cast:
+        member["aliases"] = [alias for alias in member.get("aliases", ()) if alias not in claimed]
+        claimed.update(member["aliases"])
+    return cast

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from storytok.jit import in_place_kernel
-from storytok.tagging.speakers.arrays import Array, Int16, Record, empty, ints
+from storytok.tagging.speakers.arrays import Array, Int16, Record, empty, grid, ints
+from storytok.tagging.speakers.records import CUES, LAYOUTS
 from storytok.tagging.speakers.table import SEED, Table, get, mix, new_table, put
 from storytok.tagging.speakers.words.codes import SLASH
 from storytok.tagging.speakers.words.flags import (
@@ -44,6 +45,8 @@ PARTICLES = 16  # a particle marks the subject, and the verb comes last
 NO_ARTICLES = 32  # there are no articles
 NOUNS_FIRST = 64  # most adjectives follow their noun
 SUBJECT_FIRST = 128  # a name that opens a clause is its subject
+VERB_FIRST = 256  # a speech tag that follows speech opens with its verb
+CASES = 512  # a name changes with its part in the sentence
 _TRAITS = {
     "unspaced": UNSPACED,
     "dash_dialogue": DASH_DIALOGUE,
@@ -53,6 +56,8 @@ _TRAITS = {
     "subject_first": SUBJECT_FIRST,
     "no_articles": NO_ARTICLES,
     "nouns_first": NOUNS_FIRST,
+    "verb_first": VERB_FIRST,
+    "cases": CASES,
 }
 
 
@@ -72,6 +77,8 @@ class Language:
     pairs: Array[Pair]  # of quotation marks
     letters: Array[Letter]  # by code point
     lexicon: Table  # flags by word
+    cue_odds: Array[Array[float]]  # by layout and cue
+    same_speaker_odds: float  # of two lines in a row, where each sentence has its own quotation
     self_name: str  # for a narrator whose name is not known
 
 
@@ -109,7 +116,18 @@ def load_language(code: str) -> Language:
     )
     pairs = empty(Pair, len(spec["marks"]))
     pairs[:] = [tuple(map(ord, pair)) for pair in spec["marks"]]
-    return Language(traits, pairs, letters, lexicon, spec.get("self_name", ""))
+    odds = grid(float, LAYOUTS, len(CUES), dtype=np.float32)
+    for cue, name in enumerate(CUES):
+        odds[:, cue] = spec.get("cues", {}).get(name, 1)
+    return Language(
+        traits,
+        pairs,
+        letters,
+        lexicon,
+        odds,
+        spec.get("same_speaker_odds", 0.0),
+        spec.get("self_name", ""),
+    )
 
 
 def code_points(text: str) -> Array[int]:

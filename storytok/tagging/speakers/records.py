@@ -1,6 +1,6 @@
 """The records that the passes hand to one another.
 
-Each array holds a whole block of stories. A record points to another by its index: `first` and
+Each array holds a whole block of chapters. A record points to another by its index: `first` and
 `last` are words, both included. Mention 0 and person 0 stand for none.
 """
 
@@ -38,6 +38,7 @@ class Mention(Record):
     near_member: Int32  # the member that it would be without its title
     person: Int32
     role: Int32
+    surname: Int32  # the code point of a Chinese name's
     acts: Int32  # whether it is the subject of a sentence beside speech
     speaks: Int32  # 0, IN_TAG or BY_VERB
 
@@ -63,8 +64,9 @@ class Turn(Record):
     threatens: Int32
     is_close: Int32  # whether the speech tag's subject stands by its verb
     is_stranger: Int32  # whether its speech tag has a subject that is no known mention
-    acts_after: Int32  # whether `after` is likely to be its speaker, by Chinese custom
-    has_short_lines: Int32  # whether its story has a line for each sentence
+    layout: Int32  # of its chapter
+    lead_cue: Int32  # what `before` or `above` says of its speaker
+    follow_cue: Int32  # and `after` or `below`
     is_hidden: Int32  # only in training: its speech tag's name is to be guessed
     # Mentions.
     tag: Int32  # the subject of its speech tag
@@ -79,6 +81,18 @@ class Turn(Record):
 # `Turn.gap`.
 TOUCHING, SAME_PARAGRAPH, NEXT_PARAGRAPH, AFTER_ACTION = range(4)
 SHORT_PAUSE, LONG_PAUSE, NEW_SCENE = range(4, 7)
+# `Turn.layout`: speech shares its paragraph with narration, stands apart from it, or stands apart
+# with a quotation for each of its sentences.
+INLINE, APART, SENTENCES_APART = range(3)
+LAYOUTS = 3
+# The cues, by their names in a language's file, which gives the odds that its subject speaks.
+CUES = (
+    *("none", "before", "above", "above_with_verb", "above_after_speech", "above_tags_speech"),
+    *("after", "below", "below_with_verb", "below_before_speech"),
+)
+NO_CUE, CUE_BEFORE, CUE_ABOVE, CUE_ABOVE_WITH_VERB, CUE_ABOVE_AFTER_SPEECH = range(5)
+CUE_ABOVE_TAGS_SPEECH = 5  # it has a verb of speech, and follows other speech
+CUE_AFTER, CUE_BELOW, CUE_BELOW_WITH_VERB, CUE_BELOW_BEFORE_SPEECH = range(6, 10)
 
 
 class Person(Record):
@@ -91,6 +105,7 @@ class Person(Record):
     name: Int32  # the row whose wording names the character
     member: Int32
     mentions: Int32
+    capitals: Int32  # mentions of a noun that spell it like a name
     narrated: Int32  # mentions outside speech
     subjects: Int32
     locations: Int32
@@ -110,3 +125,4 @@ class Role(Record):
     first_mention: Int32  # 1 for the first character to appear, and so on
     prominence: Float32
     villainy: Float32
+    is_clear: Int32  # of a protagonist: whether it is well ahead of the others

@@ -1,7 +1,7 @@
 """A hash table for kernels, from the key of a word or phrase to an int.
 
 Keys are 64-bit hashes and are not compared with the words: one story in billions may mistake one
-word for another.
+word for another. A table that is nearly full forgets old keys, and so never stalls.
 """
 
 import numpy as np
@@ -11,6 +11,7 @@ from storytok.tagging.speakers.arrays import Array, Record, zeros
 
 SEED = 0x2545F4914F6CDD1D  # the key of nothing
 _MULTIPLIER = np.uint64(0x5851F42D4C957F2D)
+_LONGEST_SEARCH = 256
 
 
 class Entry(Record):
@@ -48,7 +49,9 @@ def mix(key: int, value: int) -> int:
 def _row(table: Table, key: int) -> int:
     mask = len(table) - 1
     row = (key >> 32) & mask
-    while table[row].key != key and table[row].key != 0:
+    for _ in range(_LONGEST_SEARCH):
+        if table[row].key == key or table[row].key == 0:
+            break
         row = (row + 1) & mask
     return row
 
@@ -56,7 +59,8 @@ def _row(table: Table, key: int) -> int:
 @hot_subroutine
 def get(table: Table, key: int) -> int:
     """Return the key's value, or 0."""
-    return table[_row(table, key)].value
+    entry = table[_row(table, key)]
+    return entry.value if entry.key == key else 0
 
 
 @subroutine

@@ -1,83 +1,111 @@
-"""Turns an attribution into character tags."""
+"""Turns a block's speakers into each chapter's tags and cast."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, repeat
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel
-from storytok.story import Story, Tag
-from storytok.tagging.speakers.analysis import analyse
-from storytok.tagging.speakers.arrays import Array
-from storytok.tagging.speakers.attribution.choosing import Attribution, attribute
-from storytok.tagging.speakers.language import language_code, load_language
-from storytok.tagging.speakers.records import Turn, Utterance, Word
+from storytok.story import Tag
+from storytok.tagging.speakers.analysis import Analysis, Work, analyse
+from storytok.tagging.speakers.arrays import Array, Int32, Record, empty, ints
+from storytok.tagging.speakers.attribution.choosing import choose_speakers
+from storytok.tagging.speakers.characters.naming import join_cast_names, names_and_controls
+from storytok.tagging.speakers.characters.roles import CONTROLS, PROTAGONIST, give_roles
+from storytok.tagging.speakers.language import Language
+from storytok.tagging.speakers.records import CALLED, Role, Turn, Utterance, Word
 from storytok.tagging.speakers.words.flags import BREAK, END, WORD
 
 SOURCE = "speakers"
-_BLOCK_CHARACTERS = 1 << 18  # so that a block's arrays stay in the processor's cache
-_SPAN_CONFIDENCE = 0.96  # how often an utterance's edges are right, on the labelled sets
+SPAN_CONFIDENCE = 0.96  # how often an utterance's edges are right, on the labelled sets
 _SUREST = 0.9  # how often the surest names are: the model cannot see a wrongly read speech tag
+_FEWEST_DEEDS = 2  # sentences about a protagonist, in a chapter where it does not speak
 _NARRATOR = -1
 
 
-def character_tags(stories: list[Story]) -> list[list[Tag]]:
-    """Return each story's character tags in order. A story's tags depend on that story alone.
-
-    Uses `story.lang` and `story.cast`. A story starts in the narrator's voice, with no tag.
-    """
-    found: list[list[Tag]] = [[]] * len(stories)
-    for code, block in _blocks(stories):
-        analysis = analyse([stories[index] for index in block], load_language(code))
-        for index, tags in zip(block, _tags(attribute(analysis)), strict=True):
-            found[index] = tags
-    return found
+class Speakers(NamedTuple):
+    tags: list[Tag]
+    cast: dict[str, str]  # names by control: those who speak, and a clear protagonist
 
 
-def _blocks(stories: Sequence[Story]) -> Iterator[tuple[str, list[int]]]:
-    """Yield a language and the indexes of some stories in it."""
-    waiting: dict[str | None, list[int]] = {}
-    for index, story in enumerate(stories):
-        waiting.setdefault(story.lang, []).append(index)
-    for lang, indexes in waiting.items():
-        start = size = 0
-        for stop, index in enumerate(indexes, 1):
-            size += len(stories[index].text) + 1
-            if size >= _BLOCK_CHARACTERS or stop == len(indexes):
-                yield language_code(lang), indexes[start:stop]
-                start, size = stop, 0
+class Attribution(NamedTuple):
+    analysis: Analysis
+    speakers: Array[int]  # by turn: a person, or 0
+    probabilities: Array[float]  # by turn
+    roles: Array[Role]  # by person
 
 
-def _tags(attribution: Attribution) -> list[list[Tag]]:
+class _Switch(Record):
+    """A change of voice."""
+
+    start: Int32  # in the block's text
+    turn: Int32  # or _NARRATOR
+
+
+def attribute(works: Sequence[Work], language: Language) -> Attribution:
+    analysis = analyse(works, language)
+    join_cast_names(analysis)
+    speakers, probabilities = choose_speakers(analysis)
+    return Attribution(analysis, speakers, probabilities, give_roles(analysis, speakers))
+
+
+def speakers_by_chapter(attribution: Attribution) -> list[Speakers]:
+    analysis, speakers, _, roles = attribution
+    # One more person, at index -1, stands for the narrator.
+    names, values = np.full((2, len(roles) + 1), None)
+    values[0], values[_NARRATOR] = "speaker", "narrator"
+    chapters, rows = _appearances(attribution)
+    distinct = ints(np.union1d(rows, speakers[speakers > 0]))
+    names[distinct], values[distinct] = names_and_controls(analysis, roles, distinct)
+
+    casts: list[dict[str, str]] = [{} for _ in range(len(analysis.text_starts) - 1)]
+    for chapter, control, name in zip(chapters.tolist(), values[rows], names[rows], strict=True):
+        if control != "speaker":
+            casts[chapter].setdefault(control, name)
+    return list(map(Speakers, _tags(attribution, names, values), casts))
+
+
+def _appearances(attribution: Attribution) -> tuple[Array[int], Array[int]]:
+    """Return (chapters, people) for each chapter's cast, in the order of the controls."""
+    analysis, speakers, _, roles = attribution
+    width, numbers = len(roles), np.arange(len(analysis.text_starts) - 1)
+    speaking = np.repeat(numbers, np.diff(analysis.turn_starts)) * width + speakers
+    is_hero = roles["is_clear"] > 0
+    for number, (_, cast, _) in enumerate(analysis.works):
+        for place, member in enumerate(cast, 1):
+            if member.get("control") == CONTROLS[PROTAGONIST]:
+                rows = slice(*analysis.people_starts[number : number + 2])
+                is_hero[rows] = analysis.people["member"][rows] == place
+    people = analysis.mentions["person"]
+    deeds = np.flatnonzero(is_hero[people])
+    deeds = deeds[analysis.mentions["role"][deeds] < CALLED]
+    acting = (np.searchsorted(analysis.mention_starts, deeds, side="right") - 1) * width
+    pairs, counts = np.unique(acting + people[deeds], return_counts=True)
+    chapters, found = np.divmod(np.union1d(speaking, pairs[counts >= _FEWEST_DEEDS]), width)
+    order = np.lexsort((roles["control"][found], chapters))
+    order = order[found[order] > 0]
+    return ints(chapters[order]), ints(found[order])
+
+
+def _tags(
+    attribution: Attribution, names: NDArray[np.object_], values: NDArray[np.object_]
+) -> list[list[Tag]]:
     analysis = attribution.analysis
-    switches = np.empty((2 * len(analysis.utterances) + 1, 2), np.int64)
+    switches = empty(_Switch, 2 * len(analysis.utterances))
     count = _find_switches(
         analysis.words, analysis.utterances, analysis.turns, attribution.speakers, switches
     )
-    positions, turns = switches[:count].T
-    bounds: Array[int] = np.searchsorted(positions, analysis.text_starts)
+    positions, turns = switches["start"][:count], switches["turn"][:count]
+    bounds = ints(np.searchsorted(positions, analysis.text_starts))
     starts = positions - np.repeat(analysis.text_starts[:-1], np.diff(bounds))
 
-    # One more turn and one more person, at index -1, stand for the narrator.
     speakers = np.append(attribution.speakers, _NARRATOR)[turns]
-    named = np.minimum(np.append(attribution.probabilities, 1)[turns] * _SPAN_CONFIDENCE, _SUREST)
-    confidences = np.where(speakers > 0, named, _SPAN_CONFIDENCE).round(2)
-    names = np.full(len(attribution.people) + 1, None)
-    values = np.full(len(names), "speaker", object)
-    values[_NARRATOR] = "narrator"
-    rows = np.flatnonzero(attribution.roles["turns"])
-    names[rows], values[rows] = attribution.names_and_controls(rows)
-    tags = list(
-        map(
-            Tag,
-            repeat("character"),
-            values[speakers].tolist(),
-            starts.tolist(),
-            names[speakers].tolist(),
-            repeat(SOURCE),
-            confidences.tolist(),
-        )
-    )
+    named = np.minimum(np.append(attribution.probabilities, 1)[turns] * SPAN_CONFIDENCE, _SUREST)
+    confidences = np.where(speakers > 0, named, SPAN_CONFIDENCE).round(2).tolist()
+    fields = values[speakers].tolist(), starts.tolist(), names[speakers].tolist()
+    tags = list(map(Tag, repeat("character"), *fields, repeat(SOURCE), confidences))
     return [tags[start:stop] for start, stop in pairwise(bounds.tolist())]
 
 
@@ -87,9 +115,9 @@ def _find_switches(
     utterances: Array[Utterance],
     turns: Array[Turn],
     speakers: Array[int],
-    switches: Array[int],
+    switches: Array[_Switch],
 ) -> int:
-    """Write (position, turn) wherever the voice changes. Returns how many."""
+    """Returns how many."""
     count = turn = 0
     voice = _NARRATOR
     for number in range(len(utterances)):
@@ -97,7 +125,10 @@ def _find_switches(
             turn += 1
         if speakers[turn] != voice:
             voice = speakers[turn]
-            switches[count, 0], switches[count, 1] = words[utterances[number].first].start, turn
+            switches[count].start, switches[count].turn = (
+                words[utterances[number].first].start,
+                turn,
+            )
             count += 1
         # The narrator comes back only to say a word, not for bare punctuation.
         start = at = utterances[number].last + 1
@@ -109,6 +140,6 @@ def _find_switches(
         if at < stop:
             voice = _NARRATOR
             if words[at].flags & WORD:
-                switches[count, 0], switches[count, 1] = words[start].start, _NARRATOR
+                switches[count].start, switches[count].turn = words[start].start, _NARRATOR
                 count += 1
     return count

@@ -1,43 +1,147 @@
-"""Tags whole works, so that a character keeps one control through all chapters."""
+"""Tags whole works, so that a character keeps one control through all chapters.
 
-from bisect import bisect_left
-from collections.abc import Sequence
+Short works are read many to a block. A long one is read in windows, and the characters who got a
+control in one window are the cast of the next, so memory does not grow with its length.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from storytok.cast import as_cast
 from storytok.story import Story, Tag
-from storytok.tagging.speakers.analysis import analyse
-from storytok.tagging.speakers.language import language_code, load_language
-from storytok.tagging.speakers.tags import character_tags
+from storytok.tagging.speakers.analysis import Work, analyse
+from storytok.tagging.speakers.language import Language, language_code, load_language
+from storytok.tagging.speakers.members import carried_cast
+from storytok.tagging.speakers.tags import (
+    SOURCE,
+    SPAN_CONFIDENCE,
+    Attribution,
+    Speakers,
+    attribute,
+    speakers_by_chapter,
+)
+
+_BLOCK_CHARACTERS = 1 << 18  # so that a block's arrays stay in the processor's cache
+WINDOW_CHARACTERS = 1 << 20
 
 
-class Speakers(NamedTuple):
-    tags: list[Tag]
-    cast: dict[str, str]  # names by control, of those who speak in this story
+class Piece(NamedTuple):
+    chapter: int
+    start: int
+    text: str
 
 
 def find_speakers(works: Sequence[Sequence[Story]]) -> list[list[Speakers]]:
-    """Return the speakers of each chapter of each work. A story by itself is a work of one."""
-    wholes = [work[0].replace(text="\n\n".join(c.text for c in work)) for work in works]
-    found = []
-    for work, tags in zip(works, character_tags(wholes), strict=True):
-        chapters, start, starts = [], 0, [tag.start for tag in tags]
-        for chapter in work:
-            stop = start + len(chapter.text)
-            own = tags[bisect_left(starts, start) : bisect_left(starts, stop)]
-            own = [replace(tag, start=tag.start - start) for tag in own] if start else own
-            own = own[1:] if own and own[0].value == "narrator" else own
-            cast = {tag.value: tag.name for tag in own if tag.name and tag.value != "speaker"}
-            chapters.append(Speakers(own, cast))
-            start = stop + 2
-        found.append(chapters)
+    """Return the speakers of each chapter of each work. A story by itself is a work of one.
+
+    Uses `text`, `lang` and `cast`. A chapter starts in the narrator's voice, with no tag.
+    A work's result depends on that work alone.
+    """
+    found: list[list[Speakers]] = [[] for _ in works]
+    waiting: dict[str | None, list[tuple[int, Work]]] = {}
+    for number, chapters in enumerate(works):
+        for work in parted_by_cast(chapters):
+            waiting.setdefault(chapters[0].lang, []).append((number, work))
+    for lang, numbered in waiting.items():
+        language = load_language(language_code(lang))
+        for block in _blocks(numbered):
+            results = iter(_speakers_of([work for _, work in block], language))
+            for number, work in block:
+                found[number] += islice(results, len(work.chapters))
     return found
+
+
+def character_tags(stories: Sequence[Story]) -> list[list[Tag]]:
+    """Return the character tags of stories that each stand alone."""
+    return [speakers.tags for (speakers,) in find_speakers([[story] for story in stories])]
 
 
 def find_quotations(story: Story) -> list[tuple[int, int]]:
     """Return where each stretch of speech starts and ends, with its marks."""
-    analysis = analyse([story], load_language(language_code(story.lang)))
-    starts = analysis.words["start"][analysis.utterances["first"]] - 1
-    ends = analysis.words["end"][analysis.utterances["last"]] - 1
-    return list(zip(starts.tolist(), ends.tolist(), strict=True))
+    spans, language = [], load_language(language_code(story.lang))
+    for piece in _pieces([story.text]):
+        analysis = analyse([Work([piece.text])], language)
+        words, utterances, shift = analysis.words, analysis.utterances, piece.start - 1
+        starts, ends = words["start"][utterances["first"]], words["end"][utterances["last"]]
+        spans += [
+            (a + shift, b + shift) for a, b in zip(starts.tolist(), ends.tolist(), strict=True)
+        ]
+    return spans
+
+
+def parted_by_cast(chapters: Sequence[Story]) -> list[Work]:
+    """Return the chapters as one work, or as several if they bring different casts."""
+    casts = [cast for cast, _ in groupby(chapter.cast for chapter in chapters if chapter.cast)]
+    if len(casts) > 1:
+        runs = groupby(chapters, lambda chapter: chapter.cast)
+        return [Work([c.text for c in run], as_cast(cast), bool(cast)) for cast, run in runs]
+    texts = [chapter.text for chapter in chapters]
+    return [Work(texts, as_cast(casts[0]), True) if casts else Work(texts)] if texts else []
+
+
+def read_in_windows(work: Work, language: Language) -> Iterator[tuple[list[Piece], Attribution]]:
+    pieces: list[Piece] = []
+    cast, size = work.cast, 0
+    for piece in _pieces(work.chapters):
+        if pieces and size + len(piece.text) > WINDOW_CHARACTERS:
+            attribution = attribute(
+                [Work([p.text for p in pieces], cast, work.is_cast_given)], language
+            )
+            yield pieces, attribution
+            cast, pieces, size = carried_cast(attribution), [], 0
+        pieces.append(piece)
+        size += len(piece.text) + 1
+    yield pieces, attribute([Work([p.text for p in pieces], cast, work.is_cast_given)], language)
+
+
+def _blocks(numbered: list[tuple[int, Work]]) -> Iterator[list[tuple[int, Work]]]:
+    """Yield runs of works. One that fills a block by itself has that block to itself."""
+    first = size = 0
+    for index, (_, work) in enumerate(numbered):
+        length = _length(work)
+        if index > first and size + length > _BLOCK_CHARACTERS:
+            yield numbered[first:index]
+            first, size = index, 0
+        size += length
+    yield numbered[first:]
+
+
+def _length(work: Work) -> int:
+    return sum(map(len, work.chapters)) + len(work.chapters)
+
+
+def _speakers_of(works: list[Work], language: Language) -> list[Speakers]:
+    if _length(works[0]) <= WINDOW_CHARACTERS:
+        return speakers_by_chapter(attribute(works, language))
+    found = [Speakers([], {}) for _ in works[0].chapters]
+    for pieces, attribution in read_in_windows(works[0], language):
+        for piece, more in zip(pieces, speakers_by_chapter(attribution), strict=True):
+            _append(found[piece.chapter], piece, more)
+    return found
+
+
+def _append(whole: Speakers, piece: Piece, more: Speakers) -> None:
+    tags, indent = more.tags, len(piece.text) - len(piece.text.lstrip())
+    if whole.tags and indent < len(piece.text):  # the piece starts in the narrator's voice
+        if not tags or tags[0].start > indent:
+            tags = [Tag("character", "narrator", indent, None, SOURCE, SPAN_CONFIDENCE), *tags]
+        last = whole.tags[-1]
+        tags = tags[(tags[0].value, tags[0].name) == (last.value, last.name) :]
+    whole.tags.extend(replace(tag, start=piece.start + tag.start) for tag in tags)
+    whole.cast.update(more.cast | whole.cast)
+
+
+def _pieces(chapters: Sequence[str]) -> Iterator[Piece]:
+    """Yield the chapters, with those longer than a window cut where a paragraph starts."""
+    for number, text in enumerate(chapters):
+        start = 0
+        while len(text) - start > WINDOW_CHARACTERS:
+            middle, limit = start + WINDOW_CHARACTERS // 2, start + WINDOW_CHARACTERS
+            ends = (text.rfind(gap, middle, limit) for gap in ("\n\n", "\n", ". ", "。", " "))
+            stop = next((end + 1 for end in ends if end >= 0), limit)
+            yield Piece(number, start, text[start:stop])
+            start = stop
+        yield Piece(number, start, text[start:])

@@ -106,7 +106,7 @@ def test_pronouns_follow_gender():
         ("en", "“Hello,” said Tom. He waited.\n\n“Go away!” they shouted."),
         ("en", "“Hello,” said Tom. He waited.\n\n“Go away!” said one of the others."),
         ("zh", "宝玉道：“走罢。”众人都道：“好。”"),
-        ("ru", "— Здравствуй, — сказал Иван.\n— Уходи, — сказала дьячиха."),
+        ("ru", "— Здравствуй, — сказал Иван.\n— Уходи, — сказали все."),
     ],
 )
 def test_a_stranger_does_not_get_a_known_name(lang, text):

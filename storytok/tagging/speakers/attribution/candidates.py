@@ -1,214 +1,343 @@
 """Chooses the few characters who may speak each turn, and describes each to the model.
 
-A description is a row of small numbers, one for each feature. Slot 0 is "someone else".
+The mentions of characters near a turn are walked once, outwards from it. Each character met gets
+a row of notes, and the rows of the most present ones become the turn's candidates.
 """
+
+import math
 
 import numpy as np
 
 from storytok.jit import in_place_kernel
 from storytok.jit.subroutines import hot_subroutine, subroutine
-from storytok.tagging.speakers.arrays import Array
+from storytok.tagging.speakers.analysis import Analysis
+from storytok.tagging.speakers.arrays import Array, Float32, Int32, Record, empty, grid, ints, zeros
+from storytok.tagging.speakers.attribution.features import (
+    ABOVE,
+    AFTER,
+    AGREES,
+    BEFORE,
+    BELOW,
+    CANDIDATE_FEATURES,
+    DISCUSSED,
+    IS,
+    IS_OTHER,
+    LAST_ROLE,
+    LEVELS,
+    MAY_AGREE,
+    MENTION_RANK,
+    NAME,
+    NARRATOR,
+    NEAR_SHARE,
+    NOUN,
+    SALIENCE,
+    SHARE,
+    SINCE_CALL,
+    SINCE_MENTION,
+    SINCE_TAG,
+    SLOTS,
+    SORT,
+    SUBJECT_RANK,
+    TAG,
+    TURN_FEATURES,
+    VAGUE_NOUN,
+    Descriptions,
+    describe_turn,
+    level,
+    relation,
+)
+from storytok.tagging.speakers.characters.people import is_common_noun
 from storytok.tagging.speakers.records import (
     CALLED,
     MINOR_SUBJECT,
-    NEW_SCENE,
+    OWNER,
     SUBJECT,
     TALKED_OF,
     Mention,
     Person,
     Turn,
 )
-from storytok.tagging.speakers.words.flags import (
-    CROWD,
-    GENDER,
-    OBLIQUE,
-    PERSON,
-    PRONOUN,
-    REPLY,
-    RESUME,
-    SELF,
-    SPOKEN,
-    VAGUE,
-)
+from storytok.tagging.speakers.words.flags import GENDER, OBLIQUE, PERSON, PRONOUN, SELF, VAGUE
 
-SLOTS = 7
-LEVELS = 12  # of any feature
-
-# Features of a candidate. The first seven are its relation to that mention of the turn.
-TAG, ADDRESSED, CALL, BEFORE, AFTER, ABOVE, BELOW = range(7)
-SORT, SHARE, SALIENCE, SUBJECT_RANK, MENTION_RANK, LAST_ROLE = range(7, 13)
-SINCE_MENTION, UNTIL_MENTION, SINCE_TAG, UNTIL_TAG, SINCE_CALL, UNTIL_CALL = range(13, 19)
-DISCUSSED = 19
-CANDIDATE_FEATURES = 20
-# Features of a turn.
-GAP, NEXT_GAP, TAG_SORT, VERB_SORT, ASKS, WAS_ASKED, LENGTH, SAYS_YOU, ACTION, HIDDEN = range(10)
-LAYOUT = 10  # whether the story has a line for each sentence
-TURN_FEATURES = 11
-
-# How a mention bears on a candidate.
-ABSENT, IS, IS_OTHER, AGREES, MAY_AGREE, DISAGREES, NOUN_IS, NOUN_AGREES, NOUN_MAY_AGREE = range(9)
-# Sorts of speech tag.
-NO_TAG, NAMED, LOOSELY_NAMED, BY_PRONOUN, BY_NOUN, BY_CROWD, VERB_ALONE = range(7)
-
-_BACK, _AHEAD = 30, 12  # mentions that are looked at, of those that show who is present
-_SEARCH = 200  # mentions of any sort
+_BACK, _AHEAD = 30, 12  # sightings that are looked at, of those that show who is present
+_SEARCH = 60  # sightings of any sort, in each direction
+_NEAR_TURNS = 25  # on each side, whose speech tags make NEAR_SHARE
+# What a sighting adds to a character's presence.
+_SPEAKS, _ACTS, _APPEARS = 3.0, 2.0, 1.0
+_SILENT_NAME, _SILENT_NOUN = 0.6, 0.25  # for one whom no speech tag names
+_AHEAD_WEIGHT, _FADING = 0.7, 0.88
+# Names dominate a work, and its nouns may be aliases, from this many speech tags on.
+_FEWEST_NAMED_TAGS, _NAMED_LEAD = 8, 2
+_NOVEL_TAGS = 200  # from this many on, they need only be as many as the nouns
+_OUTSIDER_ODDS = 0.25  # of someone who is not in a given cast
+# The units of levels.
+_SALIENCE_UNIT, _SHARE_UNIT, _DISTANCE_WORDS, _EXACT_TURNS = 1 / 8, 1 / 64, 6, 4
 
 
-def describe_turns(
-    mentions: Array[Mention],
-    starts: Array[int],
-    people: Array[Person],
-    firsts: Array[int],
-    turns: Array[Turn],
-    bounds: Array[int],
-) -> tuple[Array, Array, Array]:
-    """Return each turn's candidates, their features, and the turn's own features."""
-    candidates = np.zeros((len(turns), SLOTS), np.int32)
-    features = np.zeros((len(turns), SLOTS, CANDIDATE_FEATURES), np.uint8)
-    context = np.zeros((len(turns), TURN_FEATURES), np.uint8)
-    turn_of = np.searchsorted(turns["first"], mentions["first"], side="right") - 1
-    turn_of[turns["tag"]] = np.arange(len(turns))
-    salience = np.zeros(len(people), np.float32)
+class _Sighting(Record):
+    """A mention of a character."""
+
+    person: Int32
+    mention: Int32
+    word: Int32
+    turn: Int32  # the one that it tags, or else the last before it
+    role: Int32
+    speaks: Int32
+    weight: Float32
+
+
+class _Tally(Record):
+    """By person, for the turn at hand."""
+
+    note: Int32  # its row of notes, or 0
+    near_tags: Int32
+
+
+class _Met(Record):
+    """By row of notes."""
+
+    person: Int32
+    salience: Float32
+
+
+def describe_turns(analysis: Analysis) -> Descriptions:
+    mentions, people, turns = analysis.mentions, analysis.people, analysis.turns
+    count, notes = len(turns), 2 * _SEARCH + 3
+    described = Descriptions(
+        grid(int, count, SLOTS, dtype=np.int32),
+        grid(int, count, SLOTS, CANDIDATE_FEATURES, dtype=np.uint8),
+        grid(int, count, TURN_FEATURES, dtype=np.uint8),
+        grid(float, count, SLOTS, dtype=np.float32),
+        ints(np.zeros(len(people)), np.uint8),
+    )
     _describe(
         mentions,
-        starts,
+        analysis.mention_starts,
         people,
-        firsts,
+        analysis.people_starts,
         turns,
-        bounds,
-        turn_of,
-        salience,
-        candidates,
-        features,
-        context,
+        analysis.turn_starts,
+        analysis.work_starts,
+        ints([work.is_cast_given for work in analysis.works]),
+        analysis.language.traits,
+        analysis.language.cue_odds,
+        empty(_Sighting, len(mentions)),
+        zeros(_Tally, len(people)),
+        zeros(_Met, notes),
+        grid(int, notes, CANDIDATE_FEATURES, dtype=np.uint8),
+        *described,
     )
-    return candidates, features, context
+    return described
 
 
 @in_place_kernel
 def _describe(
     mentions: Array[Mention],
-    starts: Array[int],
+    mention_starts: Array[int],
     people: Array[Person],
-    firsts: Array[int],
+    people_starts: Array[int],
     turns: Array[Turn],
-    bounds: Array[int],
-    turn_of: Array[int],
-    salience: Array[float],
+    turn_starts: Array[int],
+    work_starts: Array[int],
+    has_cast: Array[int],
+    traits: int,
+    cue_odds: Array[Array[float]],
+    scratch: Array[_Sighting],
+    tallies: Array[_Tally],
+    met: Array[_Met],
+    notes: Array[Array[int]],
     candidates: Array[Array[int]],
     features: Array[Array[Array[int]]],
     context: Array[Array[int]],
+    odds: Array[Array[float]],
+    is_alias: Array[int],
 ) -> None:
-    for story in range(len(starts) - 1):
-        named = by_noun = leader = 0
-        for row in range(firsts[story], firsts[story + 1]):
-            person = people[row]
-            if person.same == row:
-                by_noun += person.tags if person.flags & PERSON else 0
-                named += 0 if person.flags & PERSON else person.tags
-                leader = row if person.tags > people[leader].tags else leader
-        # Where most speakers have names, "the girl" is likely to be one of them.
-        nouns_are_vague = named >= max(8, 2 * by_noun)
-        for number in range(bounds[story], bounds[story + 1]):
-            turn, chosen, rows = turns[number], candidates[number], features[number]
-            start, stop = _window(mentions, starts[story], starts[story + 1], turn)
-            _choose(mentions, start, stop, people, turn, leader, salience, chosen, rows)
-            _relate(mentions, people, turn, chosen, nouns_are_vague, named + by_noun, rows)
-            _look_around(mentions, start, stop, people, turn, number, turn_of, chosen, rows)
-            _describe_turn(
-                mentions, turns, number, bounds[story + 1], nouns_are_vague, context[number]
-            )
-
-
-@hot_subroutine
-def _level(value: float) -> int:
-    """Return 1 for up to 1, 2 for up to 2, 3 for up to 4, and so on."""
-    level, limit = 1, 1.0
-    while value > limit and level < LEVELS - 1:
-        level, limit = level + 1, 2 * limit
-    return level
+    for work in range(len(has_cast)):
+        is_cast = has_cast[work] != 0
+        leader, tags = _survey(
+            people, people_starts[work], people_starts[work + 1], is_cast, is_alias
+        )
+        for chapter in range(work_starts[work], work_starts[work + 1]):
+            first, stop = turn_starts[chapter], turn_starts[chapter + 1]
+            if first == stop:
+                continue
+            start, end = mention_starts[chapter], mention_starts[chapter + 1]
+            sightings = scratch[: _sight(mentions, start, end, people, turns, first, stop, scratch)]
+            here = oldest = newest = 0
+            for number in range(first, stop):
+                turn, chosen, rows = turns[number], candidates[number], features[number]
+                while here < len(sightings) and sightings[here].mention < turn.mention:
+                    here += 1
+                newest = _count_tags(sightings, newest, number + _NEAR_TURNS, 1, tallies)
+                oldest = _count_tags(sightings, oldest, number - _NEAR_TURNS, -1, tallies)
+                count = _look_around(
+                    mentions, people, turn, number, sightings, here, tallies, met, notes
+                )
+                _choose(mentions[turn.tag].person, leader, count, tallies, met, notes, chosen, rows)
+                _relate(mentions, people, turn, tags, tallies, is_alias, chosen, rows)
+                _weigh(people, turn, is_cast, cue_odds[turn.layout], chosen, rows, odds[number])
+                describe_turn(mentions, turns, number, stop, is_alias, traits, context[number])
+            for index in range(oldest, newest):
+                tallies[sightings[index].person].near_tags = 0
 
 
 @subroutine
-def _window(mentions: Array[Mention], first: int, last: int, turn: Turn) -> tuple[int, int]:
-    start, seen = turn.mention, 0
-    while start > max(first, turn.mention - _SEARCH) and seen < _BACK:
-        start -= 1
-        seen += mentions[start].person != 0 and mentions[start].role != TALKED_OF
-    stop, seen = turn.mention, 0
-    while stop < min(last, turn.mention + _SEARCH) and seen < _AHEAD:
-        seen += mentions[stop].person != 0 and mentions[stop].role != TALKED_OF
-        stop += 1
-    return start, stop
+def _survey(
+    people: Array[Person], first: int, stop: int, has_cast: bool, is_alias: Array[int]
+) -> tuple[int, int]:
+    """Return whom a work's speech tags name most, and how many name anyone. Marks its aliases."""
+    named = by_noun = leader = 0
+    for row in range(first, stop):
+        person = people[row]
+        if person.same == row:
+            is_alias[row] = is_common_noun(person)
+            by_noun += person.tags * is_alias[row]
+            named += person.tags * (1 - is_alias[row])
+            leader = row if person.tags > people[leader].tags else leader
+    lead = 1 if named >= _NOVEL_TAGS else _NAMED_LEAD
+    if named < lead * by_noun or (named < _FEWEST_NAMED_TAGS and not has_cast):
+        for row in range(first, stop):
+            is_alias[row] = False
+    return leader, named + by_noun
+
+
+@subroutine
+def _sight(
+    mentions: Array[Mention],
+    start: int,
+    end: int,
+    people: Array[Person],
+    turns: Array[Turn],
+    number: int,
+    stop: int,
+    sightings: Array[_Sighting],
+) -> int:
+    """List a chapter's mentions of characters. `number` is its first turn."""
+    count, number = 0, number - 1
+    for index in range(start, end):
+        mention = mentions[index]
+        if mention.person:
+            while number + 1 < stop and turns[number + 1].mention <= index:
+                number += 1
+            sighting, person = sightings[count], people[mention.person]
+            sighting.person, sighting.mention, sighting.word = mention.person, index, mention.first
+            sighting.role, sighting.speaks = mention.role, mention.speaks
+            sighting.turn = number + (number + 1 < stop and turns[number + 1].tag == index)
+            acts = mention.role == SUBJECT or mention.role == CALLED
+            sighting.weight = _SPEAKS if mention.speaks else _ACTS if acts else _APPEARS
+            if not person.tags and not person.member:
+                sighting.weight *= _SILENT_NOUN if person.flags & PERSON else _SILENT_NAME
+            count += 1
+    return count
+
+
+@subroutine
+def _count_tags(
+    sightings: Array[_Sighting], at: int, turn: int, change: int, tallies: Array[_Tally]
+) -> int:
+    """Move one edge of the window of near speech tags up to a turn. Returns the new edge."""
+    while at < len(sightings) and sightings[at].turn < turn:
+        tallies[sightings[at].person].near_tags += change * (sightings[at].speaks != 0)
+        at += 1
+    return at
+
+
+@subroutine
+def _look_around(
+    mentions: Array[Mention],
+    people: Array[Person],
+    turn: Turn,
+    number: int,
+    sightings: Array[_Sighting],
+    here: int,
+    tallies: Array[_Tally],
+    met: Array[_Met],
+    notes: Array[Array[int]],
+) -> int:
+    """Note how lately, and how soon, each character is mentioned, speaks and is called.
+
+    Returns the number of rows of notes. Row 0 is not used.
+    """
+    own = turn.tag or turn.before or turn.after or (turn.below if turn.follow_cue else turn.above)
+    gender = (
+        mentions[own].flags & GENDER if mentions[own].flags & (PRONOUN | OBLIQUE | PERSON) else 0
+    )
+    count, subject_rank, mention_rank = 1, 0, 0
+    for ahead in range(2):  # each "until" feature follows its "since" feature
+        step, index = 2 * ahead - 1, here - 1 + ahead
+        weight, left = (_AHEAD_WEIGHT, _AHEAD) if ahead else (1.0, _BACK)
+        while left and 0 <= index < len(sightings) and step * (index - here) < _SEARCH:
+            sighting, index = sightings[index], index + step
+            tally = tallies[sighting.person]
+            if not tally.note:
+                tally.note, count = count, count + 1
+                met[tally.note].person, met[tally.note].salience = sighting.person, 0
+                for feature in range(CANDIDATE_FEATURES):
+                    notes[tally.note, feature] = 0
+            row, distance = notes[tally.note], abs(sighting.turn - number)
+            if sighting.role == TALKED_OF:
+                if distance < 3 and row[DISCUSSED] < 3 - distance:
+                    row[DISCUSSED] = 3 - distance
+                continue
+            met[tally.note].salience += weight * sighting.weight
+            weight, left = weight * _FADING, left - 1
+            if sighting.mention == turn.tag:
+                continue
+            feature = (SINCE_CALL if sighting.role == CALLED else SINCE_TAG) + ahead
+            if not row[feature] and (sighting.speaks or sighting.role == CALLED):
+                is_near = distance <= _EXACT_TURNS
+                row[feature] = distance if is_near else _far_level(distance)
+            if sighting.role == CALLED:
+                continue
+            flags = people[sighting.person].flags
+            fits = not (ahead or (gender and ((flags | gender) & GENDER == GENDER or flags & SELF)))
+            if not row[SINCE_MENTION + ahead]:
+                words_away = sighting.word - turn.last if ahead else turn.first - sighting.word
+                row[SINCE_MENTION + ahead] = level(words_away / _DISTANCE_WORDS)
+                if not ahead:
+                    row[LAST_ROLE] = 1 if sighting.speaks else 2 + sighting.role
+                if fits:
+                    row[MENTION_RANK] = mention_rank = mention_rank + (mention_rank < SLOTS)
+            is_subject = sighting.role <= MINOR_SUBJECT or sighting.role == OWNER
+            if fits and is_subject and not row[SUBJECT_RANK]:
+                row[SUBJECT_RANK] = subject_rank = subject_rank + (subject_rank < SLOTS)
+    return count
+
+
+@hot_subroutine
+def _far_level(turns: int) -> int:
+    found = _EXACT_TURNS - 1 + level(turns / _EXACT_TURNS)
+    return found if found < LEVELS else LEVELS - 1
 
 
 @subroutine
 def _choose(
-    mentions: Array[Mention],
-    start: int,
-    stop: int,
-    people: Array[Person],
-    turn: Turn,
+    tagged: int,
     leader: int,
-    salience: Array[float],
+    count: int,
+    tallies: Array[_Tally],
+    met: Array[_Met],
+    notes: Array[Array[int]],
     chosen: Array[int],
     rows: Array[Array[int]],
 ) -> None:
-    """Take the characters who are most present around the turn."""
-    for step in (-1, 1):
-        weight = 1.0 if step < 0 else 0.7
-        origin = turn.mention - 1 if step < 0 else turn.mention
-        for index in range(origin, start - 1 if step < 0 else stop, step):
-            mention = mentions[index]
-            if mention.person and mention.role != TALKED_OF:
-                person = people[mention.person]
-                share = 3.0 if mention.speaks else 2.0 if mention.role in (SUBJECT, CALLED) else 1.0
-                if not person.tags and not person.member:
-                    share *= 0.25 if person.flags & PERSON else 0.6
-                salience[mention.person] += weight * share
-                weight *= 0.88
-    tagged = mentions[turn.tag].person
+    """Take the speech tag's subject, those who are most present, and the work's leading speaker."""
     for slot in range(1, SLOTS):
-        best = tagged if slot == 1 else 0
-        if not best:
-            salience[0] = 0
-            for index in range(start, stop):
-                row = mentions[index].person
-                best = row if salience[row] > salience[best] else best
-        if leader and (not best or slot == SLOTS - 1):
-            best = leader
-        leader = 0 if best == leader else leader
-        if not best:
+        best = 0
+        for note in range(1, count):
+            best = note if met[note].salience > met[best].salience else best
+        person = tagged if slot == 1 and tagged else met[best].person
+        if leader and (not person or slot == SLOTS - 1):
+            person = leader
+        if not person:
             break
-        chosen[slot], rows[slot, SALIENCE] = best, _level(8.0 * salience[best])
-        salience[best] = 0
-    for index in range(start, stop):
-        salience[mentions[index].person] = 0
-
-
-@subroutine
-def _is_vague(mention: Mention, people: Array[Person], nouns_are_vague: bool) -> bool:
-    person = people[mention.person]
-    is_noun = mention.flags & VAGUE and person.flags & PERSON and not person.member
-    return bool(nouns_are_vague and is_noun)
-
-
-@hot_subroutine
-def _relation(mention: Mention, people: Array[Person], row: int, nouns_are_vague: bool) -> int:
-    if mention.first == 0:
-        return ABSENT
-    flags, is_noun = people[row].flags, _is_vague(mention, people, nouns_are_vague)
-    if mention.person and mention.person == row:
-        return NOUN_IS if is_noun else IS
-    if mention.person and not is_noun:
-        return IS_OTHER
-    if mention.flags & CROWD or not mention.flags & (PRONOUN | OBLIQUE | VAGUE):
-        return IS if row == 0 else IS_OTHER
-    if (flags | mention.flags) & GENDER == GENDER or (flags & SELF and not mention.flags & SPOKEN):
-        return DISAGREES
-    if flags & mention.flags & GENDER:
-        return NOUN_AGREES if is_noun else AGREES
-    return NOUN_MAY_AGREE if is_noun else MAY_AGREE
+        leader, best = 0 if person == leader else leader, tallies[person].note
+        for feature in range(CANDIDATE_FEATURES):
+            rows[slot, feature] = notes[best, feature]
+        chosen[slot], rows[slot, SALIENCE] = person, level(met[best].salience / _SALIENCE_UNIT)
+        met[best].salience = 0
+    for note in range(1, count):
+        tallies[met[note].person].note = 0
 
 
 @subroutine
@@ -216,9 +345,10 @@ def _relate(
     mentions: Array[Mention],
     people: Array[Person],
     turn: Turn,
-    chosen: Array[int],
-    nouns_are_vague: bool,
     tags: int,
+    tallies: Array[_Tally],
+    is_alias: Array[int],
+    chosen: Array[int],
     rows: Array[Array[int]],
 ) -> None:
     cues = (turn.tag, turn.hearer, turn.called, turn.before, turn.after, turn.above, turn.below)
@@ -226,93 +356,44 @@ def _relate(
         row = chosen[slot]
         if slot and not row:
             break
+        person = people[row]
         for feature in range(len(cues)):
-            rows[slot, feature] = _relation(mentions[cues[feature]], people, row, nouns_are_vague)
+            if cues[feature]:
+                rows[slot, feature] = relation(mentions[cues[feature]], row, person.flags, is_alias)
         if turn.is_stranger and not turn.tag:
             rows[slot, TAG] = IS_OTHER if row else IS
         if row:
-            flags = people[row].flags
-            sort = 4 if flags & SELF else 1 if not flags & PERSON or people[row].member else 2
-            rows[slot, SORT] = 3 if sort == 2 and flags & VAGUE else sort
-            if people[row].tags:
-                rows[slot, SHARE] = _level(64.0 * people[row].tags / (tags + 4))
+            is_noun = person.flags & PERSON and not person.member
+            noun = VAGUE_NOUN if person.flags & VAGUE else NOUN
+            rows[slot, SORT] = NARRATOR if person.flags & SELF else noun if is_noun else NAME
+            if person.tags:
+                rows[slot, SHARE] = level(person.tags / (tags + 4) / _SHARE_UNIT)
+            if tallies[row].near_tags:
+                rows[slot, NEAR_SHARE] = level(tallies[row].near_tags)
 
 
 @subroutine
-def _look_around(
-    mentions: Array[Mention],
-    start: int,
-    stop: int,
+def _weigh(
     people: Array[Person],
     turn: Turn,
-    number: int,
-    turn_of: Array[int],
+    has_cast: bool,
+    cue_odds: Array[float],
     chosen: Array[int],
     rows: Array[Array[int]],
+    odds: Array[float],
 ) -> None:
-    """Note how lately, and how soon, each candidate is mentioned, speaks and is called."""
-    pronoun = mentions[turn.tag or turn.before or turn.after]
-    gender = pronoun.flags & GENDER if pronoun.flags & (PRONOUN | VAGUE) else 0
-    subject_rank = mention_rank = 0
-    for step in (-1, 1):
-        ahead = step > 0  # each "until" feature follows its "since" feature
-        origin = turn.mention if ahead else turn.mention - 1
-        for index in range(origin, stop if ahead else start - 1, step):
-            mention, slot = mentions[index], 1
-            while slot < SLOTS and chosen[slot] != mention.person:
-                slot += 1
-            if slot == SLOTS or not mention.person or index == turn.tag:
-                continue
-            row, distance = rows[slot], abs(turn_of[index] - number)
-            turns_away = min(distance, 4 + _level(distance / 4.0))
-            if mention.role == TALKED_OF:
-                if distance <= 2:
-                    row[DISCUSSED] = max(row[DISCUSSED], 3 - distance)
-            elif mention.role == CALLED:
-                row[SINCE_CALL + ahead] = row[SINCE_CALL + ahead] or turns_away
-            else:
-                if mention.speaks:
-                    row[SINCE_TAG + ahead] = row[SINCE_TAG + ahead] or turns_away
-                flags = people[mention.person].flags
-                fits = not ahead and not (
-                    gender and ((flags | gender) & GENDER == GENDER or flags & SELF)
-                )
-                if not row[SINCE_MENTION + ahead]:
-                    words_away = mention.first - turn.last if ahead else turn.first - mention.last
-                    row[SINCE_MENTION + ahead] = _level(words_away / 6.0)
-                    if not ahead:
-                        row[LAST_ROLE] = 1 if mention.speaks else 2 + mention.role
-                    if fits:
-                        row[MENTION_RANK] = mention_rank = mention_rank + 1
-                if fits and mention.role <= MINOR_SUBJECT and not row[SUBJECT_RANK]:
-                    row[SUBJECT_RANK] = subject_rank = subject_rank + 1
+    for slot in range(SLOTS):
+        row = rows[slot]
+        lead = _odds(cue_odds[turn.lead_cue], row[BEFORE] or row[ABOVE], row[SUBJECT_RANK])
+        follow = _odds(cue_odds[turn.follow_cue], row[AFTER] or row[BELOW], row[SUBJECT_RANK])
+        is_outsider = has_cast and not people[chosen[slot]].member
+        odds[slot] = lead * follow * (_OUTSIDER_ODDS if is_outsider else 1.0)
 
 
-@subroutine
-def _describe_turn(
-    mentions: Array[Mention],
-    turns: Array[Turn],
-    number: int,
-    stop: int,
-    nouns_are_vague: bool,
-    row: Array[int],
-) -> None:
-    turn = turns[number]
-    tag = mentions[turn.tag]
-    if not turn.tag:
-        row[TAG_SORT] = BY_CROWD if turn.is_stranger else VERB_ALONE if turn.verb else NO_TAG
-    elif tag.flags & VAGUE and (nouns_are_vague or not tag.person):
-        row[TAG_SORT] = BY_NOUN
-    elif tag.person:
-        row[TAG_SORT] = NAMED if turn.is_close else LOOSELY_NAMED
-    else:
-        row[TAG_SORT] = BY_PRONOUN if tag.flags & PRONOUN and not tag.flags & CROWD else BY_CROWD
-    row[GAP], row[ASKS], row[HIDDEN] = turn.gap, turn.asks, turn.is_hidden
-    if number + 1 < stop:
-        row[NEXT_GAP] = turns[number + 1].gap + 1
-    row[WAS_ASKED] = turn.gap < NEW_SCENE and turns[number - 1].asks
-    row[VERB_SORT] = 1 if turn.verb & REPLY else 2 if turn.verb & RESUME else 0
-    row[LENGTH] = _level((turn.last - turn.first) / 6.0)
-    row[LAYOUT] = turn.has_short_lines
-    row[SAYS_YOU] = turn.says_you
-    row[ACTION] = (turn.before != 0) + 2 * (turn.above != 0)
+@hot_subroutine
+def _odds(odds: float, bearing: int, subject_rank: int) -> float:
+    """A pronoun points to the last subject that fits it, and less to the others."""
+    may_be = AGREES <= bearing <= MAY_AGREE
+    if bearing == IS or (may_be and subject_rank == 1):
+        return odds
+    return math.sqrt(odds) if may_be else 1.0

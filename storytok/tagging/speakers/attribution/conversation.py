@@ -6,6 +6,7 @@ goes on, a third joins in. Summing over all paths lets one name settle a long ex
 directions, and gives each speaker a probability. A turn costs SLOTS squared steps.
 """
 
+import math
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +15,8 @@ import numpy as np
 
 from storytok.jit import in_place_kernel
 from storytok.jit.subroutines import hot_subroutine, subroutine
-from storytok.tagging.speakers.arrays import Array
-from storytok.tagging.speakers.attribution.candidates import (
+from storytok.tagging.speakers.arrays import Array, empty, grid
+from storytok.tagging.speakers.attribution.features import (
     BY_CROWD,
     CANDIDATE_FEATURES,
     IS,
@@ -26,9 +27,8 @@ from storytok.tagging.speakers.attribution.candidates import (
     TAG,
     TAG_SORT,
     TURN_FEATURES,
+    Descriptions,
 )
-from storytok.tagging.speakers.records import Turn
-from storytok.tagging.speakers.table import Table
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"
 UNITS = 32
@@ -40,18 +40,22 @@ TAG_SCORES = np.zeros(LEVELS)
 TAG_SCORES[[NAMED, LOOSELY_NAMED, BY_CROWD]] = 12, 6, 8
 
 
+Floats = Array[float]
+State = Array[Floats]  # [speaker, hearer]
+
+
 class Weights(NamedTuple):
-    candidate: Array[int]  # [feature, level, unit]
-    turn: Turn  # [feature, level, unit]
-    output: Array[int]  # [speaker or hearer, unit]
-    moves: Array[int]  # [feature, level, move]
+    candidate: Array[Array[Floats]]  # [feature, level, unit]
+    turn: Array[Array[Floats]]  # [feature, level, unit]
+    output: Array[Floats]  # [speaker or hearer, unit]
+    moves: Array[Array[Floats]]  # [feature, level, move]
 
 
 class Chain(NamedTuple):
-    scores: Array[int]  # [turn, speaker or hearer, slot], exponentiated
-    moves: Array[int]  # [turn, move], exponentiated
-    forward: Array[int]  # [turn, speaker, hearer]: the weight of the paths up to and with the turn
-    backward: Array[int]  # and of those after it
+    scores: Array[Array[Floats]]  # [turn, speaker or hearer, slot], exponentiated
+    moves: Array[Floats]  # [turn, move], exponentiated
+    forward: Array[State]  # by turn: the weight of the paths up to and with it
+    backward: Array[State]  # and of those after it
 
 
 @cache
@@ -64,29 +68,27 @@ def load_weights() -> Weights:
     return weights
 
 
-def score_turns(
-    candidates: Array[Array[int]],
-    features: Array[Array[Array[int]]],
-    context: Array[Array[int]],
-    weights: Weights,
-) -> Chain:
-    count = len(candidates)
+def score_turns(described: Descriptions, weights: Weights) -> Chain:
+    count = len(described.candidates)
     chain = Chain(
-        np.zeros((count, 2, SLOTS)),
-        np.empty((count, MOVES)),
-        np.empty((count, SLOTS, SLOTS)),
-        np.empty((count, SLOTS, SLOTS)),
+        grid(float, count, 2, SLOTS, dtype=np.float32),
+        grid(float, count, MOVES, dtype=np.float32),
+        grid(float, count, SLOTS, SLOTS, dtype=np.float32),
+        grid(float, count, SLOTS, SLOTS, dtype=np.float32),
     )
-    units = np.empty((2, UNITS), np.float32)
-    _score(candidates, features, context, *weights, units, chain.scores, chain.moves)
+    shared = empty(float, UNITS, np.float32)
+    candidates, features, context, odds, _ = described
+    _score(candidates, features, context, odds, *weights, shared, chain.scores, chain.moves)
     return chain
 
 
-def speaker_probabilities(chain: Chain, candidates: Array[Array[int]], bounds: Array[int]) -> Array:
-    """Return the probability of each turn's each candidate. `bounds` parts the stories."""
-    probabilities = np.zeros(candidates.shape)
-    scratch = np.empty((SLOTS + 3, SLOTS))
-    _sum_paths(candidates, bounds, *chain, scratch, probabilities)
+def speaker_probabilities(
+    chain: Chain, candidates: Array[Array[int]], starts: Array[int], stops: Array[int]
+) -> Array[Floats]:
+    """Return the probability of each candidate, for the turns of these chapters."""
+    probabilities = grid(float, len(candidates), SLOTS, dtype=np.float32)
+    state, sums = (grid(float, rows, SLOTS, dtype=np.float32) for rows in (SLOTS, 3))
+    _sum_paths(candidates, starts, stops, *chain, state, sums, probabilities)
     return probabilities
 
 
@@ -95,69 +97,75 @@ def _score(
     candidates: Array[Array[int]],
     features: Array[Array[Array[int]]],
     context: Array[Array[int]],
-    candidate_weights: Array[int],
-    turn_weights: Array[int],
-    output: Array[int],
-    move_weights: Array[int],
-    units: Array[int],
-    scores: Array[int],
-    moves: Array[int],
+    odds: Array[Floats],
+    candidate_weights: Array[Array[Floats]],
+    turn_weights: Array[Array[Floats]],
+    output: Array[Floats],
+    move_weights: Array[Array[Floats]],
+    shared: Floats,
+    scores: Array[Array[Floats]],
+    moves: Array[Floats],
 ) -> None:
-    shared, own = units[0], units[1]
     for turn in range(len(candidates)):
         for unit in range(UNITS):
-            shared[unit] = 0
-        _add_rows(shared, turn_weights, context[turn])
+            total = np.float32(0)
+            for feature in range(TURN_FEATURES):
+                total += turn_weights[feature, context[turn, feature], unit]
+            shared[unit] = total
         for move in range(MOVES):
-            total = 0.0
-            for feature in range(context.shape[1]):
+            total = np.float32(0)
+            for feature in range(TURN_FEATURES):
                 total += move_weights[feature, context[turn, feature], move]
-            moves[turn, move] = np.exp(total)
+            moves[turn, move] = math.exp(total)
+        tag_score = TAG_SCORES[context[turn, TAG_SORT]]
         for slot in range(SLOTS):
             if slot and not candidates[turn, slot]:
                 break
-            for unit in range(UNITS):
-                own[unit] = shared[unit]
-            _add_rows(own, candidate_weights, features[turn, slot])
-            speaker = hearer = np.float32(0)
-            for unit in range(UNITS):
-                active = max(own[unit], np.float32(0))
-                speaker += active * output[0, unit]
-                hearer += active * output[1, unit]
-            score = float(speaker)
-            if TAG_SCORES[context[turn, TAG_SORT]]:
-                score = TAG_SCORES[context[turn, TAG_SORT]] * (features[turn, slot, TAG] == IS)
-            scores[turn, 0, slot], scores[turn, 1, slot] = np.exp(score), np.exp(hearer)
+            speaker, hearer = _network(features[turn, slot], candidate_weights, shared, output)
+            if tag_score:
+                is_tagged = features[turn, slot, TAG] == IS
+                speaker = tag_score * is_tagged
+                hearer = -tag_score if is_tagged and slot else hearer
+            scores[turn, 0, slot] = math.exp(speaker) * odds[turn, slot]
+            scores[turn, 1, slot] = math.exp(hearer)
 
 
 @hot_subroutine
-def _add_rows(units: Array[int], weights: Array[int], levels: Array[int]) -> None:
-    for feature in range(len(levels)):
-        row = weights[feature, levels[feature]]
-        for unit in range(len(units)):
-            units[unit] += row[unit]
+def _network(
+    levels: Array[int], weights: Array[Array[Floats]], shared: Floats, output: Array[Floats]
+) -> tuple[float, float]:
+    """Return a candidate's score as the speaker and as the hearer."""
+    speaker = hearer = np.float32(0)
+    for unit in range(UNITS):
+        total = np.float32(shared[unit])
+        for feature in range(CANDIDATE_FEATURES):
+            total += weights[feature, levels[feature], unit]
+        if total > 0:
+            speaker += total * output[0, unit]
+            hearer += total * output[1, unit]
+    return float(speaker), float(hearer)
 
 
 @in_place_kernel
 def _sum_paths(
     candidates: Array[Array[int]],
-    bounds: Array[int],
-    scores: Array[int],
-    moves: Array[int],
-    forward: Array[int],
-    backward: Array[int],
-    scratch: Table,
-    probabilities: Array[float],
+    starts: Array[int],
+    stops: Array[int],
+    scores: Array[Array[Floats]],
+    moves: Array[Floats],
+    forward: Array[State],
+    backward: Array[State],
+    state: State,
+    sums: Array[Floats],
+    probabilities: Array[Floats],
 ) -> None:
-    state = scratch[3:]
-    for story in range(len(bounds) - 1):
-        first, last = bounds[story], bounds[story + 1] - 1
+    for chapter in range(len(starts)):
+        first, last = starts[chapter], stops[chapter] - 1
+        _fill(state, 1.0)
         for turn in range(first, last + 1):
-            if turn == first:
-                _fill(state, 1.0)
-            else:
+            if turn > first:
                 before, now = candidates[turn - 1], candidates[turn]
-                step(forward[turn - 1], before, now, moves[turn], False, scratch, state)
+                step(forward[turn - 1], before, now, moves[turn], False, sums, state)
             weigh(state, scores[turn], forward[turn])
         for turn in range(last, first - 1, -1):
             if turn == last:
@@ -165,26 +173,26 @@ def _sum_paths(
             else:
                 weigh(backward[turn + 1], scores[turn + 1], state)
                 after, now = candidates[turn + 1], candidates[turn]
-                step(state, after, now, moves[turn + 1], True, scratch, backward[turn])
+                step(state, after, now, moves[turn + 1], True, sums, backward[turn])
             total = 0.0
             for speaker in range(SLOTS):
+                paths = 0.0
                 for hearer in range(SLOTS):
-                    paths = forward[turn, speaker, hearer] * backward[turn, speaker, hearer]
-                    probabilities[turn, speaker] += paths
-                    total += paths
+                    paths += forward[turn, speaker, hearer] * backward[turn, speaker, hearer]
+                probabilities[turn, speaker], total = paths, total + paths
             for speaker in range(SLOTS):
                 probabilities[turn, speaker] /= total
 
 
 @subroutine
-def _fill(state: Array[int], value: float) -> None:
+def _fill(state: State, value: float) -> None:
     for speaker in range(SLOTS):
         for hearer in range(SLOTS):
             state[speaker, hearer] = value
 
 
 @subroutine
-def weigh(state: Array[int], scores: Array[int], out: Array[int]) -> None:
+def weigh(state: State, scores: Array[Floats], out: State) -> None:
     """Multiply a state's weights by the turn's scores, and scale them to sum to 1."""
     total = 0.0
     for speaker in range(SLOTS):
@@ -200,16 +208,16 @@ def weigh(state: Array[int], scores: Array[int], out: Array[int]) -> None:
 
 @subroutine
 def step(
-    state: Array[int],
+    state: State,
     source: Array[int],
     target: Array[int],
-    moves: Array[int],
+    moves: Floats,
     is_backward: bool,
-    scratch: Table,
-    out: Array[int],
+    sums: Array[Floats],
+    out: State,
 ) -> None:
     """Carry a state that sums to 1 from one turn's candidates to its neighbour's."""
-    slots, spoke, heard = scratch[0], scratch[1], scratch[2]  # by the target's slots
+    slots, spoke, heard = sums[0], sums[1], sums[2]  # by the target's slots
     for slot in range(SLOTS):
         slots[slot], spoke[slot], heard[slot] = -1, 0, 0
         for old in range(SLOTS):

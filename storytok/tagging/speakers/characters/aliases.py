@@ -26,6 +26,7 @@ from storytok.tagging.speakers.words.flags import (
 _GOES_ON = 1  # a longer alias starts like this
 _LOWER_CASE = 2  # the cast spells it so
 _MEMBER_SHIFT = 2
+_CAST_SHIFT = 16  # puts a cast's number above any letter
 _NARRATOR_NAMES = {"narrator", "the narrator"}
 
 
@@ -52,15 +53,20 @@ def narrator_of(cast: Cast) -> int:
     return 0
 
 
-def _aliases(cast: Cast, unspaced: bool) -> list[tuple[int, str]]:
-    """Return (member, alias), the first claim to an alias winning: names, aliases, short forms."""
+def listed_names(cast: Cast) -> list[tuple[int, str]]:
+    """Return (member, name) for the names and then the aliases. Members count from 1."""
     names = [(number, member["name"]) for number, member in enumerate(cast, 1)]
     aliases = [
         (number, alias)
         for number, member in enumerate(cast, 1)
         for alias in member.get("aliases") or ()
     ]
-    listed = [(number, " ".join(alias.split())) for number, alias in names + aliases]
+    return names + aliases
+
+
+def _aliases(cast: Cast, unspaced: bool) -> list[tuple[int, str]]:
+    """Return (member, alias), the first claim to an alias winning: names, aliases, short forms."""
+    listed = listed_names(cast)
     short = dict.fromkeys(
         (number, part) for number, alias in listed for part in _short_forms(alias, unspaced)
     )
@@ -100,7 +106,7 @@ def _add_aliases(
             if length:
                 put(table, key, get(table, key) | _GOES_ON)
             else:
-                key = mix(SEED, casts[row] << 16)
+                key = mix(SEED, casts[row] << _CAST_SHIFT)
             key, length = mix(key, letters[point].folded), length + 1
             if letters[point].flags & CAPITAL:
                 lower_case = 0
@@ -118,7 +124,7 @@ def match_alias(
 ) -> tuple[int, int]:
     """Return the member whose longest alias starts at this word and its last word, or (0, 0)."""
     member = last = 0
-    key, at = mix(SEED, cast << 16), first
+    key, at = mix(SEED, cast << _CAST_SHIFT), first
     has_capital = words[first - 1].flags & DETERMINER or words[first].flags & DETERMINER
     while words[at].flags & WORD or (words[at].key == MIDDLE_DOT and not words[at].flags & BREAK):
         word = words[at]

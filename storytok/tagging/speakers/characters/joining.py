@@ -18,13 +18,16 @@ from storytok.tagging.speakers.words.flags import (
     PERSON,
     SELF,
     SPOKEN,
+    SURNAME,
     TITLE,
     VAGUE,
     VILLAIN,
 )
 
 # What a key in the table stands for.
-WORDING, MEMBER, _FULL, _GIVEN, _FAMILY, _TITLED, _TITLE = range(1, 8)
+WORDING, MEMBER, _FULL, _GIVEN, _FAMILY, _TITLED, _TITLE, _SURNAME = range(1, 9)
+_NAMING_WORDS = 4  # "a girl whose name was Ada"
+_CLEAR_LEAD = 1.5  # of one count over another
 _RIVALS = 1 << 32  # in a value: more than one character has this word
 
 
@@ -87,6 +90,23 @@ def join_wording(
 
 
 @subroutine
+def join_forms_of_address(
+    mentions: Array[Mention], table: Table, people: Array[Person], first: int, count: int
+) -> None:
+    """顾小姐, if it is mostly said to her face, is the one 顾 whom the narration names."""
+    for is_address in (False, True):
+        for row in range(first, count):
+            person = people[row]
+            mention = mentions[person.mention]
+            if mention.surname and (mention.flags & TITLE != 0) == is_address:
+                key = _key(_SURNAME, mention.surname, 0)
+                if not is_address and person.tags:
+                    _claim(table, key, people, row)
+                elif is_address and person.same == row and person.calls > person.narrated:
+                    _join(people, row, _holder(table, key, True))
+
+
+@subroutine
 def join_introduced(
     words: Array[Word], mentions: Array[Mention], start: int, stop: int, people: Array[Person]
 ) -> None:
@@ -97,7 +117,7 @@ def join_introduced(
             link = words[name.first - 1].flags
             if (
                 link & NAMING
-                and name.first - noun.last <= 4
+                and name.first - noun.last <= _NAMING_WORDS
                 and not words[noun.last + 1].flags & BREAK
             ):
                 row = root(people, noun.person)
@@ -122,7 +142,9 @@ def join_narrator(
                 best, runner_up = row, best
             elif person.calls > people[runner_up].calls:
                 runner_up = row
-    is_clear = people[best].calls >= max(2, 1.5 * people[runner_up].calls)
+    is_clear = (
+        people[best].calls >= 2 and people[best].calls >= _CLEAR_LEAD * people[runner_up].calls
+    )
     if narrator and people[narrator].tags and not people[narrator].member and is_clear:
         _join(people, narrator, best)
 
@@ -139,11 +161,12 @@ def _join(people: Array[Person], row: int, other: int) -> bool:
     ):
         return False
     person.same = target.same
-    target.flags |= person.flags & (SELF | TITLE | VILLAIN | GIVEN_NAME)
+    target.flags |= person.flags & (SELF | TITLE | VILLAIN | GIVEN_NAME | SURNAME)
     target.mentions += person.mentions
     target.narrated += person.narrated
     target.subjects += person.subjects
     target.locations += person.locations
+    target.capitals += person.capitals
     target.calls += person.calls
     target.acts += person.acts
     target.tags += person.tags
@@ -161,9 +184,9 @@ def root(people: Array[Person], row: int) -> int:
 
 @subroutine
 def gender_of(person: Person) -> int:
-    if person.he > 1.5 * person.she:
+    if person.he > _CLEAR_LEAD * person.she:
         return MALE
-    return FEMALE if person.she > 1.5 * person.he else 0
+    return FEMALE if person.she > _CLEAR_LEAD * person.he else 0
 
 
 @subroutine

@@ -4,11 +4,21 @@ import numpy as np
 
 from storytok.jit import in_place_kernel
 from storytok.jit.subroutines import hot_subroutine, subroutine
-from storytok.tagging.speakers.arrays import Array, empty
+from storytok.tagging.speakers.arrays import Array, empty, ints
 from storytok.tagging.speakers.characters.aliases import match_alias
+from storytok.tagging.speakers.characters.chinese import learn_chinese
+from storytok.tagging.speakers.characters.particles import learn_from_particles
 from storytok.tagging.speakers.characters.spaced import follows_speech, learn_spaced, read_spaced
-from storytok.tagging.speakers.characters.unspaced import learn_unspaced, read_unspaced
-from storytok.tagging.speakers.language import PARTICLES, UNSPACED, Language, Letter
+from storytok.tagging.speakers.characters.unspaced import read_unspaced
+from storytok.tagging.speakers.language import (
+    CASES,
+    NO_ARTICLES,
+    PARTICLES,
+    UNSPACED,
+    VERB_FIRST,
+    Language,
+    Letter,
+)
 from storytok.tagging.speakers.records import (
     CALLED,
     HEARER,
@@ -24,6 +34,7 @@ from storytok.tagging.speakers.records import (
 from storytok.tagging.speakers.table import SEED, Table, clear, get, mix, new_table
 from storytok.tagging.speakers.words.flags import (
     ADVERB,
+    ALL_CAPITALS,
     BREAK,
     CAPITAL,
     CITED,
@@ -33,8 +44,11 @@ from storytok.tagging.speakers.words.flags import (
     FUNCTION,
     GENDER,
     GIVEN_NAME,
+    INDEFINITE,
     JOINED,
+    LABEL,
     LINK,
+    MANNER,
     MARK,
     NAMELESS,
     OBLIQUE,
@@ -56,7 +70,9 @@ from storytok.tagging.speakers.words.flags import (
     WORD,
 )
 
-_STANDS_FOR_SOMEONE = TITLE | PRONOUN | OBLIQUE | PERSON
+_STANDS_FOR_SOMEONE = TITLE | PRONOUN | OBLIQUE | PERSON | LABEL
+_CHARACTERS_A_KEY = (40, 8)  # of text for each key that is learned, with spaces and without
+_SPARE_KEYS = 120
 _PARTICLE = SUBJECT_MARK | OWNER_MARK | PREPOSITION
 
 
@@ -64,19 +80,35 @@ def find_mentions(
     text: Array[int],
     words: Array[Word],
     ends: Array[int],
+    works: Array[int],
     language: Language,
     aliases: Table,
     casts: Array[int],
 ) -> tuple[Array[Mention], Array[int]]:
-    """Return the mentions, and where each story's start. Mention 0 stands for none.
+    """Return the mentions, and where each chapter's start.
 
-    `casts` holds the number of each story's cast in the table `aliases`, or 0.
+    `works` holds each work's first chapter, and `casts` the number of its cast in `aliases`, or 0.
     """
-    mentions = empty(Mention, len(words) + 1)
-    starts = empty(int, len(ends))
-    known = new_table(int(np.diff(words["start"][ends]).max()) // 2 + 1)
-    letters, traits = language.letters, language.traits
-    _find(text, words, ends, letters, traits, aliases, casts, known, mentions, starts)
+    mentions, starts = empty(Mention, len(words) + 1), empty(int, len(ends))
+    characters = np.diff(words["start"][ends[works]])
+    sizes = ints(characters // _CHARACTERS_A_KEY[bool(language.traits & UNSPACED)] + _SPARE_KEYS)
+    known = new_table(int(sizes.max()))
+    letters, lexicon, traits = language.letters, language.lexicon, language.traits
+    _find(
+        text,
+        words,
+        ends,
+        works,
+        sizes,
+        letters,
+        lexicon,
+        traits,
+        aliases,
+        casts,
+        known,
+        mentions,
+        starts,
+    )
     return mentions[: starts[-1]], starts
 
 
@@ -85,7 +117,10 @@ def _find(
     text: Array[int],
     words: Array[Word],
     ends: Array[int],
+    works: Array[int],
+    sizes: Array[int],
     letters: Array[Letter],
+    lexicon: Table,
     traits: int,
     aliases: Table,
     casts: Array[int],
@@ -95,32 +130,33 @@ def _find(
 ) -> None:
     _clear(mentions[0], 0)
     count = 1
-    for story in range(len(casts)):
-        starts[story] = count
-        at, stop = ends[story] + 1, ends[story + 1]
-        length = words[stop].start - words[at - 1].start if traits & UNSPACED else stop - at
-        known = scratch[: clear(scratch, length // 2)]
-        if traits & UNSPACED:
-            learn_unspaced(text, words, at, stop, letters, traits, known)
+    for work in range(len(casts)):
+        known = scratch[: clear(scratch, sizes[work])]
+        first, last = ends[works[work]] + 1, ends[works[work + 1]]
+        if traits & PARTICLES:
+            learn_from_particles(text, words, first, last, letters, known)
+        elif traits & UNSPACED:
+            learn_chinese(text, words, first, last, letters, lexicon, known)
         else:
-            learn_spaced(words, at, stop, traits, known)
-
-        has_subject = has_verb = False  # in the clause so far
-        while at < stop:
-            flags, mention = words[at].flags, mentions[count]
-            if not flags & WORD or flags & CITED:
-                if flags & (STOP | BREAK | COLON | MARK | SPOKEN) or traits & UNSPACED:
-                    has_subject = has_verb = False
-            elif (casts[story] or _may_open(text, words[at], letters, traits, known)) and _read(
-                text, words, at, letters, traits, known, aliases, casts[story], mention
-            ):
-                mention.flags |= flags & SPOKEN
-                mention.role = _role(words, mention, traits, has_subject, has_verb)
-                has_subject |= mention.role <= MINOR_SUBJECT
-                at, count = mention.last, count + 1
-            has_verb |= flags & (VERB | (PREPOSITION if traits & UNSPACED else 0)) != 0
-            at += 1
-    starts[-1] = count
+            learn_spaced(words, first, last, traits, known)
+        for chapter in range(works[work], works[work + 1]):
+            starts[chapter] = count
+            at, has_subject, has_verb = ends[chapter] + 1, False, False  # in the clause so far
+            while at < ends[chapter + 1]:
+                flags, mention = words[at].flags, mentions[count]
+                if not flags & WORD or flags & CITED:
+                    if flags & (STOP | BREAK | COLON | MARK | SPOKEN) or traits & UNSPACED:
+                        has_subject = has_verb = False
+                elif (casts[work] or _may_open(text, words[at], letters, traits, known)) and _read(
+                    text, words, at, letters, lexicon, traits, known, aliases, casts[work], mention
+                ):
+                    mention.flags |= flags & (SPOKEN | INDEFINITE)
+                    mention.role = _role(words, mention, traits, has_subject, has_verb)
+                    has_subject |= mention.role <= MINOR_SUBJECT
+                    at, count = mention.last, count + 1
+                has_verb |= flags & (VERB | (PREPOSITION if traits & UNSPACED else 0)) != 0
+                at += 1
+    starts[len(ends) - 1] = count
 
 
 @hot_subroutine
@@ -128,16 +164,20 @@ def _may_open(
     text: Array[int], word: Word, letters: Array[Letter], traits: int, known: Table
 ) -> bool:
     """A quick test that spares most words a closer look."""
-    if not traits & UNSPACED:
-        return bool(word.flags & (CAPITAL | DETERMINER | _STANDS_FOR_SOMEONE))
-    first_letter = mix(SEED, letters[text[word.start]].folded)
-    return bool(word.flags & _STANDS_FOR_SOMEONE or get(known, first_letter))
+    if word.flags & _STANDS_FOR_SOMEONE:
+        return True
+    if traits & UNSPACED:
+        return get(known, mix(SEED, letters[text[word.start]].folded)) != 0
+    return bool(
+        word.flags & (CAPITAL | DETERMINER) or (traits & NO_ARTICLES and get(known, word.key))
+    )
 
 
 @subroutine
 def _clear(mention: Mention, at: int) -> None:
     mention.flags = mention.title = mention.given = mention.family = 0
-    mention.member = mention.near_member = mention.person = mention.speaks = mention.acts = 0
+    mention.member = mention.near_member = mention.person = mention.speaks = 0
+    mention.acts = mention.surname = 0
     mention.first = mention.shown = mention.last = at
     mention.role = OBJECT
 
@@ -148,6 +188,7 @@ def _read(
     words: Array[Word],
     at: int,
     letters: Array[Letter],
+    lexicon: Table,
     traits: int,
     known: Table,
     aliases: Table,
@@ -157,8 +198,10 @@ def _read(
     """Fill in the mention if one starts at this word."""
     flags, found = words[at].flags, False
     _clear(mention, at)
-    if traits & UNSPACED:
-        found = read_unspaced(text, words, at, letters, traits, known, mention)
+    if flags & LABEL:
+        found = _read_label(text, words, at, letters, traits, mention)
+    elif traits & UNSPACED:
+        found = read_unspaced(text, words, at, letters, lexicon, traits, known, mention)
     elif not flags & JOINED or flags & OWNER_MARK:
         found = read_spaced(words, at, traits, known, mention)
     if cast and not (flags & SPOKEN and flags & SELF):
@@ -198,6 +241,33 @@ def _read(
 
 
 @subroutine
+def _read_label(
+    text: Array[int],
+    words: Array[Word],
+    first: int,
+    letters: Array[Letter],
+    traits: int,
+    mention: Mention,
+) -> bool:
+    """A script's label is one name, whatever its words. It gets the keys of that name in prose."""
+    while words[mention.last + 1].flags & LABEL:
+        mention.last += 1
+    head = words[mention.last]
+    mention.flags = LABEL | head.flags & (GENDER | ALL_CAPITALS)
+    if traits & UNSPACED:
+        mention.family = SEED
+        for at in range(words[first].start, head.end):
+            mention.family = mix(mention.family, letters[text[at]].folded)
+    else:
+        mention.family = head.key
+        if mention.last > first and words[first].flags & TITLE:
+            mention.title = words[first].key
+        elif mention.last > first:
+            mention.given = words[first].key
+    return True
+
+
+@subroutine
 def _is_called(words: Array[Word], mention: Mention, traits: int) -> bool:
     """Whether a mention in speech stands apart from the sentence: "Come, dear Ada, and see"."""
     at = mention.first - 1
@@ -212,6 +282,8 @@ def _is_called(words: Array[Word], mention: Mention, traits: int) -> bool:
 def _role(
     words: Array[Word], mention: Mention, traits: int, has_subject: bool, has_verb: bool
 ) -> int:
+    if mention.flags & LABEL:
+        return SUBJECT
     if mention.flags & SPOKEN:
         return CALLED if _is_called(words, mention, traits) else TALKED_OF
     at = mention.first - 1
@@ -220,6 +292,8 @@ def _role(
     before, after = words[at].flags, words[mention.last + 1].flags
     if after & OWNER_MARK and (traits & UNSPACED or after & JOINED):
         return OWNER
+    if traits & CASES and after & JOINED and not after & CAPITAL:  # Turkish: "Ali'ye"
+        return OBJECT
     is_possessive = mention.flags & OBLIQUE and words[mention.first].flags & DETERMINER
     if is_possessive and after & WORD and not after & FUNCTION:  # "her hand"
         return OWNER
@@ -232,6 +306,10 @@ def _role(
         inverted = follows_speech(words, at) or not words[at - 1].flags & WORD
         if inverted or is_pronoun or words[at - 1].flags & (LINK | ADVERB):
             return SUBJECT
+    if traits & VERB_FIRST and not has_subject and not mention.flags & OBLIQUE:
+        is_near = (before & (ADVERB | MANNER | OBLIQUE) or not before & FUNCTION) and before & WORD
+        if is_near and words[at - 1].flags & VERB and follows_speech(words, at - 1):
+            return SUBJECT  # "dit tout bas Marie"
     if not is_pronoun or mention.flags & OBLIQUE:
         if before & (TOWARDS | VERB) and not before & LINK:
             return HEARER

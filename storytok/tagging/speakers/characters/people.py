@@ -1,4 +1,4 @@
-"""Works out who is in each story: joins the mentions of one character, and guesses its gender.
+"""Works out who is in each work: joins the mentions of one character, and guesses its gender.
 
 Each distinct wording ("Crake", "Mr. Crake", "Silas Crake") first gets a row of its own. Shorter
 wordings then point to the fuller one that they stand for.
@@ -13,12 +13,13 @@ from storytok.tagging.speakers.characters.joining import (
     MEMBER,
     WORDING,
     gender_of,
+    join_forms_of_address,
     join_introduced,
     join_narrator,
     join_wording,
     root,
 )
-from storytok.tagging.speakers.language import SUBJECT_FIRST, UNSPACED
+from storytok.tagging.speakers.language import CAPITAL_NOUNS, CASES, UNSPACED
 from storytok.tagging.speakers.records import (
     BY_VERB,
     CALLED,
@@ -33,6 +34,7 @@ from storytok.tagging.speakers.records import (
 from storytok.tagging.speakers.table import SEED, Table, clear, get, mix, new_table, put
 from storytok.tagging.speakers.words.flags import (
     ALL_CAPITALS,
+    CAPITAL,
     COMMON,
     DETERMINER,
     FEMALE,
@@ -44,12 +46,18 @@ from storytok.tagging.speakers.words.flags import (
     PRONOUN,
     SELF,
     SPOKEN,
+    SURNAME,
     TITLE,
     VAGUE,
     VILLAIN,
 )
 
+_KEPT_FLAGS = SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME | COMMON | DETERMINER | SURNAME
 _PRONOUN_REACH = 30  # words
+_NARRATED_USE = 3  # a wording in narration counts as this many in speech
+_NAME_LEAD, _FULL_NAME_LEAD = 8, 40  # over a noun, in choosing what to call someone
+_TAG_SIGNS = 3  # a speech tag counts as this many lesser signs of a name
+_MENTIONS_A_SIGN = 5
 _LISTED_GENDER = 4  # a title or noun counts as this many pronouns, at each mention
 
 
@@ -60,9 +68,9 @@ def find_people(
     narrators: Array[int],
     traits: int,
 ) -> tuple[Array[Person], Array[int]]:
-    """Return the people and where each story's start, and set each mention's `person`.
+    """Return the people and where each work's start, and set each mention's `person`.
 
-    Row 0 stands for nobody. `narrators` holds each story's member that says "I", or 0.
+    `starts` holds each work's first mention, and `narrators` its member that says "I", or 0.
     """
     people = zeros(Person, len(mentions) + 1)
     firsts = empty(int, len(starts))
@@ -88,16 +96,18 @@ def _find(
     firsts: Array[int],
 ) -> None:
     count = 1
-    for story in range(len(narrators)):
-        first = firsts[story] = count
-        start, stop = starts[story], starts[story + 1]
+    for work in range(len(narrators)):
+        first = firsts[work] = count
+        start, stop = starts[work], starts[work + 1]
         table = scratch[: clear(scratch, _table_entries(stop - start))]
         count = _count_wordings(
-            words, mentions, start, stop, narrators[story], traits, table, people, count
+            words, mentions, start, stop, narrators[work], traits, table, people, count
         )
         for fullness in range(3):
             for row in range(first, count):
                 join_wording(mentions, table, people, row, fullness, traits)
+        if traits & UNSPACED:
+            join_forms_of_address(mentions, table, people, first, count)
         join_introduced(words, mentions, start, stop, people)
         join_narrator(mentions, start, stop, people, first, count)
         _settle(mentions, start, stop, people, first, count, traits)
@@ -143,18 +153,17 @@ def _count_wordings(
         if not flags & ALL_CAPITALS and (mention.speaks or not person.uses):
             person.mention = index
         mention.person = row
-        person.uses += (not flags & ALL_CAPITALS) * (1 if flags & SPOKEN else 3)
-        person.flags |= flags & (
-            SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME | COMMON | DETERMINER
-        )
+        person.uses += (not flags & ALL_CAPITALS) * (1 if flags & SPOKEN else _NARRATED_USE)
+        person.flags |= flags & (_KEPT_FLAGS)
         person.mentions += 1
+        person.capitals += flags & CAPITAL != 0
         person.narrated += not flags & SPOKEN
         person.subjects += mention.role <= MINOR_SUBJECT
         person.locations += mention.role == LOCATION
         person.calls += mention.role == CALLED
         person.acts += mention.acts
-        # Other languages' cases and word order make subjects away from the verb too doubtful.
-        person.tags += mention.speaks >= (IN_TAG if traits & SUBJECT_FIRST else BY_VERB)
+        # Cases and a free word order make subjects away from the verb too doubtful.
+        person.tags += mention.speaks >= (BY_VERB if traits & (CASES | CAPITAL_NOUNS) else IN_TAG)
         weight = 1 if flags & GIVEN_NAME else _LISTED_GENDER
         person.he += weight * (flags & GENDER == MALE)
         person.she += weight * (flags & GENDER == FEMALE)
@@ -189,30 +198,43 @@ def _settle(
 
 
 @subroutine
+def is_common_noun(person: Person) -> bool:
+    is_noun = person.flags & (PERSON | SELF) == PERSON and not person.member
+    return is_noun and 2 * person.capitals < person.mentions
+
+
+@subroutine
 def _name_rank(mentions: Array[Mention], wording: Person, traits: int) -> int:
     """The usual wording wins, with a lead for names over nouns, and in Chinese for full names."""
     mention = mentions[wording.mention]
     if mention.flags & SELF:
         return 0
-    lead = 1 if mention.flags & PERSON else 40 if traits & UNSPACED and mention.given else 8
-    return int(1 + lead * wording.uses)
+    is_full = traits & UNSPACED and mention.given and not mention.flags & TITLE
+    lead = 1 if mention.flags & PERSON else _FULL_NAME_LEAD if is_full else _NAME_LEAD
+    return 1 + lead * wording.uses
 
 
 @subroutine
 def _is_character(person: Person, traits: int) -> bool:
-    if person.member or person.flags & SELF or (person.tags and person.mentions > 1):
+    flags = person.flags
+    if person.member or flags & SELF:
         return True
+    if traits & UNSPACED and not flags & (TITLE | PERSON):
+        # Any word may stand before a verb of speech now and then. A name does so often.
+        signs = _TAG_SIGNS * person.tags + person.calls + person.acts
+        signs += (person.he + person.she > 0) + (
+            _TAG_SIGNS if flags & SURNAME else flags & GIVEN_NAME != 0
+        )
+        return signs >= _TAG_SIGNS and _MENTIONS_A_SIGN * signs >= person.narrated
     if person.tags:
-        return bool(not person.flags & COMMON)
-    if person.flags & (TITLE | GIVEN_NAME) and not person.flags & PERSON and not traits & UNSPACED:
+        return person.mentions > 1 or not flags & COMMON
+    if flags & (TITLE | GIVEN_NAME) and not flags & PERSON and not traits & UNSPACED:
         return bool(person.narrated or person.calls)
-    if person.flags & (TITLE | PERSON | GIVEN_NAME):
+    if flags & (TITLE | PERSON | GIVEN_NAME):
         return bool(person.subjects or person.calls or person.narrated > 1)
-    if person.flags & DETERMINER:
-        return bool(person.subjects > person.locations)
+    if flags & DETERMINER:
+        return person.subjects > person.locations
     # A rare word that opens a sentence beside speech, and takes a pronoun: "Kael drew his sword."
-    # A Chinese name has been vouched for already.
-    is_named = person.flags & GENDER or traits & UNSPACED
-    is_actor = person.acts and is_named and not person.flags & COMMON
+    is_actor = person.acts and flags & GENDER and not flags & COMMON
     is_active = person.subjects + person.calls + bool(is_actor) >= 2 + 2 * person.locations
-    return bool(is_active and traits & SUBJECT_FIRST)
+    return is_active and not traits & CAPITAL_NOUNS and (not traits & CASES or person.calls > 0)

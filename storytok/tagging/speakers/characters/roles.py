@@ -1,7 +1,10 @@
-"""Gives each story's speakers their controls: protagonist, antagonist or a number."""
+"""Gives each work's speakers their controls: protagonist, antagonist or a number."""
+
+import numpy as np
 
 from storytok.jit import in_place_kernel
 from storytok.jit.subroutines import subroutine
+from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, zeros
 from storytok.tagging.speakers.records import (
     MINOR_SUBJECT,
@@ -34,6 +37,9 @@ _CONTROL_COUNT = len(CONTROLS)
 GIVEN = -1  # the cast names this character's control
 
 _LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 times, and so on
+_SPEAKING_NARRATOR, _SILENT_NARRATOR = 3.0, 0.1  # one who never speaks only tells the tale
+_CLEAR_LEAD = 1.25
+_SUBJECT_WEIGHT, _MENTION_WEIGHT = 1.0, 0.5  # of prominence
 # Evidence of an antagonist.
 _CHANCE = 0.04  # for each mention
 _VILLAINOUS_SORT = 2.75  # a witch or a wolf, of whom a little more must be shown
@@ -42,29 +48,36 @@ _EPITHET = 2.0  # "the wicked queen"
 _CRIME = 1.0
 _THREAT = 1.5  # "I will eat you"
 _SNEER = 0.75
+_DEED_WORDS = 5
+_OPPONENT_SHARE = 1 / 3  # of the prominence of an antagonist, that someone else must have
 _ENOUGH_VILLAINY = 3.0
 
 
-def give_roles(
-    words: Array[Word],
-    mentions: Array[Mention],
-    starts: Array[int],
-    people: Array[Person],
-    firsts: Array[int],
-    turns: Array[Turn],
-    bounds: Array[int],
-    speakers: Array[int],
-    has_control: Array[int],
-    taken: Array[int],
-) -> Array[Role]:
-    """Return a role for each person.
-
-    `has_control` says of each person whether the cast gives its control, and `taken` holds for
-    each story a bit for each of CONTROLS that its cast gives.
-    """
-    roles = zeros(Role, len(people))
-    roles["control"][has_control] = GIVEN
-    _give(words, mentions, starts, people, firsts, turns, bounds, speakers, taken, roles)
+def give_roles(analysis: Analysis, speakers: Array[int]) -> Array[Role]:
+    """Return each person's role. `speakers` holds each turn's."""
+    roles, taken = zeros(Role, len(analysis.people)), zeros(int, len(analysis.works))
+    starts, members = analysis.people_starts, analysis.people["member"]
+    for number, (_, cast, _) in enumerate(analysis.works):
+        if cast:
+            given = [member.get("control") for member in cast]
+            taken[number] = sum(1 << code for code, name in enumerate(CONTROLS) if name in given)
+            rows = slice(starts[number], starts[number + 1])
+            has_control = np.array([False, *map(bool, given)])[members[rows]]
+            roles["control"][rows] = np.where(has_control, GIVEN, UNNUMBERED)
+    mention_starts = analysis.mention_starts[analysis.work_starts]
+    turn_starts = analysis.turn_starts[analysis.work_starts]
+    _give(
+        analysis.words,
+        analysis.mentions,
+        mention_starts,
+        analysis.people,
+        starts,
+        analysis.turns,
+        turn_starts,
+        speakers,
+        taken,
+        roles,
+    )
     return roles
 
 
@@ -72,38 +85,52 @@ def give_roles(
 def _give(
     words: Array[Word],
     mentions: Array[Mention],
-    starts: Array[int],
+    mention_starts: Array[int],
     people: Array[Person],
-    firsts: Array[int],
+    people_starts: Array[int],
     turns: Array[Turn],
-    bounds: Array[int],
+    turn_starts: Array[int],
     speakers: Array[int],
     taken: Array[int],
     roles: Array[Role],
 ) -> None:
-    for story in range(len(taken)):
-        for number in range(bounds[story], bounds[story + 1]):
+    """`taken` holds for each work a bit for each of CONTROLS that its cast gives."""
+    for work in range(len(taken)):
+        for number in range(turn_starts[work], turn_starts[work + 1]):
             if speakers[number]:
                 role, turn = roles[speakers[number]], turns[number]
                 role.first_turn = role.first_turn if role.turns else number
                 role.turns += 1
                 role.villainy += _SNEER * (turn.verb & HOSTILE != 0) + _THREAT * turn.threatens
-        _weigh_mentions(words, mentions, starts[story], starts[story + 1], people, roles)
-        first, stop = firsts[story], firsts[story + 1]
-        villain = 0 if taken[story] >> ANTAGONIST & 1 else _find_villain(people, roles, first, stop)
+        _weigh_mentions(
+            words, mentions, mention_starts[work], mention_starts[work + 1], people, roles
+        )
+        first, stop = people_starts[work], people_starts[work + 1]
+        villain = 0 if taken[work] >> ANTAGONIST & 1 else _find_villain(people, roles, first, stop)
         if villain:
             roles[villain].control = ANTAGONIST
-        hero = 0
-        for row in range(first, stop):
-            role = roles[row]
-            if role.control == UNNUMBERED and role.first_mention:
-                role.prominence = (role.prominence + role.turns) * (1 + _LEAD / role.first_mention)
-                if people[row].flags & SELF:  # one who never speaks only tells the tale
-                    role.prominence *= 3 if role.turns else 0.1
-                hero = row if role.prominence > roles[hero].prominence else hero
-        if hero and not taken[story] >> PROTAGONIST & 1:
+        hero = 0 if taken[work] >> PROTAGONIST & 1 else _find_hero(people, roles, first, stop)
+        if hero:
             roles[hero].control = PROTAGONIST
-        _number(roles, first, stop, taken[story])
+        _number(roles, first, stop, taken[work])
+
+
+@subroutine
+def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int) -> int:
+    hero = runner_up = 0
+    for row in range(first, stop):
+        role = roles[row]
+        if role.control == UNNUMBERED and role.first_mention:
+            role.prominence = (role.prominence + role.turns) * (1 + _LEAD / role.first_mention)
+            if people[row].flags & SELF:
+                role.prominence *= _SPEAKING_NARRATOR if role.turns else _SILENT_NARRATOR
+            if role.prominence > roles[hero].prominence:
+                hero, runner_up = row, hero
+            elif role.prominence > roles[runner_up].prominence:
+                runner_up = row
+    if hero and not people[hero].flags & SELF:
+        roles[hero].is_clear = roles[hero].prominence >= _CLEAR_LEAD * roles[runner_up].prominence
+    return hero
 
 
 @subroutine
@@ -113,14 +140,15 @@ def _find_villain(people: Array[Person], roles: Array[Role], first: int, stop: i
         person, role = people[row], roles[row]
         if role.turns and role.control != GIVEN and not person.flags & SELF:
             # Whoever is mentioned often enough will be near a harsh word some time.
-            role.villainy = max(0.0, role.villainy - _CHANCE * role.prominence)
+            chance = _CHANCE * role.prominence
+            role.villainy = role.villainy - chance if role.villainy > chance else 0.0
             if person.flags & VILLAIN and person.flags & (PERSON | DETERMINER):  # not "Dr. Wolf"
                 role.villainy += _VILLAINOUS_SORT
             villain = row if role.villainy > roles[villain].villainy else villain
     if roles[villain].villainy < _ENOUGH_VILLAINY:
         return 0
     for row in range(first, stop):  # an antagonist needs someone to oppose
-        if row != villain and 3 * roles[row].prominence >= roles[villain].prominence:
+        if row != villain and roles[row].prominence >= _OPPONENT_SHARE * roles[villain].prominence:
             return villain
     return 0
 
@@ -153,7 +181,9 @@ def _weigh_mentions(
         role.villainy += _FIEND * (words[mention.last].flags & HOSTILE != 0)
         if not role.first_mention:
             role.first_mention = introduced = introduced + 1
-        role.prominence += 1.0 if mention.role == SUBJECT and mention.person else 0.5
+        role.prominence += (
+            _SUBJECT_WEIGHT if mention.role == SUBJECT and mention.person else _MENTION_WEIGHT
+        )
         if mention.role <= MINOR_SUBJECT:
             subject = row
             role.villainy += _deeds(words, mention.last + 1)
@@ -162,7 +192,7 @@ def _weigh_mentions(
 @subroutine
 def _deeds(words: Array[Word], first: int) -> float:
     """Weigh what follows a subject: "devoured her", "was cruel"."""
-    for at in range(first, first + 5):
+    for at in range(first, first + _DEED_WORDS):
         flags = words[at].flags
         if not flags & WORD or flags & (DETERMINER | PREPOSITION | CAPITAL | PRONOUN):
             break

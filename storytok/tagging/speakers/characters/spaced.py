@@ -1,6 +1,6 @@
 """Names and noun phrases in languages with spaces and capitals.
 
-`learn_spaced` first reads the whole story for words that stand for someone: those with a capital
+`learn_spaced` first reads the whole work for words that stand for someone: those with a capital
 inside a sentence, and nouns that speak. `read_spaced` then reads one phrase.
 """
 
@@ -15,6 +15,7 @@ from storytok.tagging.speakers.language import (
 from storytok.tagging.speakers.records import Mention, Word
 from storytok.tagging.speakers.table import Table, get, put
 from storytok.tagging.speakers.words.flags import (
+    ADVERB,
     ALL_CAPITALS,
     BREAK,
     CAPITAL,
@@ -26,8 +27,11 @@ from storytok.tagging.speakers.words.flags import (
     GENDER,
     GIVEN_NAME,
     JOINED,
+    LABEL,
+    LINK,
     MANNER,
     NAMELESS,
+    NAMING,
     OWNER_MARK,
     PERSON,
     PREPOSITION,
@@ -41,11 +45,13 @@ from storytok.tagging.speakers.words.flags import (
     VERB,
     VILLAIN,
     WORD,
+    WRITING,
 )
 
 _IS_NAME = 1
 _SPEAKS = 2
 _PHRASE_WORDS = 4
+_TAG_WORDS = 5
 
 
 @subroutine
@@ -53,16 +59,41 @@ def learn_spaced(words: Array[Word], first: int, last: int, traits: int, known: 
     for at in range(first, last):
         word, before = words[at], words[at - 1].flags
         if word.flags & CAPITAL and not word.flags & (FUNCTION | CITED):
-            inside = before & (WORD | COMMA) and (before ^ word.flags) & SPOKEN == 0
-            if traits & CAPITAL_NOUNS or word.flags & ALL_CAPITALS:
-                inside = before & (VERB | TITLE)
-            speaks = words[at + 1].flags & VERB and not word.flags & (COMMON | SPOKEN | MANNER)
-            if inside or speaks:
+            if word.flags & LABEL or _shows_name(words, at, traits):
                 put(known, word.key, get(known, word.key) | _IS_NAME)
         elif word.flags & DETERMINER and not word.flags & (SPOKEN | JOINED):
             head = _speaking_noun(words, at, traits)
             if head:
                 put(known, words[head].key, get(known, words[head].key) | _SPEAKS)
+        elif before & VERB and traits & NO_ARTICLES and _is_lone_subject(words, at):
+            put(known, word.key, get(known, word.key) | _SPEAKS)
+
+
+@subroutine
+def _shows_name(words: Array[Word], at: int, traits: int) -> bool:
+    """Whether a word's capital is not just a sentence's first, or the word speaks."""
+    flags, before = words[at].flags, words[at - 1].flags
+    if words[at + 1].flags & VERB and not flags & (COMMON | SPOKEN | MANNER):
+        return True
+    if traits & CAPITAL_NOUNS or flags & ALL_CAPITALS:
+        is_tag = before & ADVERB and words[at - 2].flags & VERB and follows_speech(words, at - 2)
+        return bool(before & (VERB | TITLE | NAMING) or is_tag)  # "fragte nun Anna"
+    return bool(before & (WORD | COMMA)) and (before ^ flags) & SPOKEN == 0
+
+
+@subroutine
+def _is_lone_subject(words: Array[Word], at: int) -> bool:
+    """Whether this is the noun of `— Да, — сказала дьячиха.`"""
+    flags, after = words[at].flags, words[at + 1].flags
+    if flags & (WORD | FUNCTION | MANNER | VERB | QUALIFIER | SPOKEN) != WORD:
+        return False
+    ends_tag = not after & WORD or after & (LINK | PREPOSITION | MANNER)
+    return bool(
+        ends_tag
+        and not words[at - 2].flags & (PRONOUN | CAPITAL | PERSON)
+        and not words[at - 1].flags & SPOKEN
+        and follows_speech(words, at - 1)
+    )
 
 
 @subroutine
@@ -71,7 +102,7 @@ def _speaking_noun(words: Array[Word], determiner: int, traits: int) -> int:
     head, at = 0, determiner + 1
     while words[at].flags & WORD and at <= determiner + _PHRASE_WORDS:
         flags = words[at].flags
-        if flags & OWNER_MARK:
+        if flags & (OWNER_MARK | WRITING):
             return 0
         if flags & (FUNCTION | VERB | SPOKEN) or (head and flags & MANNER and not flags & PERSON):
             break
@@ -91,7 +122,7 @@ def _speaking_noun(words: Array[Word], determiner: int, traits: int) -> int:
 @subroutine
 def follows_speech(words: Array[Word], at: int) -> bool:
     """Whether this word is among the first after an utterance, in its paragraph."""
-    for before in range(at - 1, at - 6, -1):
+    for before in range(at - 1, at - 1 - _TAG_WORDS, -1):
         flags = words[before].flags
         if flags & SPOKEN:
             return True
@@ -130,16 +161,19 @@ def read_spaced(
                 return False
             qualifier = at if flags & QUALIFIER else 0
             at += 1
-    elif traits & NO_ARTICLES and words[first].flags & PERSON:
+    elif traits & NO_ARTICLES and _is_noun(words[first], known):
         qualifier = first - 1 if words[first - 1].flags & QUALIFIER else 0
     elif not words[first].flags & (CAPITAL | TITLE):
         return False
 
     mention.shown = at
     word, after = words[at], words[at + 1]
-    if word.flags & TITLE and (after.flags & CAPITAL and not after.flags & (FUNCTION | JOINED)):
+    has_particle = after.flags & SURNAME and words[at + 2].flags & CAPITAL  # "Mme de Barroy"
+    if word.flags & TITLE and (
+        has_particle or after.flags & (CAPITAL | FUNCTION | JOINED) == CAPITAL
+    ):
         mention.title, mention.flags = word.key, word.flags & (GENDER | VILLAIN) | TITLE
-        at += 1
+        at += 2 if has_particle else 1
         while words[at].flags & TITLE and words[at + 1].flags & CAPITAL:
             at += 1
     elif _is_noun(word, known) and (at > first or word.flags & CAPITAL or traits & NO_ARTICLES):
@@ -152,6 +186,8 @@ def read_spaced(
             ):
                 return False
             _read_noun(words, at, qualifier, known, mention)
+            if at > first and not traits & CAPITAL_NOUNS:  # "the Duchess" is as good as a name
+                mention.flags |= word.flags & CAPITAL
             return True
     elif not _is_name(word, known) and not _may_be_name(word, after, traits):
         return False

@@ -6,12 +6,25 @@ Every search ahead either consumes what it has read or has a fixed reach, so tim
 from storytok.jit import in_place_kernel
 from storytok.jit.subroutines import subroutine
 from storytok.tagging.speakers.arrays import Array, empty
-from storytok.tagging.speakers.language import COMMA_TAGS, DASH_DIALOGUE, UNSPACED, Language, Pair
+from storytok.tagging.speakers.language import (
+    COMMA_TAGS,
+    DASH_DIALOGUE,
+    UNSPACED,
+    VERB_FIRST,
+    Language,
+    Pair,
+)
 from storytok.tagging.speakers.quotations.pairing import (
     closer_of,
     find_close,
     is_single,
     opens_dash_speech,
+)
+from storytok.tagging.speakers.quotations.unmarked import (
+    label_end,
+    mark_label,
+    survey,
+    unmarked_end,
 )
 from storytok.tagging.speakers.records import Utterance, Word
 from storytok.tagging.speakers.words.codes import ELLIPSIS, FULL_STOP, RIGHT_GUILLEMET
@@ -25,10 +38,15 @@ from storytok.tagging.speakers.words.flags import (
     DASH,
     DETERMINER,
     END,
+    FUNCTION,
+    GIVEN_NAME,
     JOINED,
+    LINK,
+    MANNER,
     MARK,
     NAMING,
     OBLIQUE,
+    PERSON,
     PREPOSITION,
     PRONOUN,
     QUOTATIVE,
@@ -38,36 +56,72 @@ from storytok.tagging.speakers.words.flags import (
     STOP,
     VERB,
     WORD,
+    WRITING,
 )
 
 _TITLE_WORDS = 9  # a longer quotation is taken for speech wherever it stands
+_WRITING_WORDS = 7  # "the sign on the old gate said"
+_SENTENCE_WORDS = 30
 _TAG_WORDS = 5  # how far into a speech tag its verb may be
 
 
-def find_utterances(words: Array[Word], language: Language) -> Array[Utterance]:
-    """Return the utterances in order, and mark their words SPOKEN."""
-    utterances = empty(Utterance, len(words))
-    return utterances[: _find(words, language.pairs, language.traits, utterances)]
+def find_utterances(
+    words: Array[Word], ends: Array[int], language: Language
+) -> tuple[Array[Utterance], Array[int]]:
+    """Return the utterances in order and where each chapter's start. Marks their words SPOKEN."""
+    utterances, starts = empty(Utterance, len(words)), empty(int, len(ends))
+    _find(words, ends, language.pairs, language.traits, utterances, starts)
+    return utterances[: starts[-1]], starts
 
 
 @in_place_kernel
-def _find(words: Array[Word], pairs: Array[Pair], traits: int, utterances: Array[Utterance]) -> int:
-    count = at = 0
-    unclosed = -2  # the last word of the latest quotation that its paragraph did not close
-    dashed = -2  # the last word of the latest paragraph of dash speech
-    no_single_before = 0  # up to here, single marks are known to be apostrophes
-    while at < len(words):
-        flags, last, is_speech = words[at].flags, at, False
-        goes_on = (
-            dashed == at - 2 and words[at].key == RIGHT_GUILLEMET and traits & DASH_DIALOGUE != 0
+def _find(
+    words: Array[Word],
+    ends: Array[int],
+    pairs: Array[Pair],
+    traits: int,
+    utterances: Array[Utterance],
+    starts: Array[int],
+) -> None:
+    count = 0
+    for chapter in range(len(ends) - 1):
+        starts[chapter], first = count, count
+        count = _find_in_chapter(
+            words, ends[chapter] + 1, ends[chapter + 1], pairs, traits, utterances, count
         )
-        continued = goes_on and not words[at - 1].flags & END
+        if traits & VERB_FIRST:
+            for number in range(first, count):
+                _guess_verb(words, utterances[number].last)
+    starts[len(ends) - 1] = count
+
+
+@subroutine
+def _find_in_chapter(
+    words: Array[Word],
+    at: int,
+    stop: int,
+    pairs: Array[Pair],
+    traits: int,
+    utterances: Array[Utterance],
+    count: int,
+) -> int:
+    is_script, is_unmarked = survey(words, at, stop, traits)
+    may_open = MARK | DASH | (WORD if is_script else 0) | (COLON if is_unmarked else 0)
+    unclosed = 0  # the last word of the latest quotation that its paragraph did not close
+    dashed = 0  # the last word of the latest paragraph of dash speech
+    no_single_before = 0  # up to here, single marks are known to be apostrophes
+    while at < stop:
+        flags, last, is_speech = words[at].flags, at, False
+        if not flags & may_open:
+            at += 1
+            continue
+        goes_on = dashed == at - 2 and words[at].key == RIGHT_GUILLEMET
+        continued = goes_on and traits & DASH_DIALOGUE != 0
         if continued or (flags & DASH and opens_dash_speech(words, at, traits)):
-            while not words[last + 1].flags & BREAK:
-                last += 1
-            is_speech, dashed = True, last
+            dashed = last = _paragraph_end(words, at)
+            is_speech = True
         elif flags & MARK:
-            continued = unclosed == at - 2 and not words[at - 1].flags & END
+            continued = unclosed == at - 2
             single = is_single(words[at].key)
             closer = closer_of(words, at, pairs, traits)
             if closer == 0 and continued and words[at].key == RIGHT_GUILLEMET:
@@ -76,10 +130,20 @@ def _find(words: Array[Word], pairs: Array[Pair], traits: int, utterances: Array
                 last, closed = find_close(words, at, closer, traits)
                 if closed:
                     is_speech = continued or _is_speech(words, at, last, traits)
-                elif not single or _may_be_unclosed_speech(words, at, last):
-                    is_speech, unclosed = last > at, last
-                else:
+                elif single and not _may_be_unclosed_speech(words, at, last):
                     no_single_before, last = last, at
+                elif last > at:
+                    is_speech, unclosed = True, last
+        elif flags & COLON:
+            if words[at - 1].flags & VERB and words[at + 1].flags & WORD:
+                last = unmarked_end(words, at)
+                count, at = _add(words, at + 1, last, False, utterances, count), last
+        elif flags & WORD and words[at - 1].flags & BREAK:
+            end = label_end(words, at, traits)
+            if end:
+                mark_label(words, at, end)
+                last = _paragraph_end(words, end)
+                count, at = _add(words, end + 1, last, False, utterances, count), last
         if is_speech:
             count = _add_speech(words, at, last, continued, traits, utterances, count)
         elif last > at:
@@ -87,6 +151,45 @@ def _find(words: Array[Word], pairs: Array[Pair], traits: int, utterances: Array
                 words[index].flags |= CITED
         at = last + 1
     return count
+
+
+@subroutine
+def _paragraph_end(words: Array[Word], at: int) -> int:
+    while not words[at + 1].flags & BREAK:
+        at += 1
+    return at
+
+
+@subroutine
+def _guess_verb(words: Array[Word], last: int) -> None:
+    """In `„Nein“, log Anna` the word after the speech is a verb, whether it is listed or not."""
+    at = last + 1
+    while words[at].flags & (COMMA | DASH) and at < last + 3:
+        at += 1
+    is_free = words[at].flags & (WORD | CAPITAL | FUNCTION | MANNER | PERSON | SPOKEN) == WORD
+    if is_free and words[at + 1].flags & WORD and not _has_verb(words, at - 1):
+        words[at].flags |= VERB
+
+
+@subroutine
+def _is_written(words: Array[Word], first: int, last: int) -> bool:
+    """Whether a sign or the like "says" it: `the sign said "…"`, `"…," read the note`."""
+    verb = first - 1 if words[first - 1].flags & WORD else first - 2
+    if words[verb].flags & VERB:
+        for at in range(verb - 1, verb - _WRITING_WORDS, -1):
+            flags = words[at].flags
+            if flags & WRITING:  # not "Ada read the sign and said"
+                is_subject = words[at + 1].flags & (VERB | RELATIVE | PREPOSITION)
+                opens = not words[at - 2].flags & WORD or words[at - 2].flags & LINK
+                return bool(is_subject and (opens or words[verb - 1].flags & RELATIVE))
+            if not flags & WORD or flags & (PRONOUN | LINK | PERSON | GIVEN_NAME):
+                break
+    after = last + 2 if words[last + 1].flags & COMMA else last + 1
+    one, two, three = words[after].flags, words[after + 1].flags, words[after + 2].flags
+    return bool(
+        (one & VERB and two & DETERMINER and three & WRITING)
+        or (one & DETERMINER and two & WRITING and three & VERB)
+    )
 
 
 @subroutine
@@ -100,7 +203,7 @@ def _may_be_unclosed_speech(words: Array[Word], first: int, last: int) -> bool:
 def _is_speech(words: Array[Word], first: int, last: int, traits: int) -> bool:
     """Tell speech from titles, terms and scare quotes."""
     before, after = words[first - 1].flags, words[last + 1].flags
-    if last == first + 1:
+    if last == first + 1 or _is_written(words, first, last):
         return False
     inner = last - 1
     while words[inner].flags & (MARK | BREAK) and inner > first:
@@ -109,6 +212,8 @@ def _is_speech(words: Array[Word], first: int, last: int, traits: int) -> bool:
     exclaims = words[inner].flags & STOP and words[inner].key != FULL_STOP
     if before & NAMING and not exclaims:
         return False
+    if after & QUOTATIVE and not (punctuated or before & BREAK):  # not 「名前」と書いてある
+        return _has_verb_soon(words, last + 1)
     if before & (COLON | VERB) or after & QUOTATIVE:
         return bool(
             punctuated or not before & WORD or not after & WORD or words[first + 1].flags & CAPITAL
@@ -136,6 +241,17 @@ def _has_verb(words: Array[Word], before: int) -> bool:
             return True
         if flags & (BREAK | STOP | MARK | RELATIVE):
             break
+    return False
+
+
+@subroutine
+def _has_verb_soon(words: Array[Word], at: int) -> bool:
+    """Whether a Japanese or Korean sentence goes on to a verb of speech that is not 「…」という."""
+    for later in range(at, at + _SENTENCE_WORDS):
+        flags = words[later].flags
+        if flags & (VERB | STOP | BREAK | MARK):
+            names = later == at + 1 and words[later + 1].flags & CAPITAL
+            return bool((flags & VERB and not names) or (flags & STOP and later <= at + 1))
     return False
 
 

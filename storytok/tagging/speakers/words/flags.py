@@ -4,7 +4,7 @@
 WORD = 1 << 0  # letters or digits; anything else is punctuation
 CAPITAL = 1 << 1  # or, in a script without capitals, a character that names are written in
 JOINED = 1 << 2  # follows an apostrophe or hyphen inside a word: the "s" of "Tom's"
-END = 1 << 3  # stands before and after each story, and is a BREAK too
+END = 1 << 3  # stands before and after each chapter, and is a BREAK too
 BREAK = 1 << 4  # between paragraphs
 STOP = 1 << 5
 COMMA = 1 << 6
@@ -15,7 +15,7 @@ SPOKEN = 1 << 10  # part of an utterance
 CITED = 1 << 11  # part of a quotation that nobody speaks, such as a title
 PREFIX = 1 << 12  # in a table of words: a longer entry starts like this
 
-# Listed in a language's file.
+# Listed in a language's file, or found by the passes.
 VERB = 1 << 13  # of speech or thought
 REPLY = 1 << 14  # a verb that changes the speaker: "answered"
 RESUME = 1 << 15  # a verb that keeps the speaker: "added"
@@ -50,9 +50,14 @@ NAMING = 1 << 43  # stands between a noun and its name: "a girl named Ada"
 CROWD = 1 << 44  # a subject that is no one character: "they", "someone"
 NAMELESS = 1 << 45  # a noun that only points at someone: "the other", "a voice"
 MANNER = 1 << 46  # an adverb or participle, which ends a noun phrase
-THING = 1 << 47  # a Chinese word that is seldom a name, but may be part of one
+THING = 1 << 47  # in Chinese and Japanese: is seldom a name, but may be part of one
 ALL_CAPITALS = 1 << 48
-SHORT_LINE = 1 << 49  # a BREAK in a story that has a line for each sentence
+LABEL = 1 << 49  # part of the name before a line of a script
+WRITING = 1 << 50  # a thing whose words are read, not heard: "the sign said"
+NEGATION = 1 << 51
+VOICE = 1 << 52  # a noun whose owner is heard: "Ada's voice"
+ASPECT = 1 << 53  # a Chinese particle, which shows that a verb stands before it
+INDEFINITE = 1 << 54  # an article that brings in someone new
 
 GENDER = MALE | FEMALE
 FUNCTION = PRONOUN | OBLIQUE | DETERMINER | PREPOSITION | LINK | RELATIVE | ADVERB | YOU
@@ -104,4 +109,12 @@ BY_KEY = {
     "nameless": PERSON | VAGUE | NAMELESS,
     "manner": COMMON | MANNER,
     "things": THING,
+    "names": GIVEN_NAME,
+    "writings": WRITING,
+    "negations": NEGATION | ADVERB,
+    "voices": VOICE,
+    "aspect_marks": ASPECT | PREPOSITION,
+    "indefinite_articles": INDEFINITE | DETERMINER,
+    "male_verbs": VERB | MALE,
+    "female_verbs": VERB | FEMALE,
 }

@@ -1,8 +1,8 @@
-"""Cuts a batch of stories into words and punctuation, and looks each word up.
+"""Cuts a block of chapters into words and punctuation, and looks each word up.
 
-The batch is one array of code points with a newline before and after each story. In the array of
-words an END stands before and after each story, so that a walk which stops at a BREAK never
-leaves its story.
+The block is one array of code points with a newline before and after each chapter. In the array of
+words, ENDs stand around each chapter. A walk that stops at a BREAK, or a look of up to MARGIN words
+to either side, so never reaches another story.
 """
 
 from storytok.jit import in_place_kernel
@@ -28,18 +28,19 @@ from storytok.tagging.speakers.words.flags import (
     WORD,
 )
 
-_PADDING = 4  # ENDs after the last story, for rules that look ahead
+MARGIN = 4
+# How a chapter's lines make paragraphs.
+_EACH_LINE, _FINISHED_LINES, _BLANK_LINES = range(3)
+_LAYOUT_CHARACTERS = 6000  # that are read to tell
 
 
 def split_words(
     text: Array[int], starts: Array[int], language: Language
 ) -> tuple[Array[Word], Array[int]]:
-    """Return the words, and the index of the END before each story and after the last."""
-    words = empty(Word, len(text) + _PADDING)
-    ends = empty(int, len(starts))
-    unspaced = bool(language.traits & UNSPACED)
-    _split(text, starts, language.letters, language.lexicon, unspaced, words, ends)
-    return words[: ends[-1] + _PADDING], ends
+    """Return the words, and the last END before each chapter and after the last."""
+    words, ends = empty(Word, len(text) + MARGIN * len(starts)), empty(int, len(starts))
+    _split(text, starts, language.letters, language.lexicon, language.traits, words, ends)
+    return words[: ends[-1] + 1], ends
 
 
 @in_place_kernel
@@ -48,49 +49,64 @@ def _split(
     starts: Array[int],
     letters: Array[Letter],
     lexicon: Table,
-    unspaced: bool,
+    traits: int,
     words: Array[Word],
     ends: Array[int],
 ) -> None:
     count = 0
-    for story in range(len(starts) - 1):
-        at, stop = starts[story], starts[story + 1] - 1
-        ends[story] = count
-        _set(words[count], at - 1, at, END | BREAK, 0)
-        count += 1
-        wrapped = _is_hard_wrapped(text, at, stop, letters)
-        while at < stop:
-            word, flags = words[count], letters[text[at]].flags
-            if flags & SPACE:
-                start, newlines = at, 0
-                while at < stop and letters[text[at]].flags & SPACE:
-                    newlines += letters[text[at]].flags & NEWLINE != 0
-                    at += 1
-                if newlines and _ends_paragraph(newlines, wrapped, words[count - 1].flags):
-                    _set(word, start, at, BREAK, 0)
-                    count += 1
-                continue
-            if flags & WORD and unspaced:
-                _read_unspaced(text, at, letters, lexicon, word)
-            elif flags & WORD:
-                _read_spaced(text, at, letters, lexicon, word)
-            elif (
-                flags & JOINER
-                and not unspaced
-                and letters[text[at - 1]].flags & letters[text[at + 1]].flags & WORD
-            ):
-                _read_spaced(text, at + 1, letters, lexicon, word)
-                word.flags |= JOINED
+    for chapter in range(len(starts)):
+        start = starts[chapter]
+        for index in range(count, count + MARGIN):
+            _set(words[index], start - 1, start, END | BREAK, 0)
+        count += MARGIN
+        ends[chapter] = count - 1
+        if chapter + 1 < len(starts):
+            stop = starts[chapter + 1] - 1
+            count = _split_chapter(text, start, stop, letters, lexicon, traits, words, count)
+
+
+@subroutine
+def _split_chapter(
+    text: Array[int],
+    at: int,
+    stop: int,
+    letters: Array[Letter],
+    lexicon: Table,
+    traits: int,
+    words: Array[Word],
+    count: int,
+) -> int:
+    paragraphs = _paragraph_rule(text, at, stop, letters)
+    while at < stop:
+        word, flags = words[count], letters[text[at]].flags
+        if flags & WORD:
+            if traits & UNSPACED:
+                at = read_unspaced_word(text, at, stop, letters, lexicon, word)
             else:
-                end = at + 1
-                while flags & (STOP | DASH) and letters[text[end]].flags == flags:
-                    end += 1
-                _set(word, at, end, flags & ~JOINER, text[at])
-            at = word.end
-            count += 1
-    ends[-1] = count
-    for index in range(count, count + _PADDING):
-        _set(words[index], starts[-1] - 1, starts[-1], END | BREAK, 0)
+                at = _read_spaced_word(text, at, letters, lexicon, word)
+                at += letters[text[at]].flags == SPACE
+        elif flags & SPACE:
+            start, newlines = at, 0
+            while at < stop and letters[text[at]].flags & SPACE:
+                newlines += letters[text[at]].flags & NEWLINE != 0
+                at += 1
+            if not (newlines and _ends_paragraph(newlines, paragraphs, words[count - 1].flags)):
+                continue
+            _set(word, start, at, BREAK, 0)
+        elif (
+            flags & JOINER
+            and not traits & UNSPACED
+            and letters[text[at - 1]].flags & letters[text[at + 1]].flags & WORD
+        ):
+            at = _read_spaced_word(text, at + 1, letters, lexicon, word)
+            word.flags |= JOINED
+        else:
+            start, at = at, at + 1
+            while flags & (STOP | DASH) and letters[text[at]].flags == flags:
+                at += 1
+            _set(word, start, at, flags & ~JOINER, text[start])
+        count += 1
+    return count
 
 
 @hot_subroutine
@@ -99,8 +115,8 @@ def _set(word: Word, start: int, end: int, flags: int, key: int) -> None:
 
 
 @subroutine
-def _is_hard_wrapped(text: Array[int], start: int, stop: int, letters: Array[Letter]) -> int:
-    """Return 0 if lines are paragraphs; if not, 2 where blank lines part paragraphs, else 1."""
+def _paragraph_rule(text: Array[int], start: int, stop: int, letters: Array[Letter]) -> int:
+    """Lines are hard-wrapped where a third of them end in a letter."""
     lines = unfinished = blank = 0
     for at in range(start + 2, stop - 1):
         if text[at] == LINE_FEED:
@@ -110,46 +126,53 @@ def _is_hard_wrapped(text: Array[int], start: int, stop: int, letters: Array[Let
             elif not letters[text[at + 1]].flags & NEWLINE and text[at + 1] != RETURN:
                 lines += 1
                 unfinished += letters[last].flags & WORD
+            if at > start + _LAYOUT_CHARACTERS:
+                break
     if 3 * unfinished <= lines:
-        return 0
-    return 2 if 40 * blank > lines else 1
+        return _EACH_LINE
+    return _BLANK_LINES if 40 * blank > lines else _FINISHED_LINES
 
 
 @subroutine
-def _ends_paragraph(newlines: int, wrapped: int, before: int) -> bool:
+def _ends_paragraph(newlines: int, rule: int, before: int) -> bool:
     if before & END:
         return False
-    return newlines > 1 or wrapped == 0 or (wrapped == 1 and before & (STOP | MARK | COLON) != 0)
+    is_finished = before & (STOP | MARK | COLON) != 0
+    return newlines > 1 or rule == _EACH_LINE or (rule == _FINISHED_LINES and is_finished)
 
 
 @hot_subroutine
-def _read_spaced(
+def _read_spaced_word(
     text: Array[int], start: int, letters: Array[Letter], lexicon: Table, word: Word
-) -> None:
+) -> int:
+    """Returns its end."""
     end, key = start, SEED
     while letters[text[end]].flags & WORD:
         key = mix(key, letters[text[end]].folded)
         end += 1
     flags = get(lexicon, key) | letters[text[start]].flags
-    if end > start + 1 and letters[text[start]].flags & letters[text[end - 1]].flags & CAPITAL:
-        flags |= ALL_CAPITALS
-    is_initial = end == start + 1 and flags & CAPITAL and not flags & PRONOUN
-    if text[end] == FULL_STOP and (flags & ABBREVIATION or is_initial):
-        end += 1
+    if flags & (CAPITAL | ABBREVIATION):
+        if end > start + 1 and flags & letters[text[end - 1]].flags & CAPITAL:
+            flags |= ALL_CAPITALS
+        is_initial = end == start + 1 and not flags & PRONOUN
+        if text[end] == FULL_STOP and (flags & ABBREVIATION or is_initial):
+            end += 1
     _set(word, start, end, flags, key)
+    return end
 
 
 @hot_subroutine
-def _read_unspaced(
-    text: Array[int], start: int, letters: Array[Letter], lexicon: Table, word: Word
-) -> None:
-    """Read the longest listed word, or else one character."""
+def read_unspaced_word(
+    text: Array[int], start: int, stop: int, letters: Array[Letter], lexicon: Table, word: Word
+) -> int:
+    """Read the longest listed word before `stop`, or else one character. Returns its end."""
     key = mix(SEED, letters[text[start]].folded)
-    flags, end = get(lexicon, key), start + 1
-    _set(word, start, end, flags, key)
-    while flags & PREFIX and letters[text[end]].flags & WORD:
-        key = mix(key, letters[text[end]].folded)
-        flags, end = get(lexicon, key), end + 1
+    flags, at = get(lexicon, key), start + 1
+    best_key, best_flags, end = key, flags, at
+    while flags & PREFIX and at < stop and letters[text[at]].flags & WORD:
+        key = mix(key, letters[text[at]].folded)
+        flags, at = get(lexicon, key), at + 1
         if flags & ~PREFIX:
-            _set(word, start, end, flags, key)
-    word.flags = word.flags & ~PREFIX | letters[text[start]].flags
+            best_key, best_flags, end = key, flags, at
+    _set(word, start, end, best_flags & ~PREFIX | letters[text[start]].flags, best_key)
+    return end

@@ -1,0 +1,60 @@
+"""The cast that a reading of one work shows, in the form of a cast file."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from storytok.cast import Cast, Member
+from storytok.tagging.speakers.arrays import ints
+from storytok.tagging.speakers.characters.aliases import listed_names
+from storytok.tagging.speakers.characters.naming import names_and_controls, wordings
+from storytok.tagging.speakers.characters.roles import PROTAGONIST
+from storytok.tagging.speakers.tags import Attribution
+from storytok.tagging.speakers.words.flags import PERSON
+
+
+class Found(NamedTuple):
+    member: Member
+    turns: int
+    is_noun: bool  # a common noun, such as "the girl"
+
+
+def found_members(attribution: Attribution) -> list[Found]:
+    """Return those who speak and the protagonist, the busiest first."""
+    analysis, _, _, roles = attribution
+    people, given = analysis.people, {member["name"]: member for member in analysis.works[0].cast}
+    rows = ints(np.flatnonzero((roles["turns"] > 0) | (roles["control"] == PROTAGONIST)))
+    rows = rows[np.argsort(-roles["turns"][rows], kind="stable")]
+    aliases: dict[int, list[str]] = {row: [] for row in rows.tolist()}
+    is_noun = people["flags"] & PERSON > 0
+    for row, wording in enumerate(wordings(analysis, people["mention"])):
+        whole = int(people["same"][row])
+        # "Ada" may be introduced as "a girl", but not every girl is Ada.
+        if whole in aliases and (is_noun[people["name"][whole]] or not is_noun[row]):
+            aliases[whole].append(wording)
+
+    found, claimed = [], {alias for _, alias in listed_names(list(given.values()))}
+    names, controls = names_and_controls(analysis, roles, rows)
+    claimed_names: set[str] = set()
+    for row, name, control in zip(rows.tolist(), names, controls, strict=True):
+        if name in claimed_names or (name in claimed and name not in given):
+            continue  # two rows can read alike, such as a noun and a name
+        new = [a for a in dict.fromkeys(aliases[row]) if a not in claimed and a not in names]
+        claimed.update(new)
+        claimed_names.add(name)
+        known = given[name].get("aliases", []) if name in given else []
+        member = Member(name=name, aliases=[*known, *new])
+        if control != "speaker":
+            member["control"] = control
+        noun = bool(is_noun[people["name"][row]]) and name not in given
+        found.append(Found(member, int(roles["turns"][row]), noun))
+    return found
+
+
+def carried_cast(attribution: Attribution) -> Cast:
+    """Return the cast that the work was read with, and all who now have a control."""
+    cast = {member["name"]: member for member in attribution.analysis.works[0].cast}
+    found = (entry.member for entry in found_members(attribution))
+    return list(
+        (cast | {member["name"]: member for member in found if "control" in member}).values()
+    )

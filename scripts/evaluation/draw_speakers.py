@@ -15,6 +15,7 @@ import random
 import re
 import sys
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 
 from scripts.evaluation.draw_samples import NOVELS, is_held_out, read
@@ -52,7 +53,7 @@ def passage(record: dict, starts: list[int], numbered: int) -> str:
     text, width = record["text"], 2 if record["lang"] in ("zh", "ja") else 1
     edges = [max(0, starts[0] - BEFORE // width), *starts, starts[-1] + 2 * AFTER // width]
     parts, half = [text[edges[0] : edges[1]]], LONGEST // width
-    for number, (start, stop) in enumerate(zip(edges[1:], edges[2:], strict=False), numbered + 1):
+    for number, (start, stop) in enumerate(pairwise(edges[1:]), numbered + 1):
         part = text[start:stop]
         shown = part if len(part) < 2 * half else f"{part[: half // 2]} […] {part[-half:]}"
         parts.append(f"[{number}]{shown}")

@@ -6,7 +6,7 @@ word for another. A table that is nearly full forgets old keys, and so never sta
 
 import numpy as np
 
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper
 from storytok.tagging.speakers.arrays import Array, Record, zeros
 
 SEED = 0x2545F4914F6CDD1D  # the key of nothing
@@ -27,7 +27,7 @@ def new_table(entries: int) -> Table:
     return zeros(Entry, 1 << (2 * entries + 1).bit_length())
 
 
-@subroutine
+@helper
 def clear(table: Table, entries: int) -> int:
     """Empty as many rows as `new_table` would give, and return their number."""
     size = 2
@@ -38,14 +38,14 @@ def clear(table: Table, entries: int) -> int:
     return size
 
 
-@hot_subroutine
+@hot_helper
 def mix(key: int, value: int) -> int:
     """Return the key of a sequence, from the key of its start and its last value."""
     # Unsigned, because the compiler assumes that a signed product never overflows.
     return np.int64(np.uint64(key ^ value ^ (key >> 29)) * _MULTIPLIER)  # type: ignore[return-value]
 
 
-@hot_subroutine
+@hot_helper
 def _row(table: Table, key: int) -> int:
     mask = len(table) - 1
     row = (key >> 32) & mask
@@ -56,14 +56,14 @@ def _row(table: Table, key: int) -> int:
     return row
 
 
-@hot_subroutine
+@hot_helper
 def get(table: Table, key: int) -> int:
     """Return the key's value, or 0."""
     entry = table[_row(table, key)]
     return entry.value if entry.key == key else 0
 
 
-@subroutine
+@helper
 def put(table: Table, key: int, value: int) -> None:
     entry = table[_row(table, key)]
     entry.key, entry.value = key, value

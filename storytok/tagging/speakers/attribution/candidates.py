@@ -8,8 +8,7 @@ import math
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, Float32, Int32, Record, empty, grid, ints, zeros
 from storytok.tagging.speakers.attribution.features import (
@@ -181,7 +180,7 @@ def _describe(
                 tallies[sightings[index].person].near_tags = 0
 
 
-@subroutine
+@helper
 def _survey(
     people: Array[Person], first: int, stop: int, has_cast: bool, is_alias: Array[int]
 ) -> tuple[int, int]:
@@ -201,7 +200,7 @@ def _survey(
     return leader, named + by_noun
 
 
-@subroutine
+@helper
 def _sight(
     mentions: Array[Mention],
     start: int,
@@ -231,7 +230,7 @@ def _sight(
     return count
 
 
-@subroutine
+@helper
 def _count_tags(
     sightings: Array[_Sighting], at: int, turn: int, change: int, tallies: Array[_Tally]
 ) -> int:
@@ -242,7 +241,7 @@ def _count_tags(
     return at
 
 
-@subroutine
+@helper
 def _look_around(
     mentions: Array[Mention],
     people: Array[Person],
@@ -304,13 +303,13 @@ def _look_around(
     return count
 
 
-@hot_subroutine
+@hot_helper
 def _far_level(turns: int) -> int:
     found = _EXACT_TURNS - 1 + level(turns / _EXACT_TURNS)
     return found if found < LEVELS else LEVELS - 1
 
 
-@subroutine
+@helper
 def _choose(
     tagged: int,
     leader: int,
@@ -340,7 +339,7 @@ def _choose(
         tallies[met[note].person].note = 0
 
 
-@subroutine
+@helper
 def _relate(
     mentions: Array[Mention],
     people: Array[Person],
@@ -372,7 +371,7 @@ def _relate(
                 rows[slot, NEAR_SHARE] = level(tallies[row].near_tags)
 
 
-@subroutine
+@helper
 def _weigh(
     people: Array[Person],
     turn: Turn,
@@ -390,7 +389,7 @@ def _weigh(
         odds[slot] = lead * follow * (_OUTSIDER_ODDS if is_outsider else 1.0)
 
 
-@hot_subroutine
+@hot_helper
 def _odds(odds: float, bearing: int, subject_rank: int) -> float:
     """A pronoun points to the last subject that fits it, and less to the others."""
     may_be = AGREES <= bearing <= MAY_AGREE

@@ -13,8 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty, grid
 from storytok.tagging.speakers.attribution.features import (
     BY_CROWD,
@@ -130,7 +129,7 @@ def _score(
             scores[turn, 1, slot] = math.exp(hearer)
 
 
-@hot_subroutine
+@hot_helper
 def _network(
     levels: Array[int], weights: Array[Array[Floats]], shared: Floats, output: Array[Floats]
 ) -> tuple[float, float]:
@@ -184,14 +183,14 @@ def _sum_paths(
                 probabilities[turn, speaker] /= total
 
 
-@subroutine
+@helper
 def _fill(state: State, value: float) -> None:
     for speaker in range(SLOTS):
         for hearer in range(SLOTS):
             state[speaker, hearer] = value
 
 
-@subroutine
+@helper
 def weigh(state: State, scores: Array[Floats], out: State) -> None:
     """Multiply a state's weights by the turn's scores, and scale them to sum to 1."""
     total = 0.0
@@ -206,7 +205,7 @@ def weigh(state: State, scores: Array[Floats], out: State) -> None:
             out[speaker, hearer] *= scale
 
 
-@subroutine
+@helper
 def step(
     state: State,
     source: Array[int],

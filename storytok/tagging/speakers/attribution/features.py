@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import PARTICLES, UNSPACED
 from storytok.tagging.speakers.records import INLINE, NEW_SCENE, Mention, Turn
@@ -48,7 +48,7 @@ class Descriptions(NamedTuple):
     is_alias: Array[int]  # by person: whether it is a noun that may stand for a named character
 
 
-@hot_subroutine
+@hot_helper
 def level(value: float) -> int:
     """Return 1 for up to 1, 2 for up to 2, 3 for up to 4, and so on."""
     found, limit = 1, 1.0
@@ -57,7 +57,7 @@ def level(value: float) -> int:
     return found
 
 
-@hot_subroutine
+@hot_helper
 def relation(mention: Mention, row: int, flags: int, is_alias: Array[int]) -> int:
     """Return how a mention bears on the person of this row and these flags."""
     if mention.first == 0:
@@ -71,7 +71,7 @@ def relation(mention: Mention, row: int, flags: int, is_alias: Array[int]) -> in
     return AGREES if flags & mention.flags & GENDER else MAY_AGREE
 
 
-@subroutine
+@helper
 def describe_turn(
     mentions: Array[Mention],
     turns: Array[Turn],

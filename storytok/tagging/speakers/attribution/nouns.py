@@ -7,8 +7,7 @@ do, the noun gives way to the name. Where they do not, it is a character of its 
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, Float32, Int32, Record, empty, ints, zeros
 from storytok.tagging.speakers.attribution.conversation import Chain, Floats, speaker_probabilities
@@ -87,7 +86,7 @@ def _resolve(
                     _rename(candidates[turn], scores[turn], slot, noun.name)
 
 
-@subroutine
+@helper
 def _vote(
     uses: Array[_NounTurn],
     index: int,
@@ -120,7 +119,7 @@ def _vote(
     return name
 
 
-@subroutine
+@helper
 def _rename(chosen: Array[int], scores: Array[Floats], slot: int, name: int) -> None:
     for other in range(1, SLOTS):
         if chosen[other] == name and other != slot:

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from storytok.cast import Cast
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, ints
 from storytok.tagging.speakers.language import UNSPACED, Language, Letter, code_points
 from storytok.tagging.speakers.records import Word
@@ -112,7 +111,7 @@ def _add_aliases(
                 lower_case = 0
 
 
-@subroutine
+@helper
 def match_alias(
     text: Array[int],
     words: Array[Word],

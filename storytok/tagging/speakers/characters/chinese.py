@@ -4,7 +4,7 @@ The words around one use of a name can mislead: 才 is an adverb, and ends 王�
 a whole name is followed by many things, and a part of one always by the rest.
 """
 
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.characters.unspaced import (
     CLOSED,
@@ -54,7 +54,7 @@ _TAG_WORDS = 6  # of adverbs and the like, between a subject and its verb of spe
 _SURE, _LIKELY, _POSSIBLE = ENOUGH, ENOUGH // 2, 1
 
 
-@subroutine
+@helper
 def learn_chinese(
     text: Array[int],
     words: Array[Word],
@@ -84,20 +84,20 @@ def learn_chinese(
             add_points(text, start + 1, end, points, letters, known)  # 少平 of 孙少平
 
 
-@hot_subroutine
+@hot_helper
 def _opens(words: Array[Word], at: int, leaders: int) -> bool:
     before = words[at - 1].flags
     return bool(words[at].flags & WORD and (not before & WORD or before & leaders))
 
 
-@hot_subroutine
+@hot_helper
 def _may_start_name(words: Array[Word], at: int, leaders: int) -> bool:
     word = words[at]
     is_free = not word.flags & _NO_NAME and (word.end - word.start == 1 or not word.flags & THING)
     return bool((is_free or word.flags & SURNAME) and _opens(words, at, leaders))
 
 
-@subroutine
+@helper
 def _count_runs(
     text: Array[int], words: Array[Word], at: int, letters: Array[Letter], known: Table
 ) -> None:
@@ -116,7 +116,7 @@ def _count_runs(
             break
 
 
-@hot_subroutine
+@hot_helper
 def _follows_name(word: Word) -> bool:
     if not word.flags & WORD or word.flags & ASPECT:
         return not word.flags & ASPECT
@@ -124,7 +124,7 @@ def _follows_name(word: Word) -> bool:
     return bool(is_listed or word.flags & (FUNCTION | VERB | OWNER_MARK))
 
 
-@subroutine
+@helper
 def _recurring_end(
     text: Array[int],
     first: int,
@@ -164,7 +164,7 @@ def _recurring_end(
     return 0 if is_plain and not words[first + 1].flags & GIVEN_NAME else end
 
 
-@subroutine
+@helper
 def _end_of_run(words: Array[Word], first: int) -> int:
     """Return the word after the longest stretch from here that could be one name."""
     at, has_surname = first, words[first].flags & SURNAME
@@ -186,7 +186,7 @@ def _end_of_run(words: Array[Word], first: int) -> int:
     return at
 
 
-@hot_subroutine
+@hot_helper
 def _is_trade(words: Array[Word], at: int) -> bool:
     """Whether a verb and a suffix make a noun here: 审计员."""
     suffix = words[at + 1]
@@ -196,7 +196,7 @@ def _is_trade(words: Array[Word], at: int) -> bool:
     )
 
 
-@subroutine
+@helper
 def _points(words: Array[Word], first: int, after: int) -> int:
     """Return how much the words around a run say that it is a name."""
     before, flags, head = words[first - 1].flags, words[first].flags, words[after - 1].flags
@@ -227,7 +227,7 @@ def _points(words: Array[Word], first: int, after: int) -> int:
     return points
 
 
-@subroutine
+@helper
 def _whole_tag_subject(words: Array[Word], first: int) -> tuple[int, int]:
     """For a name that holds an everyday word (时迁, 继之): all of a sentence before its 道：.
 
@@ -246,7 +246,7 @@ def _whole_tag_subject(words: Array[Word], first: int) -> tuple[int, int]:
     return words[at].start, _LIKELY if is_tag and is_name else 0
 
 
-@subroutine
+@helper
 def _is_beside_speech(words: Array[Word], first: int) -> bool:
     """Whether the sentence that starts here follows speech, or soon leads into it."""
     at = first
@@ -256,7 +256,7 @@ def _is_beside_speech(words: Array[Word], first: int) -> bool:
     return bool(before & SPOKEN or words[at].flags & COLON)
 
 
-@subroutine
+@helper
 def _is_tag_subject(words: Array[Word], after: int) -> bool:
     """Whether the clause goes on from this word to end with a verb of speech."""
     at = after

@@ -4,7 +4,7 @@ Two characters taken for one teach a model worse than one taken for two, so doub
 apart. `table` holds who has claimed each word, as a given name, a surname and so on.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.records import Mention, Person, Word
 from storytok.tagging.speakers.table import SEED, Table, get, mix, put
@@ -31,7 +31,7 @@ _CLEAR_LEAD = 1.5  # of one count over another
 _RIVALS = 1 << 32  # in a value: more than one character has this word
 
 
-@subroutine
+@helper
 def join_wording(
     mentions: Array[Mention],
     table: Table,
@@ -89,7 +89,7 @@ def join_wording(
                 break
 
 
-@subroutine
+@helper
 def join_forms_of_address(
     mentions: Array[Mention], table: Table, people: Array[Person], first: int, count: int
 ) -> None:
@@ -106,7 +106,7 @@ def join_forms_of_address(
                     _join(people, row, _holder(table, key, True))
 
 
-@subroutine
+@helper
 def join_introduced(
     words: Array[Word], mentions: Array[Mention], start: int, stop: int, people: Array[Person]
 ) -> None:
@@ -125,7 +125,7 @@ def join_introduced(
                     _join(people, row, name.person)
 
 
-@subroutine
+@helper
 def join_narrator(
     mentions: Array[Mention], start: int, stop: int, people: Array[Person], first: int, count: int
 ) -> None:
@@ -149,7 +149,7 @@ def join_narrator(
         _join(people, narrator, best)
 
 
-@subroutine
+@helper
 def _join(people: Array[Person], row: int, other: int) -> bool:
     """Let `row` stand for `other`, unless their genders differ."""
     person, target = people[row], people[root(people, other)]
@@ -175,21 +175,21 @@ def _join(people: Array[Person], row: int, other: int) -> bool:
     return True
 
 
-@subroutine
+@helper
 def root(people: Array[Person], row: int) -> int:
     while people[row].same != row:
         row = people[row].same
     return row
 
 
-@subroutine
+@helper
 def gender_of(person: Person) -> int:
     if person.he > _CLEAR_LEAD * person.she:
         return MALE
     return FEMALE if person.she > _CLEAR_LEAD * person.he else 0
 
 
-@subroutine
+@helper
 def _claim(table: Table, key: int, people: Array[Person], row: int) -> None:
     """Note that a word is part of this character's name. The most mentioned one keeps it."""
     value = get(table, key)
@@ -204,12 +204,12 @@ def _claim(table: Table, key: int, people: Array[Person], row: int) -> None:
         )
 
 
-@subroutine
+@helper
 def _holder(table: Table, key: int, alone: bool) -> int:
     value = get(table, key)
     return 0 if alone and value & _RIVALS else value & (_RIVALS - 1)
 
 
-@subroutine
+@helper
 def _key(part: int, word: int, other: int) -> int:
     return mix(mix(mix(SEED, part), word), other)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty, ints
 from storytok.tagging.speakers.characters.aliases import match_alias
 from storytok.tagging.speakers.characters.chinese import learn_chinese
@@ -159,7 +158,7 @@ def _find(
     starts[len(ends) - 1] = count
 
 
-@hot_subroutine
+@hot_helper
 def _may_open(
     text: Array[int], word: Word, letters: Array[Letter], traits: int, known: Table
 ) -> bool:
@@ -173,7 +172,7 @@ def _may_open(
     )
 
 
-@subroutine
+@helper
 def _clear(mention: Mention, at: int) -> None:
     mention.flags = mention.title = mention.given = mention.family = 0
     mention.member = mention.near_member = mention.person = mention.speaks = 0
@@ -182,7 +181,7 @@ def _clear(mention: Mention, at: int) -> None:
     mention.role = OBJECT
 
 
-@subroutine
+@helper
 def _read(
     text: Array[int],
     words: Array[Word],
@@ -240,7 +239,7 @@ def _read(
     return bool(flags & (PRONOUN | OBLIQUE))
 
 
-@subroutine
+@helper
 def _read_label(
     text: Array[int],
     words: Array[Word],
@@ -267,7 +266,7 @@ def _read_label(
     return True
 
 
-@subroutine
+@helper
 def _is_called(words: Array[Word], mention: Mention, traits: int) -> bool:
     """Whether a mention in speech stands apart from the sentence: "Come, dear Ada, and see"."""
     at = mention.first - 1
@@ -278,7 +277,7 @@ def _is_called(words: Array[Word], mention: Mention, traits: int) -> bool:
     return not (words[at].flags | words[mention.last + 1].flags) & WORD
 
 
-@subroutine
+@helper
 def _role(
     words: Array[Word], mention: Mention, traits: int, has_subject: bool, has_verb: bool
 ) -> int:

@@ -1,6 +1,6 @@
 """Learns a Japanese or Korean work's names from the particles that mark a subject."""
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.characters.unspaced import ENOUGH, RUN_CHARACTERS, add_points
 from storytok.tagging.speakers.language import Letter
@@ -35,7 +35,7 @@ _NEAR = 3  # words from a subject's particle to its verb
 _SURE, _LIKELY = ENOUGH, ENOUGH // 2  # points for one use
 
 
-@subroutine
+@helper
 def learn_from_particles(
     text: Array[int],
     words: Array[Word],
@@ -52,7 +52,7 @@ def learn_from_particles(
             add_points(text, words[start].start, words[at].start, points, letters, known)
 
 
-@subroutine
+@helper
 def _subject_start(text: Array[int], words: Array[Word], particle: int) -> int:
     """Return the first word of the subject that a particle marks."""
     first = _run_start(words, particle)
@@ -84,7 +84,7 @@ def _subject_start(text: Array[int], words: Array[Word], particle: int) -> int:
     return at if opens and not is_short and not words[at].flags & QUOTATIVE else first
 
 
-@subroutine
+@helper
 def _run_start(words: Array[Word], stop: int) -> int:
     first = stop
     while words[stop].start - words[first].start < RUN_CHARACTERS:
@@ -98,7 +98,7 @@ def _run_start(words: Array[Word], stop: int) -> int:
     return first
 
 
-@subroutine
+@helper
 def _points(words: Array[Word], first: int, particle: int) -> int:
     head, is_one_word = words[particle - 1].flags, first == particle - 1
     if is_one_word and head & (COMMON | FUNCTION | THING | PERSON | TITLE):
@@ -138,7 +138,7 @@ def _points(words: Array[Word], first: int, particle: int) -> int:
     return points
 
 
-@subroutine
+@helper
 def _is_inside_word(words: Array[Word], at: int) -> bool:
     """Korean particles are written in the script of names, and count only at a word's end."""
     after = words[at + 1]

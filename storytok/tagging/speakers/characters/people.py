@@ -6,8 +6,7 @@ wordings then point to the fuller one that they stand for.
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty, zeros
 from storytok.tagging.speakers.characters.joining import (
     MEMBER,
@@ -79,7 +78,7 @@ def find_people(
     return people[: firsts[-1]], firsts
 
 
-@subroutine
+@helper
 def _table_entries(mentions: int) -> int:
     return 4 * mentions + 1
 
@@ -114,7 +113,7 @@ def _find(
     firsts[-1] = count
 
 
-@subroutine
+@helper
 def _count_wordings(
     words: Array[Word],
     mentions: Array[Mention],
@@ -172,7 +171,7 @@ def _count_wordings(
     return count
 
 
-@subroutine
+@helper
 def _settle(
     mentions: Array[Mention],
     start: int,
@@ -197,13 +196,13 @@ def _settle(
         mentions[index].person = row if _is_character(people[row], traits) else 0
 
 
-@subroutine
+@helper
 def is_common_noun(person: Person) -> bool:
     is_noun = person.flags & (PERSON | SELF) == PERSON and not person.member
     return is_noun and 2 * person.capitals < person.mentions
 
 
-@subroutine
+@helper
 def _name_rank(mentions: Array[Mention], wording: Person, traits: int) -> int:
     """The usual wording wins, with a lead for names over nouns, and in Chinese for full names."""
     mention = mentions[wording.mention]
@@ -214,7 +213,7 @@ def _name_rank(mentions: Array[Mention], wording: Person, traits: int) -> int:
     return 1 + lead * wording.uses
 
 
-@subroutine
+@helper
 def _is_character(person: Person, traits: int) -> bool:
     flags = person.flags
     if person.member or flags & SELF:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, zeros
 from storytok.tagging.speakers.records import (
@@ -115,7 +114,7 @@ def _give(
         _number(roles, first, stop, taken[work])
 
 
-@subroutine
+@helper
 def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int) -> int:
     hero = runner_up = 0
     for row in range(first, stop):
@@ -133,7 +132,7 @@ def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int)
     return hero
 
 
-@subroutine
+@helper
 def _find_villain(people: Array[Person], roles: Array[Role], first: int, stop: int) -> int:
     villain = 0
     for row in range(first, stop):
@@ -153,7 +152,7 @@ def _find_villain(people: Array[Person], roles: Array[Role], first: int, stop: i
     return 0
 
 
-@subroutine
+@helper
 def _weigh_mentions(
     words: Array[Word],
     mentions: Array[Mention],
@@ -189,7 +188,7 @@ def _weigh_mentions(
             role.villainy += _deeds(words, mention.last + 1)
 
 
-@subroutine
+@helper
 def _deeds(words: Array[Word], first: int) -> float:
     """Weigh what follows a subject: "devoured her", "was cruel"."""
     for at in range(first, first + _DEED_WORDS):
@@ -201,7 +200,7 @@ def _deeds(words: Array[Word], first: int) -> float:
     return 0.0
 
 
-@subroutine
+@helper
 def _number(roles: Array[Role], first: int, stop: int, taken: int) -> None:
     """Number those who speak most, in the order in which they first speak."""
     waiting = _CONTROL_COUNT

@@ -4,7 +4,7 @@
 inside a sentence, and nouns that speak. `read_spaced` then reads one phrase.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import (
     CAPITAL_NOUNS,
@@ -54,7 +54,7 @@ _PHRASE_WORDS = 4
 _TAG_WORDS = 5
 
 
-@subroutine
+@helper
 def learn_spaced(words: Array[Word], first: int, last: int, traits: int, known: Table) -> None:
     for at in range(first, last):
         word, before = words[at], words[at - 1].flags
@@ -69,7 +69,7 @@ def learn_spaced(words: Array[Word], first: int, last: int, traits: int, known: 
             put(known, word.key, get(known, word.key) | _SPEAKS)
 
 
-@subroutine
+@helper
 def _shows_name(words: Array[Word], at: int, traits: int) -> bool:
     """Whether a word's capital is not just a sentence's first, or the word speaks."""
     flags, before = words[at].flags, words[at - 1].flags
@@ -81,7 +81,7 @@ def _shows_name(words: Array[Word], at: int, traits: int) -> bool:
     return bool(before & (WORD | COMMA)) and (before ^ flags) & SPOKEN == 0
 
 
-@subroutine
+@helper
 def _is_lone_subject(words: Array[Word], at: int) -> bool:
     """Whether this is the noun of `— Да, — сказала дьячиха.`"""
     flags, after = words[at].flags, words[at + 1].flags
@@ -96,7 +96,7 @@ def _is_lone_subject(words: Array[Word], at: int) -> bool:
     )
 
 
-@subroutine
+@helper
 def _speaking_noun(words: Array[Word], determiner: int, traits: int) -> int:
     """Return the noun of `"…," said the teapot` or of `the teapot said, "…"`, or 0."""
     head, at = 0, determiner + 1
@@ -119,7 +119,7 @@ def _speaking_noun(words: Array[Word], determiner: int, traits: int) -> int:
     return head if is_tag and not words[determiner - 1].flags & PREPOSITION else 0
 
 
-@subroutine
+@helper
 def follows_speech(words: Array[Word], at: int) -> bool:
     """Whether this word is among the first after an utterance, in its paragraph."""
     for before in range(at - 1, at - 1 - _TAG_WORDS, -1):
@@ -131,19 +131,19 @@ def follows_speech(words: Array[Word], at: int) -> bool:
     return False
 
 
-@subroutine
+@helper
 def _is_name(word: Word, known: Table) -> bool:
     if not word.flags & CAPITAL or word.flags & FUNCTION:
         return False
     return bool(word.flags & GIVEN_NAME or get(known, word.key) & _IS_NAME)
 
 
-@subroutine
+@helper
 def _is_noun(word: Word, known: Table) -> bool:
     return bool(word.flags & PERSON or get(known, word.key) & _SPEAKS)
 
 
-@subroutine
+@helper
 def read_spaced(
     words: Array[Word], first: int, traits: int, known: Table, mention: Mention
 ) -> bool:
@@ -197,7 +197,7 @@ def read_spaced(
     return True
 
 
-@subroutine
+@helper
 def _may_be_name(word: Word, after: Word, traits: int) -> bool:
     """For a word whose only capital is a sentence's first: it is no common word."""
     is_listed = word.flags & (FUNCTION | COMMON | VERB | QUALIFIER | TITLE | JOINED)
@@ -205,7 +205,7 @@ def _may_be_name(word: Word, after: Word, traits: int) -> bool:
     return bool(rare and after.flags & (WORD | COMMA) and not after.flags & CAPITAL)
 
 
-@subroutine
+@helper
 def _read_noun(
     words: Array[Word], head: int, qualifier: int, known: Table, mention: Mention
 ) -> None:
@@ -220,7 +220,7 @@ def _read_noun(
     mention.flags |= words[head].flags & (GENDER | VAGUE | VILLAIN) | PERSON
 
 
-@subroutine
+@helper
 def _read_name(words: Array[Word], first: int, traits: int, known: Table, mention: Mention) -> None:
     last = first
     while last < first + _PHRASE_WORDS:

@@ -5,7 +5,7 @@ A work is first read for runs of characters that stand where a speaker does (`ch
 with enough points for a name, wherever it stands.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import PARTICLES, Letter
 from storytok.tagging.speakers.records import Mention, Word
@@ -49,7 +49,7 @@ NAME_CHARACTERS = 3  # in Chinese, unless the name ends with a noun or title
 RUN_CHARACTERS = 8
 
 
-@subroutine
+@helper
 def add_points(
     text: Array[int], start: int, end: int, points: int, letters: Array[Letter], known: Table
 ) -> None:
@@ -60,7 +60,7 @@ def add_points(
         put(known, key, value + (points << _POINTS_SHIFT if index == end - 1 else 0))
 
 
-@subroutine
+@helper
 def end_word_at(
     text: Array[int],
     words: Array[Word],
@@ -86,7 +86,7 @@ def end_word_at(
     return last - 1
 
 
-@subroutine
+@helper
 def read_unspaced(
     text: Array[int],
     words: Array[Word],
@@ -148,7 +148,7 @@ def read_unspaced(
     return True
 
 
-@subroutine
+@helper
 def _is_inside_clause(before: Word, after: Word) -> bool:
     """A single character is more often part of another word than a name."""
     opens = not before.flags & WORD or before.flags & (LINK | DETERMINER | TOWARDS)

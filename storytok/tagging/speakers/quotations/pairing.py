@@ -1,6 +1,6 @@
 """Which marks open a quotation, and where each one closes."""
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import DASH_DIALOGUE, UNSPACED, Pair
 from storytok.tagging.speakers.records import Word
@@ -35,12 +35,12 @@ from storytok.tagging.speakers.words.flags import (
 _REACH = 400  # words past its paragraph within which a quotation may still close
 
 
-@subroutine
+@helper
 def is_single(mark: int) -> bool:
     return mark in (SINGLE_QUOTE, LEFT_SINGLE, RIGHT_SINGLE)
 
 
-@subroutine
+@helper
 def opens_dash_speech(words: Array[Word], at: int, traits: int) -> bool:
     after = words[at + 1].flags
     if not words[at - 1].flags & BREAK or after & (BREAK | DASH):
@@ -55,7 +55,7 @@ def opens_dash_speech(words: Array[Word], at: int, traits: int) -> bool:
     return bool((is_long or words[at].key == EN_DASH) and _reads_as_speech(words, at))
 
 
-@subroutine
+@helper
 def _reads_as_speech(words: Array[Word], dash: int) -> bool:
     """Tell a line of dialogue from a list or a signature: it asks, exclaims or has a speech tag."""
     at = dash + 1
@@ -68,7 +68,7 @@ def _reads_as_speech(words: Array[Word], dash: int) -> bool:
     return False
 
 
-@subroutine
+@helper
 def _leaning(words: Array[Word], at: int) -> int:
     """Return 1 if the mark is set like an opening one, -1 like a closing one, else 0."""
     before, mark, after = words[at - 1], words[at], words[at + 1]
@@ -87,7 +87,7 @@ def _leaning(words: Array[Word], at: int) -> int:
     return -1 if before.flags & (WORD | STOP | COMMA) and not after.flags & WORD else 0
 
 
-@subroutine
+@helper
 def closer_of(words: Array[Word], at: int, pairs: Array[Pair], traits: int) -> int:
     """Return the mark that would close this one, or 0 if it opens nothing."""
     mark, closer, also_closes = words[at].key, 0, False
@@ -103,7 +103,7 @@ def closer_of(words: Array[Word], at: int, pairs: Array[Pair], traits: int) -> i
     return 0 if also_closes and (leaning < 0 or (leaning == 0 and closer != mark)) else closer
 
 
-@subroutine
+@helper
 def _role(words: Array[Word], at: int, opener: int, closer: int, traits: int) -> int:
     """Return -1 if this mark closes a quotation of that pair, 1 if it opens another, else 0."""
     mark = words[at].key
@@ -125,7 +125,7 @@ def _role(words: Array[Word], at: int, opener: int, closer: int, traits: int) ->
     return -1 if mark == closer else 0
 
 
-@subroutine
+@helper
 def find_close(words: Array[Word], first: int, closer: int, traits: int) -> tuple[int, bool]:
     """Return the quotation's last word, and whether that is a closing mark."""
     opener, depth, at, doubtful = words[first].key, 1, first + 1, 0
@@ -166,7 +166,7 @@ def find_close(words: Array[Word], first: int, closer: int, traits: int) -> tupl
     return at - 1, False
 
 
-@subroutine
+@helper
 def _restarts(words: Array[Word], at: int, traits: int) -> bool:
     """Whether a second opening mark shows that the closing one was left out: 甲道：“…乙道：“…"""
     return bool(traits & UNSPACED and words[at - 1].flags & COLON and words[at - 2].flags & VERB)

@@ -3,7 +3,7 @@
 `following` holds, for each word, the first mention at or after it.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import NO_ARTICLES, NOUNS_FIRST, PARTICLES, UNSPACED
 from storytok.tagging.speakers.records import (
@@ -47,7 +47,7 @@ _NEAR = 4  # words
 _VERB_BEFORE_WORDS, _VERB_AFTER_WORDS = 5, 8  # how far from its subject a verb stands by it
 
 
-@subroutine
+@helper
 def read_tag_before(
     words: Array[Word], mentions: Array[Mention], following: Array[int], traits: int, turn: Turn
 ) -> None:
@@ -85,7 +85,7 @@ def read_tag_before(
         turn.is_close = verb and _stands_by(words, mentions[turn.tag], verb)
 
 
-@subroutine
+@helper
 def read_tag_after(
     words: Array[Word], mentions: Array[Mention], following: Array[int], traits: int, turn: Turn
 ) -> int:
@@ -130,14 +130,14 @@ def read_tag_after(
     return stop
 
 
-@subroutine
+@helper
 def _is_agent(words: Array[Word], mention: Mention) -> bool:
     """A subject, or the owner of a voice."""
     is_heard = mention.role == OWNER and words[mention.last + 2].flags & VOICE
     return bool(mention.role == SUBJECT or is_heard)
 
 
-@subroutine
+@helper
 def _is_tag_after(
     words: Array[Word], turn: Turn, start: int, stop: int, verb: int, traits: int
 ) -> bool:
@@ -158,7 +158,7 @@ def _is_tag_after(
     return bool(is_free and 0 < verb <= start + _NEAR)
 
 
-@subroutine
+@helper
 def _has_unknown_subject(
     words: Array[Word], mentions: Array[Mention], following: Array[int], since: int, verb: int
 ) -> bool:
@@ -181,14 +181,14 @@ def _has_unknown_subject(
     return False
 
 
-@subroutine
+@helper
 def _is_aside(words: Array[Word], mention: Mention, verb: int, traits: int) -> bool:
     """Whether this subject is not the tag's: `Ada said, as she rose,` or `Ada, his wife, said`."""
     is_set_off = words[mention.last + 1].flags & COMMA and not traits & PARTICLES
     return bool(0 < verb < mention.first - 1 or is_set_off)
 
 
-@subroutine
+@helper
 def _stands_by(words: Array[Word], mention: Mention, verb: int) -> bool:
     """Whether a mention is in its verb's clause, and near it."""
     if verb < mention.first:
@@ -199,7 +199,7 @@ def _stands_by(words: Array[Word], mention: Mention, verb: int) -> bool:
     return bool(verb - mention.last <= _VERB_AFTER_WORDS)
 
 
-@subroutine
+@helper
 def sentence_edge(words: Array[Word], at: int, step: int) -> int:
     """Return the first word from `at` on, in that direction, that is outside its sentence."""
     for _ in range(_SENTENCE_WORDS):
@@ -209,7 +209,7 @@ def sentence_edge(words: Array[Word], at: int, step: int) -> int:
     return at
 
 
-@subroutine
+@helper
 def first_verb(words: Array[Word], start: int, stop: int, step: int) -> int:
     """Return the first verb of speech or voice on the way from `start` to `stop`, or 0."""
     for at in range(start, stop, step):

@@ -3,7 +3,7 @@
 `following` holds, for each word, the first mention at or after it.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import PARTICLES, UNSPACED
 from storytok.tagging.speakers.quotations.speech_tags import first_verb, sentence_edge
@@ -57,7 +57,7 @@ SCENE_WORDS = 300  # narration of this length parts two conversations
 _VERB_END_WORDS = 6  # a sentence is about speech if a verb of speech is among its last words
 
 
-@subroutine
+@helper
 def read_surroundings(
     words: Array[Word], mentions: Array[Mention], following: Array[int], traits: int, turn: Turn
 ) -> None:
@@ -117,7 +117,7 @@ def read_surroundings(
         subject.acts = True
 
 
-@subroutine
+@helper
 def _note_speaker(mention: Mention, verb: int, is_close: bool) -> None:
     if is_close:
         mention.speaks = BY_VERB
@@ -127,7 +127,7 @@ def _note_speaker(mention: Mention, verb: int, is_close: bool) -> None:
         mention.speaks = mention.speaks or IN_TAG
 
 
-@subroutine
+@helper
 def _closing_verb(words: Array[Word], end: int, subject: int) -> int:
     """Return a verb of speech or a voice between a subject and its sentence's end, or 0."""
     if words[subject + 1].flags & OWNER_MARK and words[subject + 2].flags & VOICE:
@@ -136,7 +136,7 @@ def _closing_verb(words: Array[Word], end: int, subject: int) -> int:
     return first_verb(words, end, farthest if farthest > subject else subject, -1)
 
 
-@subroutine
+@helper
 def _read_speech(
     words: Array[Word], mentions: Array[Mention], following: Array[int], turn: Turn
 ) -> None:
@@ -156,7 +156,7 @@ def _read_speech(
             turn.after = index
 
 
-@subroutine
+@helper
 def _leads(words: Array[Word], mentions: Array[Mention], index: int) -> bool:
     """Whether the sentence is about this mention: "Ada's eyes shone", not "Ada's mother came"."""
     mention = mentions[index]
@@ -168,7 +168,7 @@ def _leads(words: Array[Word], mentions: Array[Mention], index: int) -> bool:
     return words[mention.first - 1].flags & (STOP | BREAK | SPOKEN) != 0
 
 
-@subroutine
+@helper
 def _nearest_subject(
     words: Array[Word],
     mentions: Array[Mention],

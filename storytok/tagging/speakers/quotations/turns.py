@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty, zeros
 from storytok.tagging.speakers.language import PARTICLES, UNSPACED
 from storytok.tagging.speakers.quotations.speech_tags import read_tag_after, read_tag_before
@@ -76,7 +75,7 @@ def _find(
     starts[len(starts) - 1] = count
 
 
-@subroutine
+@helper
 def _layout(words: Array[Word], utterances: Array[Utterance], start: int, stop: int) -> int:
     inline = 0
     for number in range(start, stop):
@@ -94,7 +93,7 @@ def _layout(words: Array[Word], utterances: Array[Utterance], start: int, stop: 
     return SENTENCES_APART if by_sentence else APART
 
 
-@subroutine
+@helper
 def _group(
     words: Array[Word],
     utterances: Array[Utterance],
@@ -137,7 +136,7 @@ def _group(
     return count
 
 
-@subroutine
+@helper
 def _splits_speech(
     words: Array[Word],
     mentions: Array[Mention],
@@ -158,7 +157,7 @@ def _splits_speech(
     return not (has_own_tag or (subjects > 1 and verbs > 1))
 
 
-@subroutine
+@helper
 def _gap(words: Array[Word], last: int, first: int) -> int:
     breaks = length = 0
     for at in range(last + 1, first):

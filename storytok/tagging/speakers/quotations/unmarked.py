@@ -3,7 +3,7 @@
 Lists and notes look the same, so each form counts only in a chapter that is written that way.
 """
 
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import UNSPACED
 from storytok.tagging.speakers.records import Word
@@ -44,7 +44,7 @@ _DIRECTION_WORDS = 16  # "(rising)"
 _SURVEYED_WORDS = 4000
 
 
-@subroutine
+@helper
 def survey(words: Array[Word], start: int, stop: int, traits: int) -> tuple[bool, bool]:
     """Return whether a chapter is a script, and whether its speech follows a colon alone."""
     lines = named = repeated = marked = unmarked = 0
@@ -67,7 +67,7 @@ def survey(words: Array[Word], start: int, stop: int, traits: int) -> tuple[bool
     return is_script, traits & UNSPACED != 0 and unmarked > marked
 
 
-@subroutine
+@helper
 def label_end(words: Array[Word], first: int, traits: int) -> int:
     """Return the colon or stop after the speaker's name that opens this paragraph, or 0."""
     at, shared = first, words[first].flags
@@ -98,7 +98,7 @@ def label_end(words: Array[Word], first: int, traits: int) -> int:
     return at
 
 
-@subroutine
+@helper
 def mark_label(words: Array[Word], first: int, end: int) -> None:
     """Make the label a name, and the mark after it a verb of speech."""
     at = first
@@ -110,7 +110,7 @@ def mark_label(words: Array[Word], first: int, end: int) -> None:
     words[end].flags = COLON | VERB
 
 
-@subroutine
+@helper
 def unmarked_end(words: Array[Word], colon: int) -> int:
     """Return the last word of the speech after 说：. It ends with the line, or at the next tag."""
     at, sentence_end = colon + 1, 0

@@ -3,8 +3,7 @@
 Every search ahead either consumes what it has read or has a fixed reach, so time is linear.
 """
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import subroutine
+from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty
 from storytok.tagging.speakers.language import (
     COMMA_TAGS,
@@ -95,7 +94,7 @@ def _find(
     starts[len(ends) - 1] = count
 
 
-@subroutine
+@helper
 def _find_in_chapter(
     words: Array[Word],
     at: int,
@@ -153,14 +152,14 @@ def _find_in_chapter(
     return count
 
 
-@subroutine
+@helper
 def _paragraph_end(words: Array[Word], at: int) -> int:
     while not words[at + 1].flags & BREAK:
         at += 1
     return at
 
 
-@subroutine
+@helper
 def _guess_verb(words: Array[Word], last: int) -> None:
     """In `„Nein“, log Anna` the word after the speech is a verb, whether it is listed or not."""
     at = last + 1
@@ -171,7 +170,7 @@ def _guess_verb(words: Array[Word], last: int) -> None:
         words[at].flags |= VERB
 
 
-@subroutine
+@helper
 def _is_written(words: Array[Word], first: int, last: int) -> bool:
     """Whether a sign or the like "says" it: `the sign said "…"`, `"…," read the note`."""
     verb = first - 1 if words[first - 1].flags & WORD else first - 2
@@ -192,14 +191,14 @@ def _is_written(words: Array[Word], first: int, last: int) -> bool:
     )
 
 
-@subroutine
+@helper
 def _may_be_unclosed_speech(words: Array[Word], first: int, last: int) -> bool:
     """Whether a single mark that nothing closes opens speech: the next paragraph has one too."""
     goes_on = not words[last + 1].flags & END and words[last + 2].key == words[first].key
     return bool(goes_on and not words[first - 1].flags & WORD)
 
 
-@subroutine
+@helper
 def _is_speech(words: Array[Word], first: int, last: int, traits: int) -> bool:
     """Tell speech from titles, terms and scare quotes."""
     before, after = words[first - 1].flags, words[last + 1].flags
@@ -230,7 +229,7 @@ def _is_speech(words: Array[Word], first: int, last: int, traits: int) -> bool:
     return bool(introduced or alone or _has_verb(words, last + 1) or last - first > _TITLE_WORDS)
 
 
-@subroutine
+@helper
 def _has_verb(words: Array[Word], before: int) -> bool:
     """Whether the words after this one start like a speech tag."""
     if words[before].flags & BREAK:
@@ -244,7 +243,7 @@ def _has_verb(words: Array[Word], before: int) -> bool:
     return False
 
 
-@subroutine
+@helper
 def _has_verb_soon(words: Array[Word], at: int) -> bool:
     """Whether a Japanese or Korean sentence goes on to a verb of speech that is not 「…」という."""
     for later in range(at, at + _SENTENCE_WORDS):
@@ -255,7 +254,7 @@ def _has_verb_soon(words: Array[Word], at: int) -> bool:
     return False
 
 
-@subroutine
+@helper
 def _add_speech(
     words: Array[Word],
     first: int,
@@ -283,7 +282,7 @@ def _add_speech(
     return count
 
 
-@subroutine
+@helper
 def _add(
     words: Array[Word],
     first: int,
@@ -299,7 +298,7 @@ def _add(
     return count + 1
 
 
-@subroutine
+@helper
 def _opens_dash_tag(words: Array[Word], at: int, dashed: bool) -> bool:
     before, dash, after = words[at - 1], words[at], words[at + 1]
     if not after.flags & WORD:
@@ -313,7 +312,7 @@ def _opens_dash_tag(words: Array[Word], at: int, dashed: bool) -> bool:
     return bool(dashed and (clings or exclaimed))
 
 
-@subroutine
+@helper
 def _dash_tag_end(words: Array[Word], dash: int, last: int) -> int:
     """Return the word with which the speech goes on, or `last + 1`."""
     for at in range(dash + 2, last):
@@ -327,7 +326,7 @@ def _dash_tag_end(words: Array[Word], dash: int, last: int) -> int:
     return last + 1
 
 
-@subroutine
+@helper
 def _opens_comma_tag(words: Array[Word], at: int, traits: int) -> bool:
     """Whether a tag starts here with no mark before it: ", dit-il", "! s'écria Marie"."""
     flags, after = words[at].flags, words[at + 1].flags
@@ -343,7 +342,7 @@ def _opens_comma_tag(words: Array[Word], at: int, traits: int) -> bool:
     return bool(subject & (JOINED | CAPITAL | DETERMINER | PRONOUN | ADVERB))
 
 
-@subroutine
+@helper
 def _comma_tag_end(words: Array[Word], first: int, last: int) -> int:
     for at in range(first + 1, last):
         flags, after = words[at].flags, words[at + 1].flags

@@ -5,8 +5,7 @@ words, ENDs stand around each chapter. A walk that stops at a BREAK, or a look o
 to either side, so never reaches another story.
 """
 
-from storytok.jit import in_place_kernel
-from storytok.jit.subroutines import hot_subroutine, subroutine
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty
 from storytok.tagging.speakers.language import JOINER, NEWLINE, SPACE, UNSPACED, Language, Letter
 from storytok.tagging.speakers.records import Word
@@ -65,7 +64,7 @@ def _split(
             count = _split_chapter(text, start, stop, letters, lexicon, traits, words, count)
 
 
-@subroutine
+@helper
 def _split_chapter(
     text: Array[int],
     at: int,
@@ -109,12 +108,12 @@ def _split_chapter(
     return count
 
 
-@hot_subroutine
+@hot_helper
 def _set(word: Word, start: int, end: int, flags: int, key: int) -> None:
     word.start, word.end, word.flags, word.key = start, end, flags, key
 
 
-@subroutine
+@helper
 def _paragraph_rule(text: Array[int], start: int, stop: int, letters: Array[Letter]) -> int:
     """Lines are hard-wrapped where a third of them end in a letter."""
     lines = unfinished = blank = 0
@@ -133,7 +132,7 @@ def _paragraph_rule(text: Array[int], start: int, stop: int, letters: Array[Lett
     return _BLANK_LINES if 40 * blank > lines else _FINISHED_LINES
 
 
-@subroutine
+@helper
 def _ends_paragraph(newlines: int, rule: int, before: int) -> bool:
     if before & END:
         return False
@@ -141,7 +140,7 @@ def _ends_paragraph(newlines: int, rule: int, before: int) -> bool:
     return newlines > 1 or rule == _EACH_LINE or (rule == _FINISHED_LINES and is_finished)
 
 
-@hot_subroutine
+@hot_helper
 def _read_spaced_word(
     text: Array[int], start: int, letters: Array[Letter], lexicon: Table, word: Word
 ) -> int:
@@ -161,7 +160,7 @@ def _read_spaced_word(
     return end
 
 
-@hot_subroutine
+@hot_helper
 def read_unspaced_word(
     text: Array[int], start: int, stop: int, letters: Array[Letter], lexicon: Table, word: Word
 ) -> int:

@@ -26,18 +26,15 @@ _NUMBERED = re.compile(
 _EXTRA = re.compile(
     r"(?i:prologue|epilogue|prolog|epilog|pr[óo]logo|ep[íi]logo|пролог|эпилог|interlude|afterword)"
     + _THEN_TITLE
-    + rf"|(?:楔子|序[章幕]|[序終]の章|引子|尾[声聲]|[終终]章|[后後][记記]|番外篇?(?:{_HAN_NUMBER})?"
-    r"|プロローグ|エピローグ|あとがき|프롤로그|에필로그)(?=$|[\s：:、·（(】])"
+    + rf"|(?:楔子|序[章幕]?|[序終]の章|引子|尾[声聲]|[終终]章|番外篇?(?:{_HAN_NUMBER})?"
+    r"|[后後][记記]|プロローグ|エピローグ|あとがき|프롤로그|에필로그)(?=$|[\s：:、·（(】])"
 )
 # What web novels put before a chapter's number: "正文", a volume's title, a bracket.
 _LEAD_IN = re.compile(
     rf"(?:正文\s*)?(?:第{_HAN_NUMBER}[卷部集](?:\s+[^\s，。]{{1,20}}?)??\s*(?=第))?(?:[☆★]、?|【)?"
     r"(?:(?i:vol(?:ume)?|book|part|arc|season)\.? ?\w+[\s,:.–—-]+(?=(?i:ch|ep)))?"
 )
-# Any form of heading: what stands before the number, the number, and the mark after it.
-_COUNTED = re.compile(
-    rf"([^\d]{{0,24}}?)(\d{{1,5}}(?!\d)|[{numerals.HAN_DIGITS}]{{1,8}}|\b[IVXLC]{{1,8}}\b)(.?)"
-)
+_GOES_ON = re.compile(r"\s+[a-zа-я]")
 _ABOUT_THE_BOOK = re.compile(
     r"(?i)(\w+[’']?s? ){0,4}(preface|foreword|introduction|notes?|contents|dedication|copyright"
     r"|préface|vorwort|prefacio|предисловие)( \w+){0,4}\W*|前言|序言|目[录錄次]|(内容|作品)?简介"
@@ -45,6 +42,7 @@ _ABOUT_THE_BOOK = re.compile(
 _SENTENCE_END = re.compile(rf"\w[{re.escape(SENTENCE_ENDS)}]+[{QUOTES}]?\s*$")
 _LONGEST_HEADING = 120
 _LONGEST_COUNTED_HEADING = 80
+_LONGEST_LEAD_IN = 24
 _LONGEST_CONTENTS_ENTRY = 200
 _LONGEST_TITLE_PAGE = 1000
 
@@ -65,7 +63,7 @@ def chapter_starts(book: Book, start: int, end: int, pattern: str | None) -> lis
         if 0 < len(line := lines[number].strip()) <= _LONGEST_HEADING
     }
     numbered, extras = _labels(short, _NUMBERED), _labels(short, _EXTRA)
-    if numbered and (starts := _starts(numbered | extras, lines, start)):
+    if len(numbered) > 1 and (starts := _starts(numbered | extras, lines, start)):
         return starts
     if len(sections := [n for n in book.sections if start < n < end]) > 0:
         return [start, *sections]
@@ -73,7 +71,7 @@ def chapter_starts(book: Book, start: int, end: int, pattern: str | None) -> lis
         found = [n for n, own in book.heading_levels.items() if own == level and start <= n < end]
         if len(found) > 1:
             return _with_opening(found, book, start)
-    return _starts(_rising_run(short, lines, end) | extras, lines, start)
+    return _starts(_rising_run(short, lines, end) | numbered | extras, lines, start)
 
 
 def is_heading(line: str) -> bool:
@@ -83,7 +81,7 @@ def is_heading(line: str) -> bool:
 
 def _labels(lines: dict[int, str], heading: re.Pattern[str]) -> dict[int, str]:
     return {
-        number: label[0].lower()
+        number: (line[: label.end()] if line.isascii() else label[0]).lower()
         for number, line in lines.items()
         if (label := heading.match(line, _LEAD_IN.match(line).end()))  # type: ignore[union-attr]
         and not (line[0].islower() or line.endswith((",", "。")))
@@ -101,15 +99,16 @@ def _rising_run(short: dict[int, str], lines: list[str], end: int) -> dict[int, 
     """Return the longest run of like lines that count up, as "1. Out", "2. Home" do."""
     forms: dict[tuple[str, str], list[tuple[int, int]]] = defaultdict(list)
     for number, line in short.items():
-        if len(line) <= _LONGEST_COUNTED_HEADING and (found := _COUNTED.match(line)):
-            before, numeral, after = found.groups()
-            is_sentence = _SENTENCE_END.search(line[found.end(2) :]) and (
-                before or line[-1] == "。"
-            )
-            if not is_sentence and line[-1] not in COMMAS and not line[0].islower():
-                forms[before.lower(), after.strip()].append((number, numerals.value(numeral)))
+        if len(line) > _LONGEST_COUNTED_HEADING or line[-1] in COMMAS + "。":
+            continue
+        for found in itertools.islice(numerals.IN_HEADING.finditer(line), 2):  # as in "2-1"
+            before, after = line[: found.start()], line[found.end() :]
+            is_prose = (line[0].islower() and after) or (before and _SENTENCE_END.search(after))
+            if not is_prose and len(before) <= _LONGEST_LEAD_IN and not _GOES_ON.match(after):
+                form = numerals.IN_HEADING.sub("#", before).lower(), after[:1].strip()
+                forms[form].append((number, numerals.value(found[0])))
     run = max((_counting_up(found, lines, end) for found in forms.values()), key=len, default=[])
-    return {number: str(value) for number, value in run}
+    return {number: f"{value} at {number}" for number, value in run}
 
 
 def _counting_up(found: list[tuple[int, int]], lines: list[str], end: int) -> list[tuple[int, int]]:
@@ -164,6 +163,9 @@ def _is_chapter(start: int, found: list[int], labels: dict[int, str], lines: lis
     preface = next((n for n, line in enumerate(opening) if _ABOUT_THE_BOOK.fullmatch(line)), None)
     chapter = statistics.median(sum(map(len, lines[a:b])) for a, b in itertools.pairwise(found))
     if sum(map(len, opening)) > max(_LONGEST_TITLE_PAGE, chapter / 2):
+        return True
+    first = numerals.IN_HEADING.findall(labels[found[0]].partition(" at ")[0])
+    if first and numerals.value(first[-1]) == 2 and any(map(_SENTENCE_END.search, opening)):
         return True
     opening = opening[:preface]
     prose = sum(len(line) for line in opening if _SENTENCE_END.search(line))

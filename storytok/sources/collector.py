@@ -17,11 +17,13 @@ from storytok.sources.field_names import SPLIT
 from storytok.sources.fields import Fields
 from storytok.sources.records import BadInput, Chunk, ChunkResult, Skip, Tally
 from storytok.sources.splits import joined_split, split_named
+from storytok.sources.wrappers import is_label
 from storytok.story import Story, control_name
 
 _PARTITION = re.compile(r"(?<![^/])(\w+)=([^/]*)/")  # as in "lang=de/style=poetic/0.parquet"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _MOST_UNUSED_FIELDS = 100
+_STORIES_COMPARED = 20
 _MARKS = re.compile(r"(</?s>)")
 _Readers = Callable[..., Callable[..., Any]]  # a record's keys -> what reads such records
 _last_prepared: tuple[ReadOptions, tuple[_Readers, _Readers]] | None = None
@@ -121,10 +123,24 @@ class Collector:
                 splits = list(map(joined_split, splits, named))
                 fields[key] -= len(named) - named.count(None)
             unused = {str(key): n for key, n in fields.most_common(_MOST_UNUSED_FIELDS) if n > 0}
+            self._notice_labels(unused)
         dropped, notices = self.tally.dropped_characters, self.tally.notices
         return ChunkResult(
             self.stories, self.lines, self.skips, line_count, splits, dropped, unused, notices
         )
+
+    def _notice_labels(self, unused: dict[str, int]) -> None:
+        """A field with a usual name, such as `content`, may hold only a label."""
+        sample = self.stories[:_STORIES_COMPARED]
+        if not unused or not all(is_label(story.text) for story in sample):
+            return
+        for key in unused:
+            values = [story.meta.get(key) for story in sample]
+            if all(type(value) is str and not is_label(value) for value in values):
+                self.tally.notice(
+                    f"The field {key!r} reads more like a story than the text does. If it is one, pass "
+                    f"--text-field {key}."
+                )
 
 
 def _partitions(source: str) -> dict[str, str]:

@@ -81,6 +81,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
             _add_row(cells, table.columns, keys, line, collector)
         except csv.Error as error:
             cause = str(error).replace("unexpected end of data", "a quote is never closed")
+            cause = "text follows a closing quote" if "expected after" in cause else cause
             taken = above + rows.line_num + 1 - line
             what = "broken row" if taken == 1 else f"broken row of {taken} lines"
             collector.reject(line, BadInput("broken row", f"{what}: {cause}. {_QUOTING}"))

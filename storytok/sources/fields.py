@@ -15,6 +15,7 @@ from storytok.sources.cells import as_name, as_part, at_path, bad_field, parsed,
 from storytok.sources.record_briefs import BriefFields
 from storytok.sources.record_tags import ANCHORS, read_tags
 from storytok.sources.records import BadInput, Tally
+from storytok.sources.wrappers import records_within
 from storytok.story import USER, Story, Tag, control_name
 
 _NO_VALUE = {"n/a", "#n/a", "nan", "null"}  # how programs fill an empty cell
@@ -78,10 +79,8 @@ class Fields:
         ]
         self._request, self._reply = (*requests, _ABSENT)[0], (*replies, _ABSENT)[0]
         self._talk = next((free[name] for name in names.TALK_NAMES if name in free), _ABSENT)
-        self._stories = free.get("stories", _ABSENT)
-        self._may_hold_several = bool(replies) or not {*names.TALK_NAMES, "stories"}.isdisjoint(
-            free
-        )
+        self._lists = [key for name, key in free.items() if name in names.LIST_NAMES]
+        self._may_hold_several = bool(replies or self._lists) or self._talk is not _ABSENT
         self._texts = self._texts or replies
         self._text = self._texts[0] if len(self._texts) == 1 else _ABSENT
 
@@ -139,14 +138,14 @@ class Fields:
         """Raise if no record with these keys can have a text."""
         if self._chosen:
             self._chosen_paths()
-        elif not self._texts and self._talk is _ABSENT and self._stories is _ABSENT:
+        elif not self._texts and self._talk is _ABSENT and not self._lists:
             raise self._no_text("no field has one of the usual names for a text")
 
     def _inner_records(self, record: dict[Any, Any], tally: Tally) -> list[Any]:
-        stories = record.get(self._stories)
-        if type(stories) is list and any(type(story) is dict for story in stories):
-            del record[self._stories]
-            return unwrapped(stories, record, tally)
+        if any(type(record[key]) in (list, dict) for key in self._lists):
+            limits.check_nesting(record)
+            if inner := records_within(record, names.STORY_NAMES, tally, is_file=False):
+                return inner
         is_talk = type(record.get(self._reply)) is list and self._reply in self._texts
         if is_talk:  # TRL's form: the prompt and the completion are lists of messages
             if type(record.get(self._request)) is list:
@@ -245,20 +244,6 @@ class Fields:
         if kind in INLINE_KINDS and _SEVERAL.search(value):
             raise bad_field(key, f"holds {shown(given)}, and a story has one {kind} at a time")
         return "" if value in _NO_VALUE else value
-
-
-def unwrapped(records: list[Any], wrapper: dict[Any, Any], tally: Tally) -> list[Any]:
-    """Return the records of a collection, with its language and split. The rest is counted."""
-    shared = {}
-    for key, value in wrapper.items():
-        if type(value) is str and control_name(str(key)) in ("lang", "language", names.SPLIT):
-            shared[key] = value
-        elif value is not None:
-            tally.drop("around a list of stories", len(str(value)))
-    if not shared:
-        return records
-    records = [{"text": record} if type(record) is str else record for record in records]
-    return [shared | record if type(record) is dict else record for record in records]
 
 
 def _take(record: dict[Any, Any], path: list[Any]) -> Any:

@@ -6,7 +6,7 @@ import itertools
 import json
 import re
 
-from storytok.sources.field_names import STORY_NAMES
+from storytok.sources.field_names import STORY_NAMES, TEXT_NAMES
 from storytok.sources.records import BadInput
 from storytok.story import control_name
 
@@ -37,16 +37,16 @@ _SIGNATURES = re.compile(
     re.DOTALL,
 )
 _TEXT_STARTS = re.compile(
-    r'\s*(?:(?P<json>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)|'
+    r'\s*(?:(?P<json>(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"\s*,\s*")|'
     r"(?P<html><!doctype html|<html|<\?xml[^>]*>\s*<(!doc|html)))",
     re.IGNORECASE,
 )
 # What `storytok tag --markup` writes first, or a story cut out of such a file.
 _MARKUP = re.compile(r"\s*(# storytok markup|<story>\s*\n(id|lang|work): )")
 # How any of these may start: with a mark, or with a short name and a delimiter or line end.
-_NOT_PROSE = re.compile(r'\s*[#<[{"]|[\w .-]{0,41}[,;|\t](?! )|text[\r\n]')
-_COLUMN = re.compile(r"(\w[\w .-]{0,40})?")  # prose has a space after a comma
-_IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*")
+_NOT_PROSE = re.compile(r'\s*[#<[{"]|[\w .-]{0,41}[,;|\t](?! )|[a-z_]+[,;\r\n]')
+_COLUMN = re.compile(r"(\w[\w .-]{0,40})?| [a-z_]+")  # in prose, a comma has more words after it
+_ASCII_NAME = re.compile(r"[A-Za-z_]([A-Za-z0-9_. ]*[A-Za-z0-9_])?")
 _SEPARATOR_LINE = re.compile(r"\n<\|endoftext\|>\r?\n")
 _ROWS_LOOKED_AT = 20
 _LONG_ROW = 4000  # characters; such a first row may reach past what is looked at
@@ -103,18 +103,19 @@ def format_of(name: str, named: str | None, head: bytes, *, is_told: bool) -> st
 def _table_format(text: str) -> str | None:
     """A table opens with bare names, and has rows as wide. Unusual names need more such rows."""
     first, _, rest = text.replace("\r\n", "\n").replace("\r", "\n").partition("\n")
-    if first.strip('"') == "text" and rest[:1].strip() and ('\n"' in text or rest.count("\n") > 2):
-        return "csv"
+    has_quoted_row = re.search(r'(?m)^".*"$', rest) is not None
+    if first.strip('"') in TEXT_NAMES and first.isascii() and rest[:1].strip():
+        return "csv" if has_quoted_row or (first == "text" and rest.count("\n") > 2) else None
     for delimiter in "\t,;|":
         names = first.replace('"', "").split(delimiter)
         if len(names) < 2 or not all(map(_COLUMN.fullmatch, names)):
             continue
-        rows = csv.reader(io.StringIO(rest), delimiter=delimiter)
+        rows = csv.reader(io.StringIO(rest), delimiter=delimiter, skipinitialspace=True)
         widths = [len(row) for row in itertools.islice(filter(None, rows), _ROWS_LOOKED_AT)]
         if any(control_name(name) in STORY_NAMES for name in names):
             is_table = len(names) in widths or (len(widths) == 1 and len(rest) > _LONG_ROW)
         else:  # the last row may be cut off
-            is_table = all(map(_IDENTIFIER.fullmatch, names)) and set(widths[:-1]) == {len(names)}
+            is_table = all(map(_ASCII_NAME.fullmatch, names)) and set(widths[:-1]) == {len(names)}
         if is_table:
             return "tsv" if delimiter == "\t" else "csv"
     return None

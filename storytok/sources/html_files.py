@@ -26,6 +26,7 @@ _NOT_TEXT_ROLES = {"noteref", "pagebreak", "pagenum", "pageno", "pg-boilerplate"
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
 _AROUND = "menus, notes and the like"
+_LEAST_MAIN_SHARE = 0.1
 _BREAK = "\0"  # stands for <br> until white space is settled; the parser lets none through
 _WHITE_SPACE = re.compile(r"[ \t\r\n]{2,}|[\t\r\n]")
 
@@ -39,8 +40,16 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     book = Book()
     if page is not None:
         if title := " ".join(page.xpath("string((//title[not(ancestor::svg)])[1])").split()):
+            if "</" in title:
+                raise BadInput("broken HTML", "its <title> is never closed. Add </title>.")
             book.fields["title"] = title
         book.numbers = add_paragraphs(page, book, collector.tally)
+        lost = collector.tally.dropped_characters.get(_AROUND, 0)
+        if lost > sum(map(len, book.lines)):
+            collector.tally.notice(
+                "Most of a page was left out as menus or notes. If that was story, take it out of "
+                "<nav> and <footer>, or put it in <main>."
+            )
     books.read_paragraphs(book, chunk, collector)
     return 0
 
@@ -78,7 +87,11 @@ def add_paragraphs(page: Any, book: Book, tally: Tally) -> list[int]:
     """Add a page's paragraphs to `book`, and return the line on which each starts."""
     mains = page.xpath("//main[not(ancestor::main)][normalize-space()]")
     if mains:
-        tally.drop(_AROUND, characters(page) - sum(map(characters, mains)))
+        inside, everything = sum(map(characters, mains)), characters(page)
+        if inside < _LEAST_MAIN_SHARE * everything:  # the mark is on something else
+            mains = []
+        else:
+            tally.drop(_AROUND, everything - inside)
     return [line for root in mains or [page] for line in _add_paragraphs(root, book, tally)]
 
 

@@ -11,14 +11,12 @@ import ijson
 from storytok.config import ReadOptions
 from storytok.config.reading import listed
 from storytok.sources import limits
-from storytok.sources.field_names import SPLIT, STORY_NAMES, TALK_NAMES
-from storytok.sources.fields import unwrapped
+from storytok.sources.field_names import STORY_NAMES
 from storytok.sources.files import Content
 from storytok.sources.records import BadInput, Tally
-from storytok.sources.splits import split_named
+from storytok.sources.wrappers import records_within
 from storytok.story import control_name
 
-_LIST_NAMES = {*"stories tales data records items rows examples entries documents texts".split()}
 _STRING_OPENS = re.compile(rb'(?<=[\s{[,:])"[^\s,:\]}]')  # after a closing quote stands no letter
 # Python writes these and ijson cannot take them: it refuses NaN, and garbles half a character.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
@@ -96,52 +94,11 @@ def _strict(piece: bytes) -> bytes:
     return piece
 
 
-def _unpacked(value: Any, names: Collection[str], tally: Tally) -> list[Any]:
-    """Return the records of {"stories": [...]} or {"id 1": {...}, ...}; else just `value`."""
+def _unpacked(value: Any, text_names: Collection[str], tally: Tally) -> list[Any]:
     if type(value) is not dict:
         return [value]
     try:
         limits.check_nesting(value)
+        return records_within(value, text_names, tally, is_file=True) or [value]
     except BadInput as bad:
         return [bad]
-    own = sum(len(v) for k, v in value.items() if type(v) is str and control_name(k) in names)
-    lists = {key: inner for key, inner in value.items() if _are_records(key, inner, names)}
-    if own and "stories" not in map(control_name, lists):
-        # A story may have notes or comments, and a collection may have a short "content".
-        if own >= sum(_text_length(record, names) for inner in lists.values() for record in inner):
-            return [value]
-        if unusual := [key for key in lists if control_name(key) not in _LIST_NAMES]:
-            cause = f"the object has a text, and more text in the list {unusual[0]!r}"
-            return [BadInput("no text", f"{cause}. Save the stories as a plain list.")]
-    if lists:
-        found = []
-        for key, inner in lists.items():
-            split = split_named(key) if len(lists) > 1 else None
-            found += unwrapped(inner, {SPLIT: split}, tally)
-        return unwrapped(found, {k: v for k, v in value.items() if k not in lists}, tally)
-    if any(control_name(key) in names and type(inner) is not dict for key, inner in value.items()):
-        return [value]
-    if value and all(_has_text(record, names) for record in value.values()):
-        return [{"id": key} | record for key, record in value.items()]
-    wrappers = [k for k, v in value.items() if type(v) is dict and control_name(k) in _LIST_NAMES]
-    if len(wrappers) == 1 and not _has_text(value, names):
-        return unwrapped(_unpacked(value.pop(wrappers[0]), names, tally), value, tally)
-    return [value]
-
-
-def _are_records(key: str, value: Any, names: Collection[str]) -> bool:
-    if type(value) is not list or control_name(key) in TALK_NAMES:
-        return False
-    if control_name(key) in ("stories", "tales") and control_name(key) not in names:
-        return bool(value)
-    return any(_has_text(record, names) and "role" not in record for record in value)
-
-
-def _has_text(record: Any, names: Collection[str]) -> bool:
-    return type(record) is dict and any(control_name(key) in names for key in record)
-
-
-def _text_length(record: Any, names: Collection[str]) -> int:
-    if type(record) is not dict:
-        return len(str(record))
-    return sum(len(str(text)) for key, text in record.items() if control_name(key) in names)

@@ -23,7 +23,7 @@ _FRONT_MATTER = re.compile(
 )
 # Anything else after "[Anna]:" or in "[Anna](sighing)" is the story's own words.
 _ADDRESS = re.compile(
-    r"(?i)\w+://|mailto:|data:|www\.|\.{0,2}/|#|$|.*\.(x?html?|md|png|jpe?g|gif|svg|webp|pdf|txt)\b"
+    r"(?i)\w+://|mailto:|data:|www\.|\.{0,2}/|#[a-z]|#?$|.*\.(x?html?|md|png|jpe?g|gif|svg|webp|pdf|txt)\b"
 )
 _DEEPEST = 40
 _CREDIT = re.compile(r"[*+-] +(\w[\w ]{0,30}): *\[?(.*?)\]?")

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from storytok.sources import limits
+from storytok.sources.field_names import STORY_NAMES
 from storytok.sources.records import BadInput, Table
 from storytok.story import control_name
 
@@ -40,6 +41,16 @@ def find_table(lines: list[str], delimiters: str, text_names: Collection[str]) -
     best = max(filter(None, tables), key=rank, default=None)
     if best is None or not rank(best)[3]:
         raise BadInput("no text", "the table has no header. Add a first row such as: text")
+    if (
+        any(" " in name and _SENTENCE_END.search(name) for name in best.columns)
+        and rank(best)[0]
+        and text_names is STORY_NAMES
+    ):
+        raise BadInput(
+            "no text",
+            "the first row reads like a story, not like a header. Add a first row that names the "
+            "columns, or if it is one, name the text's column with --text-field.",
+        )
     named = [control_name(column) for column in best.columns if column]
     if twice := {name for name in named if name in text_names and named.count(name) > 1}:
         raise BadInput("no text", f"two columns are called {twice.pop()!r}. Rename one.")
@@ -81,10 +92,11 @@ def _is_under_title(
     if not titles:
         return True
     first_is_header = any(control_name(cell) in text_names for cell in titles[0])
+    is_column = titles[0][0].isidentifier() and titles[0][0].islower()  # as a program names one
     if not any(rows[number - 1]):  # set apart by an empty row
         is_narrower = all(sum(map(bool, row)) < width for row in titles)
         if len(header) == 1:
-            return not first_is_header and all(len(row) == 1 for row in titles)
+            return not (first_is_header or is_column) and all(len(row) == 1 for row in titles)
         return (is_narrower and not first_is_header) or (
             all(not any(row[1:]) for row in titles) and (len(titles) == 1 or not first_is_header)
         )
@@ -94,7 +106,7 @@ def _is_under_title(
         return not first_is_header or len(titles) == 1
     # The rows above may as well be a table of one column.
     below = [len(row) for row in rows[number + 1 :] if row]
-    is_bare = f"{delimiter} " not in line
+    is_bare = f"{delimiter} " not in line and not is_column
     return (
         is_bare
         and set(below[:-1] or below) == {len(header)}
@@ -110,10 +122,11 @@ def quotes_are_marks(data: bytes | bytearray, width: int) -> bool:
     """
     lines = [line for line in data.split(b"\n")[:-1] if line.strip()]
     are_whole_rows = all(line.count(b"\t") == width - 1 for line in lines)
-    needed = needless = with_comma = bare_quotes = bare_commas = at = 0
+    needed = needless = with_comma = bare = bare_quotes = bare_commas = at = 0
     while at < len(data) and (cell := _TSV_CELL.match(data, at)):
         at = cell.end()
         if cell[1] is None:
+            bare += bool(cell[2].strip())
             bare_quotes += b'"' in cell[2]
             bare_commas += b"," in cell[2]
         elif b'"' in cell[1] or b"\n" in cell[1] or b"\t" in cell[1]:
@@ -130,4 +143,4 @@ def quotes_are_marks(data: bytes | bytearray, width: int) -> bool:
         return False
     if needed:  # with several columns, a cell of two lines would have left a short row
         return width == 1 or b'""' in data
-    return needless >= max(3, len(lines) - 1) or (needless == with_comma > 1 and not bare_commas)
+    return (width > 1 and not bare) or (needless == with_comma > 1 and not bare_commas)

@@ -23,6 +23,10 @@ BOTH = [{"text": FOX}, {"text": OWL}]
         ("a.json", {"content": "fairy tales", "stories": BOTH}),
         ("a.jsonl", {"content": "fairy tales", "stories": BOTH}),
         ("a.json", [{"content": "fairy tales", "stories": BOTH}]),
+        ("a.jsonl", {"body": "fairy tales", "items": BOTH}),
+        ("a.json", {"content": "fairy tales", "data": [FOX, OWL]}),
+        ("a.json", {"content": "fairy tales", "stories": dict(enumerate(BOTH))}),
+        ("a.json", {"content": "fairy tales", **dict(zip("ab", BOTH, strict=True))}),
         ("a.json", {"body": "fairy tales", "items": BOTH}),
         ("a.json", {"about": "fairy tales", "data": {"stories": BOTH}}),
         ("a.json", {"about": "fairy tales", "fables": BOTH[:1], "myths": BOTH[1:]}),
@@ -54,6 +58,14 @@ def test_a_row_of_data_is_never_the_header(save, account):
     assert account(save("a.csv", "\n".join(["text", *texts]))).texts == texts
     with pytest.raises(StorytokError, match="The fields are: 'plot'"):
         list(read(save("a.csv", "\n".join(["plot", *texts]))))
+    assert account(save("a.csv", "text\nfed,content\na,b")).texts == ["fed,content", "a,b"]
+    with pytest.raises(StorytokError, match="not like a header"):
+        list(read(save("a.csv", f"Fox,tale,{FOX}\nOwl,myth,{OWL}")))
+
+
+def test_a_label_under_a_usual_name_is_noticed(account):
+    (notice,) = account([{"content": "fable", "plot": FOX * 3}]).notices
+    assert "--text-field plot" in notice
 
 
 def test_titles_and_unnamed_columns_are_counted(save, account):
@@ -230,7 +242,16 @@ def test_texts_are_not_taken_for_paths(texts):
     "form",
     [
         *("Volume 1 Chapter {}: Out", "Ch. {}", "Episode {}:", "{}. Out", "00{} 出门", "第{}节"),
-        *("~ {} ~", "Day {}", "{}", "（{}）", "{}. Who is there?", "Luku {}"),
+        *(
+            "~ {} ~",
+            "Day {}",
+            "{}",
+            "（{}）",
+            "{}. Who is there?",
+            "Luku {}",
+            "1-{} Out",
+            "chapter {}",
+        ),
     ],
 )
 def test_headings_in_any_form(form, save, account):
@@ -242,10 +263,15 @@ def test_headings_in_any_form(form, save, account):
     assert (result.texts, result.notices) == (chapters, {})
 
 
-@pytest.mark.parametrize("numbers", [("I", "II", "III", "IV"), "一二三"])
+@pytest.mark.parametrize("numbers", [("I", "II", "III", "IV"), "一二三", ("Part One", "Part Two")])
 def test_bare_numerals_are_headings(numbers, save, account):
     chapters = [f"{number}\n\n{FOX}" for number in numbers]
     assert account(save("a.txt", "\n\n".join(chapters)), chapters=True).texts == chapters
+
+
+def test_volumes_number_their_chapters_anew(save, account):
+    chapters = [f"Volume {v} Chapter {c}\n{FOX}" for v, c in ((1, 1), (1, 2), (2, 1))]
+    assert account(save("a.txt", "\n".join(chapters)), chapters=True).texts == chapters
 
 
 def test_a_book_without_chapters_says_so(save, caplog):

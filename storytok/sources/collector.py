@@ -138,8 +138,8 @@ class Collector:
             values = [story.meta.get(key) for story in sample]
             if all(type(value) is str and not is_label(value) for value in values):
                 self.tally.notice(
-                    f"The field {key!r} reads more like a story than the text does. If it is one, pass "
-                    f"--text-field {key}."
+                    f"The field {key!r} reads more like a story than the text does. If it is "
+                    f"one, pass --text-field {key}."
                 )
 
 

@@ -40,8 +40,10 @@ class BriefFields:
         self._whole = keys.get("brief")
         self._input = keys.get("input")  # Alpaca's second half of an instruction
         # SimpleStories says what a story is about in these two.
-        has_subjects = {"topic", "theme", "persona"} <= keys.keys() and KEYWORDS not in taken
-        self._subjects = [keys["topic"], keys["theme"]] if has_subjects else []
+        has_subjects = {"topic", "persona"} <= keys.keys() and KEYWORDS not in taken
+        self._subjects = [
+            keys[name] for name in ("topic", "theme") if has_subjects and name in keys
+        ]
         self.exist = bool(chosen or self._usual or self._whole or self._subjects)
 
     def brief(self, record: dict[Any, Any], tally: Tally) -> dict[str, Any]:

@@ -22,8 +22,8 @@ _WORD_IN_PATH = re.compile("train|val|dev|test")
 _SHARD = re.compile(r"-\d+-of-\d+(-[0-9a-f]+)?|[-._ \d]+")
 
 
-class _Name(NamedTuple):
-    """A file's or folder's name, read as that of a split."""
+class _SplitWord(NamedTuple):
+    """A split's word in the name of a file or folder."""
 
     split: str
     rest: str  # without the word and any numbers: "test_sft-00000-of-00001" -> "sft"
@@ -32,7 +32,7 @@ class _Name(NamedTuple):
 @lru_cache(maxsize=1024)
 def split_named(name: str) -> str | None:
     """Return the split that a name such as "eval" or "test_sft" stands for, if only one."""
-    splits = {found.split for found in _readings(name)}
+    splits = {found.split for found in _split_words(name)}
     return splits.pop() if len(splits) == 1 else None
 
 
@@ -59,7 +59,7 @@ def with_splits_by_name(sources: list[Source]) -> list[Source]:
         if source.location and not source.split and _WORD_IN_PATH.search(source.location.lower()):
             *folders, file = source.location.partition("?")[0].replace(os.sep, "/").split("/")
             for depth, name in enumerate([*folders, stem_and_suffix(file)[0]]):
-                if _readings(name):
+                if _split_words(name):
                     siblings["/".join(folders[:depth])][name].append(index)
                     if depth == len(folders) and _holds_records(source):  # wherever they lie
                         siblings["*"][name].append(index)
@@ -70,8 +70,9 @@ def with_splits_by_name(sources: list[Source]) -> list[Source]:
             for index in names[name]:
                 split_so_far = marked[index].split
                 marked[index] = replace(sources[index], split=joined_split(split_so_far, split))
+    has_others = bool(siblings["*"]) and _has_others(sources)
     for name, indexes in siblings["*"].items():  # "validation.jsonl" beside "stories.jsonl"
-        if _is_bare(name) and split_named(name) != TRAIN and _has_others(sources):
+        if _is_bare(name) and split_named(name) != TRAIN and has_others:
             for index in indexes:
                 marked[index] = replace(sources[index], split=split_named(name))
     return marked
@@ -83,7 +84,7 @@ def _splits_among(names: list[str], sure: set[str]) -> dict[str, str]:
         if (split := split_named(name)) and (name in sure or _is_bare(name)):
             families[None][name] = split
     for name in names:
-        for split, rest in _readings(name):
+        for split, rest in _split_words(name):
             families[rest][name] = split
     found: dict[str, str] = {}
     for family in families.values():
@@ -93,16 +94,16 @@ def _splits_among(names: list[str], sure: set[str]) -> dict[str, str]:
 
 
 @lru_cache(maxsize=4096)
-def _readings(name: str) -> list[_Name]:
+def _split_words(name: str) -> list[_SplitWord]:
     name = name.strip().lower()
     return [
-        _Name(_SPLITS[word[0]], _SHARD.sub("", f"{name[: word.start()]}/{name[word.end() :]}"))
+        _SplitWord(_SPLITS[word[0]], _SHARD.sub("", f"{name[: word.start()]}/{name[word.end() :]}"))
         for word in _WORD.finditer(name)
     ]
 
 
 def _is_bare(name: str) -> bool:
-    return any(found.rest == "/" for found in _readings(name))
+    return any(found.rest == "/" for found in _split_words(name))
 
 
 def _holds_records(source: Source) -> bool:

@@ -59,6 +59,7 @@ def read_placed(inputs: Any, options: ReadOptions) -> Iterator[tuple[str, int, S
     for source in find(inputs, options).sources:
         for lines_before, result in _results(source, options):
             skips = [(skip.line, skip) for skip in result.skips]
+            records: list[tuple[int, Story | Skip]]
             records = [*zip(result.lines, result.stories, strict=True), *skips]
             for line, record in sorted(records, key=lambda pair: pair[0]):
                 yield source.name, lines_before + line, record

@@ -40,7 +40,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     if data.isspace():
         return data.count(b"\n")
     decode_any, add, number = msgspec.json.Decoder().decode, collector.add, 0
-    decode = decode_any
+    decode: Callable[[bytes], Any] = decode_any
     for number, line in enumerate(io.BytesIO(data), 1):
         try:
             try:

@@ -41,7 +41,9 @@ def remote_path(where: object) -> "RemotePath":
     try:
         path = where if isinstance(where, UPath) else UPath(url)
         if isinstance(path, CloudPath):
-            path = UPath(path, use_listings_cache=False)
+            # Some stores, such as Cloudflare R2, refuse an upload whose parts differ in size.
+            even_parts = {"fixed_upload_size": True} if path.protocol in _S3 else {}
+            path = UPath(path, use_listings_cache=False, **even_parts)
         return RemotePath._from_upath(path)
     except (ValueError, ImportError) as error:
         raise StorytokError(
@@ -105,6 +107,10 @@ class RemotePath(ProxyUPath):
     def read_bytes(self) -> bytes:
         with self.request():
             return bytes(self.fs.cat_file(self.path))
+
+    def read_range(self, start: int, stop: int) -> bytes:
+        with self.request():
+            return bytes(self.fs.cat_file(self.path, start, stop))
 
     def write_bytes(self, data: Any) -> int:
         with self.open("wb") as file:

@@ -15,7 +15,7 @@ import pytest
 import storytok
 from storytok import Shards, StorytokError, build
 from storytok.paths import StorageError, as_path, cache_folder, redacted
-from storytok.pipeline import assembly, lock, parts
+from storytok.pipeline import lock, records, sharding
 from storytok.shards.folder import DatasetFolder
 from storytok.shards.verifying import verify
 from tests import s3_server
@@ -163,7 +163,7 @@ def test_a_killed_build_is_absent_and_then_goes_on(
     data, url, flags, tmp_path, quick_lease, monkeypatch
 ):
     def build_until_killed():
-        assembly.write_index = lambda *_: os._exit(9)
+        sharding.ShardWriter.names_json = lambda *_: os._exit(9)
         build(data, url, **flags)
 
     killed = multiprocessing.get_context("fork").Process(target=build_until_killed)
@@ -173,7 +173,7 @@ def test_a_killed_build_is_absent_and_then_goes_on(
     with pytest.raises(StorytokError, match="run it again"):
         Shards(url)
     build(data, tmp_path / "unbroken", **flags)
-    monkeypatch.delattr(parts, "read_chunk")  # nothing is encoded twice
+    monkeypatch.delattr(records, "read_chunk")  # nothing is encoded twice
     build(data, url, **flags)
     assert files_in(url) == files_in(tmp_path / "unbroken")
 

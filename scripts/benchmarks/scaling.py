@@ -1,12 +1,15 @@
 """How a tagged build's time grows with its input and shrinks with workers, locally and on Ray."""
 
 import os
+import runpy
 from collections.abc import Callable
+from pathlib import Path
 
 import storytok
 from benchmarks.build import ours
 from benchmarks.harness import Bench, row, seconds, write_jsonl
-from storytok.pipeline.ray_executor import kept_to_this_machine
+
+_GUARD = Path(__file__).parents[2] / "tests" / "ray_cluster.py"
 
 
 def run(bench: Bench) -> None:
@@ -35,7 +38,7 @@ def _ray_against_local(bench: Bench) -> None:
         return lambda: seconds(lambda: storytok.build(stories, out, **flags))
 
     cores = len(os.sched_getaffinity(0))
-    with kept_to_this_machine():
+    with runpy.run_path(str(_GUARD))["kept_to_this_machine"]():
         ray.init("local", num_cpus=cores, include_dashboard=False)
     build("ray")()  # workers start and load their code
     on_ray, local = bench.race(build("ray"), build("local"))

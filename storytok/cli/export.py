@@ -1,7 +1,6 @@
 """`storytok export`"""
 
 import shlex
-from typing import Any
 
 import click
 
@@ -11,7 +10,6 @@ from storytok.cli.flags import (
 )
 from storytok.cli.printing import print_json, print_table
 from storytok.paths import redacted
-from storytok.story import Story
 from storytok.text.escaping import printable
 
 _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
@@ -28,8 +26,9 @@ _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 def export(dataset: str, to: str, out: str, split: str | None, as_json: bool) -> None:
     """Write a dataset in another trainer's format, or as text with tags."""
     from storytok.shards import exports
+    from storytok.sources import to_record
 
-    sizes = exports.export(dataset, to, out, split=split, to_record=_record)
+    sizes = exports.export(dataset, to, out, split=split, to_record=to_record)
     if as_json:
         print_json({"format": to, "out": redacted(out), "files": sizes})
         return
@@ -37,9 +36,3 @@ def export(dataset: str, to: str, out: str, split: str | None, as_json: bool) ->
     if to == "jsonl" and not out.endswith(".jsonl"):
         again = ["storytok", "build", redacted(out), "-o", "NEW", "--tokenizer", redacted(dataset)]
         print(printable(f"\nFor the same ids again: {shlex.join(again)} {_AS_THEY_ARE}"))
-
-
-def _record(story: Story) -> dict[str, Any]:
-    from storytok.sources import to_record
-
-    return to_record(story)

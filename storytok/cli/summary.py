@@ -9,6 +9,7 @@ from storytok.shards.manifest import LanguageCounts, Manifest
 from storytok.text.escaping import printable
 
 _MOST_LANGUAGES = 25
+_MOST_COUNTS = 12  # on a line
 _MOST_FILES = 3  # named for each reason
 
 
@@ -26,6 +27,7 @@ def figures(manifest: Manifest) -> dict[str, Any]:
         },
         "languages": manifest.languages,
         "ledger": manifest.ledger,
+        "findings": manifest.findings,
     }
 
 
@@ -37,6 +39,7 @@ def print_summary(manifest: Manifest, folder: str) -> None:
         sizes = "{stories:,} stories, {tokens:,} tokens in {shards:,} shard".format(**counts)
         lines.append(f"{split}: {sizes}{'s' * (counts['shards'] != 1)}")
     lines.append(f"{redacted(folder)}: {manifest.dtype}, vocabulary of {manifest.vocab_size:,}")
+    lines += filter(None, [manifest.findings.describe()])
     print(printable("\n".join(lines)))
 
 
@@ -60,14 +63,28 @@ def _ledger_lines(manifest: Manifest) -> list[str]:
     ledger = manifest.ledger
     skipped = "".join(f" + {count:,} {reason}" for reason, count in ledger.skipped.items())
     lines = [f"records: {ledger.read:,} read = {ledger.written:,} written{skipped}"]
-    lines += [
-        f"bad records: listed in {name}" for name in manifest.files if name.endswith(".jsonl")
-    ]
+    for stem, what in (("skipped", "bad records"), ("removed", "all that was removed")):
+        lines += [f"{what}: listed in {name}" for name in manifest.files if name.startswith(stem)]
     for reason, count in Counter(ledger.passed_over.values()).items():
         names = [name for name, why in ledger.passed_over.items() if why == reason][:_MOST_FILES]
         more = f" and {count - len(names):,} more" if count > len(names) else ""
         lines.append(f"passed over ({reason}): {', '.join(names)}{more}")
-    if ledger.tokenizer_losses:
-        losses = ", ".join(f"{n:,} {what}" for what, n in ledger.tokenizer_losses.items())
-        lines.append(f"not kept exactly by the tokenizer: {losses}")
+    counted = {
+        "cleaned": ledger.cleaned,
+        "characters dropped": ledger.dropped_characters,
+        "no usable answer for": ledger.unanswered,
+        "not kept exactly by the tokenizer": ledger.tokenizer_losses,
+    }
+    for label, counts in counted.items():
+        if counts:
+            lines.append(f"{label}: {_listed(counts, '{count:,} {name}')}")
+    if ledger.unused_fields:
+        fields = _listed(ledger.unused_fields, "{name} ({count:,})")
+        lines.append(f"fields that did not reach the shards: {fields}")
     return lines
+
+
+def _listed(counts: dict[str, int], form: str) -> str:
+    commonest = Counter(counts).most_common(_MOST_COUNTS)
+    more = f" and {len(counts) - _MOST_COUNTS:,} more" if len(counts) > _MOST_COUNTS else ""
+    return ", ".join(form.format(name=name, count=count) for name, count in commonest) + more

@@ -14,7 +14,7 @@ class RunOptions(Options):
 
     workers: Annotated[int, Meta(ge=1)] | None = flag(None, "Processes. Default: one a core.")
     engine: Literal["local", "ray"] = flag("local", "Run on this machine or on a Ray cluster.")
-    overwrite: bool = flag(False, "Replace what the output folder holds.")
+    overwrite: bool = flag(False, "Replace what the output holds.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,11 +7,12 @@ from typing import Any
 from storytok.config import Config, Options
 from storytok.errors import StorytokError
 from storytok.paths import Location, as_path, redacted
-from storytok.pipeline.executors import executor_for
+from storytok.pipeline.appending import with_own_settings
+from storytok.pipeline.engines import executor_for
 from storytok.pipeline.inputs import check_unchanged, list_inputs
 from storytok.pipeline.output import claimed
-from storytok.pipeline.run import Run
-from storytok.shards.manifest import Manifest
+from storytok.pipeline.run import Build
+from storytok.shards.manifest import MANIFEST, Manifest, dataset_folder
 from storytok.tokenizer import Tokenizer
 
 
@@ -37,17 +38,19 @@ def build(
     if settings.append and settings.overwrite:
         raise StorytokError("--append keeps the dataset and --overwrite replaces it. Pass one.")
     folder = as_path(out).absolute()
+    if settings.append and (dataset_folder(folder) / MANIFEST).exists():
+        settings = with_own_settings(settings, Manifest.load(dataset_folder(folder)))
     listing = list_inputs(inputs, settings, folder)
     with claimed(folder, overwrite=settings.overwrite) as output, executor_for(settings) as pool:
-        run, earlier = Run(settings, listing, tokenizer, output, pool), output.earlier
+        run, existing = Build(settings, listing, tokenizer, output, pool), output.existing
         # An append's inputs are not the whole dataset, so only another append finds them done.
-        if earlier and run.fingerprint in earlier.builds[: None if settings.append else 1]:
-            output.keep(earlier)
+        if existing and run.fingerprint in existing.builds[: None if settings.append else 1]:
+            output.keep(existing)
             logging.getLogger("storytok").warning(
                 f"{redacted(out)} already holds this build; nothing to do."
             )
-            return earlier
-        if earlier and not settings.append:
+            return existing
+        if existing and not settings.append:
             raise StorytokError(
                 f"{redacted(out)} holds a dataset built from other inputs or settings. Pass "
                 "--overwrite to replace it or --append to add to it, or name another folder."

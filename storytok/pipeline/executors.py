@@ -2,17 +2,17 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
-from storytok.config import RunOptions
 from storytok.cores import cores
 from storytok.errors import StorytokError
 
@@ -37,6 +37,11 @@ class Executor(Protocol):
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """Yield results in the items' order. `function` is sent to each worker only once."""
 
+    def map_in_one_process(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, gpu: bool
+    ) -> Iterator[Result]:
+        """Like `map`, for a function that owns a model, a GPU or a server's attention."""
+
 
 def in_order(
     submit: Callable[[Item], Pending], items: Iterable[Item], ahead: int
@@ -48,14 +53,6 @@ def in_order(
         if len(pending) > ahead:
             yield pending.popleft()
     yield from pending
-
-
-def executor_for(options: RunOptions) -> AbstractContextManager[Executor]:
-    if options.engine == "ray":
-        from storytok.pipeline.ray_executor import ray_executor
-
-        return ray_executor(options.workers)
-    return local_executor(options.workers)
 
 
 @contextmanager
@@ -79,11 +76,16 @@ class _LocalExecutor:
         items = iter(items)
         first = list(islice(items, self.workers))
         items = chain(first, items)
-        if len(first) < 2 or multiprocessing.current_process().daemon:
+        method = _start_method()
+        if (
+            len(first) < 2
+            or multiprocessing.current_process().daemon
+            or not _can_send(function, method)
+        ):
             yield from map(function, items)
             return
         # A pool for each call: forked workers inherit the models and compiled code loaded so far.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        context = multiprocessing.get_context(method)
         pool = self.pool = ProcessPoolExecutor(len(first), context, _start_worker, (function,))
         try:
             ahead = len(first) * TASKS_AHEAD
@@ -92,6 +94,11 @@ class _LocalExecutor:
         except BrokenExecutor:
             raise WorkerDied from None
         self.stop()
+
+    def map_in_one_process(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, gpu: bool
+    ) -> Iterator[Result]:
+        return map(function, items)
 
     def stop(self) -> None:
         if self.pool is not None:
@@ -102,6 +109,20 @@ class _LocalExecutor:
             self.pool = None
 
 
+def _start_method() -> str:
+    """Spawning is slower, and runs again a script that has no `__main__` guard."""
+    asked = multiprocessing.get_start_method(allow_none=True)
+    return "fork" if sys.platform == "linux" and asked != "spawn" else "spawn"
+
+
+def _can_send(function: object, method: str) -> bool:
+    """A user's lambda reaches a forked worker, but not a spawned one."""
+    try:
+        return method == "fork" or bool(pickle.dumps(function))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return False
+
+
 _function: Callable[[Any], Any]
 
 
@@ -109,6 +130,8 @@ def _start_worker(function: Callable[[Any], Any]) -> None:
     global _function
     _function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(1)  # its threads did not survive the fork, and it would wait for them
     threading.Thread(target=_die_with_parent, daemon=True).start()
 
 

@@ -17,12 +17,11 @@ _MISSED_BEATS = 4
 
 
 def locked(folder: Path) -> AbstractContextManager[Callable[[], None]]:
-    """Hold the lock on a work folder, or raise if a live build does.
+    """Hold the lock on a build folder, or raise if a live build does.
 
     Gives a function that raises if the lock has been lost since. Workers may call it too.
     """
-    use_lease = is_url(folder) or os.name != "posix"
-    return (_lease if use_lease else _file_lock)(folder / "lock")
+    return (_lease if is_url(folder) else _file_lock)(folder / "lock")
 
 
 def cannot_be_lost() -> None:
@@ -38,21 +37,14 @@ def _taken(path: Path) -> StorytokError:
 
 @contextmanager
 def _file_lock(path: Path) -> Iterator[Callable[[], None]]:
-    import fcntl
+    import filelock
 
-    deadline = time.monotonic() + _ORPHAN_SECONDS
-    while time.monotonic() < deadline:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                time.sleep(0.05)
-                continue
-            if os.fstat(file.fileno()).st_nlink:  # else its last holder has just removed it
-                yield cannot_be_lost
-                return
-    raise _taken(path)
+    try:
+        held = filelock.FileLock(path).acquire(timeout=_ORPHAN_SECONDS)
+    except filelock.Timeout:
+        raise _taken(path) from None
+    with held:
+        yield cannot_be_lost
 
 
 @contextmanager

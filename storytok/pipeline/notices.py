@@ -1,34 +1,44 @@
 """Notices of settings that are valid, but seldom what was meant."""
 
 import logging
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from storytok.config import BuildOptions, Config
-from storytok.config.reading import Cleaning, listed
+from storytok.cast import load_casts
+from storytok.config import Config
+from storytok.config.reading import listed
 from storytok.paths import redacted
-from storytok.pipeline.selection import NO_WORK, work_hashes
+from storytok.pipeline.batches import NO_WORK, work_hashes
+from storytok.pipeline.reading import Reading
+from storytok.pipeline.shuffle import Shuffle
 from storytok.shards.manifest import TRAIN, Manifest
+from storytok.sources.listing import NEVER_STORIES
+from storytok.sources.records import Listing
 from storytok.story import control_name
 from storytok.text.language import base_code
 
 _log = logging.getLogger("storytok")
-# Stories that differ in these would teach a model two conventions.
-_SHAPE_STORIES = (*Cleaning.__struct_fields__, "cleaning_by_language", "no_tag", "tag", "taggers")
 
 
-def of_unlike_append(first: dict[str, Any], now: dict[str, Any]) -> None:
-    """Compare the recorded settings of a dataset's first build with those of an append."""
-    if unlike := [key for key in _SHAPE_STORIES if first.get(key, now[key]) != now[key]]:
-        changes = "; ".join(f"`{key}` was {first[key]!r} and is {now[key]!r}" for key in unlike)
-        _log.warning(f"The new stories are not treated like the first ones: {changes}.")
-    if now["val"] not in (first["val"], BuildOptions.val):
-        _log.warning(f"An append keeps the dataset's `val` of {first['val']}, not {now['val']}.")
+def of_other_annotators(dataset: Manifest, tagger_hash: str) -> None:
+    """A cast file or a model can change under its name, which the settings do not show."""
+    if dataset.tagger_hash and tagger_hash and dataset.tagger_hash != tagger_hash:
+        _log.warning(
+            "The new stories are tagged with another cast, teacher or tagger than the first ones. "
+            "To tag them all alike, build again with --overwrite."
+        )
 
 
-def of_idle_settings(config: Config, manifest: Manifest, works: NDArray[np.uint64]) -> None:
+def of_left_out(listing: Listing, reading: Reading) -> None:
+    """What a dataset's ledger would show, for a run that writes none."""
+    if unread := [name for name, why in listing.passed_over.items() if why not in NEVER_STORIES]:
+        _log.warning(f"Files passed over: {len(unread):,}. The first is {unread[0]}.")
+    if bad := reading.bad_records:
+        first = "{source}, line {line}: {error}".format(**bad[0])
+        _log.warning(f"Bad records skipped: {len(bad):,}. The first is {first}")
+
+
+def of_idle_settings(config: Config, manifest: Manifest, shuffle: Shuffle) -> None:
     """A misspelled field, language or work matches nothing, which no single record can show."""
     kinds = {kind for counts in manifest.languages.values() for kind in counts.user_tags}
     for mapping in listed(config.tag_field):
@@ -40,14 +50,19 @@ def of_idle_settings(config: Config, manifest: Manifest, works: NDArray[np.uint6
             _log.warning(f"`languages` names {lang!r}, and no story is in it. Write codes: en,zh.")
     if not manifest.splits[TRAIN]:
         _log.warning("The train split is empty: every story is held out.")
-    # A story without a work is looked up by its id, which the driver never sees.
-    if config.cast and not config.no_tag and NO_WORK not in works:
-        from storytok.tagging.speakers import load_casts
+    if config.cast and not config.no_tag and (idle := _unmatched_casts(config.cast, shuffle)):
+        _log.warning(
+            f"Casts in {redacted(config.cast)} that match no work: {len(idle):,}. The first "
+            f"is {idle[0]!r}. `storytok tag --cast-out` shows the works' names."
+        )
 
-        named, present = list(load_casts(config.cast)), set(np.unique(works).tolist())
-        hashes = zip(named, work_hashes(named), strict=True)
-        if idle := [name for name, hashed in hashes if hashed not in present]:
-            _log.warning(
-                f"Casts in {redacted(config.cast)} that match no work: {len(idle):,}. The first "
-                f"is {idle[0]!r}. `storytok tag --cast-out` shows the works' names."
-            )
+
+def _unmatched_casts(file: str, shuffle: Shuffle) -> list[str]:
+    names = list(load_casts(file))
+    hashes, matched = np.array(work_hashes(names), np.uint64), np.zeros(len(names), bool)
+    for block in shuffle.blocks:
+        works = block.rows(shuffle.store)["work_hash"]
+        if NO_WORK in works:  # such a story is looked up by its id, which has no hash here
+            return []
+        matched |= np.isin(hashes, works)
+    return [name for name, is_matched in zip(names, matched, strict=True) if not is_matched]

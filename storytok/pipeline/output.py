@@ -16,44 +16,48 @@ from storytok.errors import StorytokError
 from storytok.paths import StorageError, is_url, redacted
 from storytok.pipeline.executors import WorkerDied
 from storytok.pipeline.lock import locked
-from storytok.pipeline.work import Work
-from storytok.shards.manifest import MANIFEST, SPLITS, STAGED, TOKENIZER, WORK, Manifest
-from storytok.tokenizer.storage import FILES, SETTINGS
+from storytok.pipeline.store import Store
+from storytok.shards.manifest import BUILD_FOLDER, MANIFEST, SPLITS, STAGED, TOKENIZER, Manifest
+from storytok.tokenizer.file_names import FILES, SETTINGS
 
 _HARMLESS = {".DS_Store", ".gitignore", ".gitkeep", "lost+found"}
 _DATASET_FILE = re.compile(
     rf"({'|'.join(SPLITS)})/\d{{5,}}\.(bin|npy|json)"
     rf"|{TOKENIZER}/({'|'.join(map(re.escape, FILES))})"
-    r"|skipped(-\d+)?\.jsonl"
+    r"|(skipped|removed)(-\d+)?\.jsonl"
 )
 
 
 def is_dataset_file(name: str) -> bool:
     """Whether a build could have written this path, which is relative to its output folder."""
-    return name == MANIFEST or name.startswith(f"{WORK}/") or bool(_DATASET_FILE.fullmatch(name))
+    return (
+        name == MANIFEST
+        or name.startswith(f"{BUILD_FOLDER}/")
+        or bool(_DATASET_FILE.fullmatch(name))
+    )
 
 
 class Output:
     def __init__(self, folder: Path, overwrite: bool, check_lock: Callable[[], None]) -> None:
         self.folder = folder
-        self.work = Work(folder / WORK, check_lock)
+        self.store = Store(folder / BUILD_FOLDER, check_lock)
         if (folder / STAGED / MANIFEST).exists():
             self._swap_in()
         replacing = overwrite and (folder / MANIFEST).exists()
         self._target = folder / STAGED if replacing else folder
-        self.earlier = None  # the dataset that is here and is to stay
+        self.existing = None  # the dataset that is here and is to stay
         if not replacing and (folder / MANIFEST).exists():
-            self.earlier = Manifest.load(folder)
+            self.existing = Manifest.load(folder)
 
     @property
     def target(self) -> Path:
         """Where the dataset's files go, as long as this build holds the lock."""
-        self.work.check_lock()
+        self.store.check_lock()
         return self._target
 
     def publish(self, manifest: Manifest) -> None:
-        if self._target != self.folder or self.earlier:
-            # An earlier dataset is at stake, so guard against a power cut too.
+        if self._target != self.folder or self.existing:
+            # An existing dataset is at stake, so guard against a power cut too.
             _flush([self._target / name for name in manifest.files])
         manifest.save(self.target)
         if self._target != self.folder:
@@ -78,7 +82,7 @@ class Output:
             _duplicate(staged / name, self.folder / name)
         manifest.save(self.folder)
         (staged / MANIFEST).unlink()
-        _remove_folder(staged)  # its files are the dataset's own under a second name
+        remove_folder(staged)  # its files are the dataset's own under a second name
 
     def _remove_files(self, keep: set[str]) -> None:
         """Remove only files with the names that a dataset uses; a user's notes stay."""
@@ -93,32 +97,36 @@ class Output:
 def claimed(folder: Path, *, overwrite: bool) -> Iterator[Output]:
     """Lock a folder for one build. Work is kept for the next run only if it can be of use."""
     _check_is_ours(folder)
-    existed, had_work = folder.exists(), (folder / WORK).exists()
-    with locked(folder / WORK) as check_lock:
+    existed, had_work = folder.exists(), (folder / BUILD_FOLDER).exists()
+    with locked(folder / BUILD_FOLDER) as check_lock:
         try:
             yield Output(folder, overwrite, check_lock)
         except (WorkerDied, StorageError):
             raise
         except StorytokError:
             check_lock()  # a build that took over may be the cause, and the work is now its own
-            # A mistake in the input or settings: mending it leaves other sources' parts valid.
-            parts = sum(name.endswith(".receipt") for name in _entries(folder / WORK))
-            # Without a manifest, only the work folder marks written files as a build's own.
+            # A mistake in the input or settings: mending it leaves other sources' work valid.
+            tasks = sum(name.endswith(".stories.done") for name in _entries(folder / BUILD_FOLDER))
+            # Without a manifest, only the build folder marks written files as a build's own.
             entries = _entries(folder)
-            if not (had_work or parts > 1 or (TOKENIZER in entries and MANIFEST not in entries)):
-                _remove_folder(folder / WORK)
+            if not (had_work or tasks > 1 or (TOKENIZER in entries and MANIFEST not in entries)):
+                remove_folder(folder / BUILD_FOLDER)
                 if not existed and not is_url(folder):
                     with suppress(OSError):
                         folder.rmdir()
             raise
-        _remove_folder(folder / WORK)
+        remove_folder(folder / BUILD_FOLDER)
 
 
 def _check_is_ours(folder: Path) -> None:
     if folder.is_file():
         raise StorytokError(f"{redacted(folder)} is a file. Name a new or empty folder for -o.")
     entries = set(_entries(folder)) - _HARMLESS
-    if entries and WORK not in entries and not (MANIFEST in entries and _is_dataset(folder)):
+    if (
+        entries
+        and BUILD_FOLDER not in entries
+        and not (MANIFEST in entries and _is_dataset(folder))
+    ):
         raise StorytokError(
             f"{redacted(folder)} holds {min(entries)!r} and is not a storytok dataset. "
             "Name a new or empty folder for -o."
@@ -147,7 +155,7 @@ def _duplicate(source: Path, destination: Path) -> None:
         shutil.copyfile(source, destination)
 
 
-def _remove_folder(folder: Path) -> None:
+def remove_folder(folder: Path) -> None:
     if is_url(folder):
         folder.remove_files()  # type: ignore[attr-defined]
     else:

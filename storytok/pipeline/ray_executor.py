@@ -1,57 +1,56 @@
 """Running one function over many items on a Ray cluster."""
 
+import logging
 import os
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
-from unittest.mock import patch
 
 from storytok.errors import StorytokError, import_extra
-from storytok.pipeline.executors import TASKS_AHEAD, Executor, Item, Result, WorkerDied, in_order
+from storytok.pipeline.executors import (
+    TASKS_AHEAD,
+    Executor,
+    Item,
+    Result,
+    WorkerDied,
+    in_order,
+    local_executor,
+)
 
 _RETRIES = 5  # of a task whose worker or node died
-_QUIET = {"logging_level": "ERROR", "log_to_driver": False}
 
 
 @contextmanager
 def ray_executor(workers: int | None) -> Iterator[Executor]:
-    """Use the cluster of this process, `RAY_ADDRESS` or `ray start`; else start a private one."""
+    """Use the cluster of this process, `RAY_ADDRESS` or `ray start`; else the local engine."""
     ray = import_extra("ray", extra="ray", purpose="--engine ray")
-    ours = not ray.is_initialized()
-    if ours:
-        # Not "auto", which would also join the private cluster of another running build.
-        if address := os.environ.get("RAY_ADDRESS") or ray._private.utils.read_ray_address():
-            try:
-                ray.init(address, **_QUIET)
-            except ConnectionError as error:
-                raise StorytokError(f"No Ray cluster answers at {address}: {error}") from None
-        else:
-            with kept_to_this_machine():
-                ray.init("local", num_cpus=workers, include_dashboard=False, **_QUIET)
-    try:
+    if ray.is_initialized():
         yield _RayExecutor(ray, workers)
-    finally:
-        if ours:
+    elif _joined(ray):
+        try:
+            yield _RayExecutor(ray, workers)
+        finally:
             ray.shutdown()
+    else:
+        logging.getLogger("storytok").warning(
+            "There is no Ray cluster to join, so the local engine runs; it writes the same bytes. "
+            "To use a cluster, set RAY_ADDRESS or run `ray start` on this machine."
+        )
+        with local_executor(workers) as executor:
+            yield executor
 
 
-@contextmanager
-def kept_to_this_machine() -> Iterator[None]:
-    """Ray nodes started in this block use loopback and contact no one.
-
-    Ray has no public setting for either: on Linux it swaps 127.0.0.1 for the machine's network
-    address, and its API server asks cloud metadata addresses who hosts it even when the
-    dashboard and usage statistics are off.
-    """
-    settings = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with (
-        patch.dict(os.environ, settings),
-        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
+def _joined(ray: Any) -> bool:
+    address = os.environ.get("RAY_ADDRESS")
+    try:
+        ray.init(address or "auto", logging_level="ERROR", log_to_driver=False)
+    except ConnectionError as error:
+        if address in (None, "", "auto"):
+            return False
+        raise StorytokError(f"No Ray cluster answers at {address}: {error}") from None
+    return True
 
 
 class _RayExecutor:
@@ -76,13 +75,39 @@ class _RayExecutor:
                 running.append(reference)
             return reference
 
+        return self._results(in_order(submit, items, ahead))
+
+    def map_in_one_process(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, gpu: bool
+    ) -> Iterator[Result]:
+        """That is the driver, whose cache the next build finds, unless a node has a GPU."""
+        ray, folder = self.ray, os.getcwd()  # noqa: PTH109
+        if not (gpu and ray.cluster_resources().get("GPU")):
+            yield from map(function, items)
+            return
+        shared = ray.put(ray.cloudpickle.dumps(function))
+        options = {"num_gpus": 1, "max_restarts": _RETRIES, "max_task_retries": _RETRIES}
+        owner = ray.remote(**options)(_Owner).remote()
         try:
-            for reference in in_order(submit, items, ahead):
+            submit = partial(owner.run.remote, shared, folder)
+            yield from self._results(in_order(submit, items, TASKS_AHEAD))
+        finally:
+            ray.kill(owner)
+
+    def _results(self, references: Iterable[Any]) -> Iterator[Any]:
+        ray = self.ray
+        try:
+            for reference in references:
                 yield ray.get(reference)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from error
         except ray.exceptions.RayError as error:
             raise WorkerDied from error
+
+
+class _Owner:
+    def run(self, function: bytes, folder: str, item: Any) -> Any:
+        return _run(function, folder, item)
 
 
 def _run(function: bytes, folder: str, item: Any) -> Any:

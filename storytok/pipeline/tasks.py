@@ -9,18 +9,20 @@ import msgspec
 from storytok.config import ReadOptions
 from storytok.pipeline.executors import Executor, Result
 from storytok.pipeline.progress import tracked
-from storytok.pipeline.work import Work, digest
+from storytok.pipeline.store import Span, Store, digest
 from storytok.sources import cut
 from storytok.sources.records import CHUNK_BYTES, Chunk, Source
 
 
 class Task(msgspec.Struct, frozen=True):
-    """One chunk of a large source, or the first chunks of several. They wait in the work folder."""
+    """One chunk of a large source, or the first chunks of several. They wait in the store."""
 
     key: str  # changes with the content of the chunks
+    chunks: Span
     size: int
     continues: bool  # its line numbers go on from the task before
-    is_copy: bool  # its text was unpacked or streamed into the work folder
+    is_copy: bool  # its text was unpacked or streamed into the store
+    is_first: bool = False  # of the build
 
 
 class _Spooled(msgspec.Struct):
@@ -36,7 +38,7 @@ class Tasks:
     """
 
     def __init__(
-        self, sources: list[Source], options: ReadOptions, work: Work, executor: Executor
+        self, sources: list[Source], options: ReadOptions, store: Store, executor: Executor
     ) -> None:
         self._executor = executor
         self._made: list[Task] = []
@@ -46,13 +48,13 @@ class Tasks:
         ready: Iterator[Iterable[Task]]
         lone_file = len(files) == 1 and executor.is_local
         if lone_file:
-            ready = iter([_cut_once(options, work, files[0])])
+            ready = iter([_cut_once(options, store, files[0])])
         else:
             sizes = [sum(source.size or 0 for source in group) for group in files]
-            done = zip(sizes, executor.map(partial(_cut_whole, options, work), files), strict=True)
+            done = zip(sizes, executor.map(partial(_cut_whole, options, store), files), strict=True)
             ready = iter(list(tracked("Opening", done, lambda: sum(sizes))))
         self._rest = chain.from_iterable(
-            next(ready) if group[0].stream is None else _cut(options, work, group)
+            next(ready) if group[0].stream is None else _cut(options, store, group)
             for group in groups
         )
         for task in self:  # make all that cost no waiting, so that progress has a total
@@ -62,8 +64,8 @@ class Tasks:
     def __iter__(self) -> Iterator[Task]:
         yield from self._made[:]
         for task in self._rest:
-            self._made.append(task)
-            yield task
+            self._made.append(msgspec.structs.replace(task, is_first=not self._made))
+            yield self._made[-1]
         self._size = sum(task.size for task in self._made)
 
     def run(self, label: str, function: Callable[[Task], Result]) -> Iterator[tuple[Task, Result]]:
@@ -73,13 +75,8 @@ class Tasks:
         return tracked(label, sized, lambda: self._size)
 
 
-def reading_digest(options: ReadOptions) -> str:
-    """What a bad record does is left out, so that work survives adding `--on-error skip`."""
-    return digest(ReadOptions.load(options, on_error="stop"))
-
-
-def chunks_of(task: Task, work: Work) -> list[Chunk]:
-    spooled = work.read(f"{task.key}.task", _Spooled)
+def chunks_of(task: Task, store: Store) -> list[Chunk]:
+    spooled = store.read(task.chunks, _Spooled)
     packed = spooled.chunks
     if spooled.inflated_size is not None:
         import pyarrow
@@ -105,27 +102,27 @@ def _grouped(sources: list[Source]) -> Iterator[list[Source]]:
         yield group
 
 
-def _cut_once(options: ReadOptions, work: Work, sources: list[Source]) -> Iterator[Task]:
+def _cut_once(options: ReadOptions, store: Store, sources: list[Source]) -> Iterator[Task]:
     name = f"{digest(sources, options)}.tasks"
-    tasks = work.find(name, list[Task]) if all(source.version for source in sources) else None
-    if tasks and all(work.has(f"{task.key}.task") for task in tasks):
+    tasks = store.find(name, list[Task]) if all(source.version for source in sources) else None
+    if tasks and all(store.has(task.chunks.file) for task in tasks):
         yield from tasks
         return
     tasks = []
-    for task in _cut(options, work, sources):
+    for task in _cut(options, store, sources):
         tasks.append(task)
         yield task
-    work.write(name, tasks)
+    store.write(name, tasks)
 
 
-def _cut_whole(options: ReadOptions, work: Work, sources: list[Source]) -> list[Task]:
-    return list(_cut_once(options, work, sources))
+def _cut_whole(options: ReadOptions, store: Store, sources: list[Source]) -> list[Task]:
+    return list(_cut_once(options, store, sources))
 
 
-def _cut(options: ReadOptions, work: Work, sources: list[Source]) -> Iterator[Task]:
+def _cut(options: ReadOptions, store: Store, sources: list[Source]) -> Iterator[Task]:
     versions = digest([source.version for source in sources])
     chunks = (chunk for source in sources for chunk in cut(source, options))
-    return (_spool(batch, versions, work) for batch in _batched(chunks))
+    return (_spool(batch, versions, store) for batch in _batched(chunks))
 
 
 def _batched(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
@@ -141,14 +138,13 @@ def _batched(chunks: Iterable[Chunk]) -> Iterator[list[Chunk]]:
         yield batch
 
 
-def _spool(chunks: list[Chunk], versions: str, work: Work) -> Task:
+def _spool(chunks: list[Chunk], versions: str, store: Store) -> Task:
     packed = msgspec.msgpack.encode(chunks)
     size, is_copy = sum(chunk.size for chunk in chunks), len(packed) > CHUNK_BYTES // 4
-    task = Task(digest(packed, versions), size, not chunks[0].first, is_copy)
+    key = digest(packed, versions)
     spooled = _Spooled(memoryview(packed), None)
     if is_copy:
         import pyarrow
 
         spooled = _Spooled(memoryview(pyarrow.compress(packed, codec="lz4")), len(packed))
-    work.write(f"{task.key}.task", spooled)
-    return task
+    return Task(key, store.write(f"{key}.task", spooled), size, not chunks[0].first, is_copy)

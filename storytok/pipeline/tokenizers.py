@@ -1,78 +1,120 @@
 """Getting a build's tokenizer: loading or learning it, and giving it the controls in use."""
 
 import logging
-import tempfile
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
 
+import xxhash
+
 from storytok.config import Config, TrainOptions
+from storytok.config.reading import listed
 from storytok.controls import DEFAULT_VALUES
 from storytok.errors import StorytokError
+from storytok.kinds import BRIEF_KINDS, MARKER, MARKERS
 from storytok.paths import as_path
+from storytok.pipeline.admission import Admission, Briefs, Value, is_of_briefs
+from storytok.pipeline.batches import Run
 from storytok.pipeline.executors import Executor
-from storytok.pipeline.output import Output
-from storytok.pipeline.survey import Survey, Value, survey
-from storytok.pipeline.tasks import Tasks
-from storytok.pipeline.work import digest
-from storytok.shards.manifest import TOKENIZER, File
-from storytok.shards.writer import write_file
-from storytok.story import control_name
+from storytok.pipeline.reading import Reading
+from storytok.pipeline.store import Add, Span, Store, digest
+from storytok.shards.manifest import TOKENIZER
+from storytok.story import Story, control_name
+from storytok.text.language import UNKNOWN
 from storytok.tokenizer import Tokenizer
 
-log = logging.getLogger("storytok")
+_log = logging.getLogger("storytok")
 _MOST_NAMED = 20
+# The trainer draws its own sample, balanced by language, from up to this many times its size.
+_OVERSAMPLING = 16
 
 
 class TokenizerChoice:
-    """The tokenizer that the user gave, or the way to learn one."""
+    """The tokenizer that the user gave or the dataset has, or the way to learn one."""
 
-    def __init__(self, config: Config, given: Tokenizer | None) -> None:
-        self.config = config
-        self.given = deepcopy(given)  # controls may be added to it
+    def __init__(self, config: Config, given: Tokenizer | None, dataset: Path | None) -> None:
+        self.config, self._appending = config, dataset is not None
+        self._given = deepcopy(given)  # controls may be added to it
         if given is None and config.tokenizer:
-            self.given = Tokenizer.load(config.tokenizer)
-        if self.given:
-            self.fingerprint = self.given.fingerprint
+            self._given = Tokenizer.load(config.tokenizer)
+        if self._given:
+            self.fingerprint = self._given.fingerprint
         else:
             self.fingerprint = digest(config.word_list and as_path(config.word_list).read_bytes())
+        # One of ours, whose controls do not depend on the stories.
+        self._saved = Tokenizer.load(dataset / TOKENIZER) if dataset else None
+        if not dataset and self._given:
+            controls = self._given.controls
+            self._saved = self._given if controls or controls.spare is not None else None
+        self.briefs: Briefs = "finished" if config.no_tag else "all"
+        if config.no_brief or (self._saved and not self._saved.has_briefs):
+            self.briefs = "none"
 
-    def ready(
-        self, from_taggers: list[Value], tasks: Tasks, output: Output, executor: Executor
-    ) -> Tokenizer:
-        """Return a tokenizer that has the config's and the taggers' controls."""
-        controls = self.config.controls
-        wanted = [(control_name(k), control_name(v)) for k in controls for v in controls[k]]
-        wanted += from_taggers
-        if output.earlier:
-            return self._of_dataset(output.folder, wanted)
-        look = partial(survey, tasks, self.config, output.work)
-        if self.given is None:
-            found = look(with_sample=True)
-            _report_new(found.values, wanted)
-            return self._learned(found, [*wanted, *found.values], executor)
-        if self.given.controls.spare is None and not self.given.controls:  # not one of ours
-            wanted += look(with_sample=False).values
-        size = self.given.vocab_size
-        self.given.controls.update(_by_kind(wanted))
-        if self.given.vocab_size != size:
-            log.warning(
-                f"Specials and controls were appended to the tokenizer's {size:,} ids: resize the "
-                f"model's embeddings to {self.given.vocab_size:,}."
+    def before_reading(self, from_taggers: list[Value]) -> Tokenizer | None:
+        """Return the tokenizer with the config's and taggers' controls, if the stories add none."""
+        if self._saved is None:
+            return None
+        wanted = self._declared(from_taggers)
+        if self._appending:
+            self._check_serves_append(self._saved, wanted)
+            return self._saved
+        if not (self._saved.has_briefs or self.config.no_brief or self.config.no_tag):
+            _log.warning(
+                "The tokenizer has no ids for briefs, so the stories get none. To have them, learn "
+                "a new one, or call tokenizer.add_briefs() and save it; --no-brief hides this."
             )
-        return self.given
+        return _extended(self._saved, wanted, with_briefs=False)
 
-    def _learned(self, found: Survey, values: list[Value], executor: Executor) -> Tokenizer:
-        options = TrainOptions.load(self.config, controls=_by_kind(values))
-        name = f"{digest(found.samples, options, self.fingerprint)}.tokenizer"
-        (files,) = executor.map(partial(_train_once, found, name), [options])
-        with tempfile.TemporaryDirectory() as folder:
-            for name, data in files.items():
-                Path(folder, name).write_bytes(data)
-            return Tokenizer.load(folder)
+    def admission(self, tokenizer: Tokenizer | None) -> Admission:
+        config = self.config
+        mapped = (mapping.rpartition("=")[2] for mapping in listed(config.tag_field))
+        own_kinds = set(map(control_name, (*config.controls, *config.tag_values, *mapped)))
+        if tokenizer is None:
+            return Admission(self.briefs, frozenset(own_kinds))
+        known = {kind: list(values) for kind, values in tokenizer.controls.items()}
+        own_kinds |= set() if tokenizer.has_briefs else known.keys()
+        return Admission(self.briefs, frozenset(own_kinds), known)
 
-    def _of_dataset(self, folder: Path, wanted: list[Value]) -> Tokenizer:
-        stored = Tokenizer.load(folder / TOKENIZER)
+    def after_reading(
+        self, from_taggers: list[Value], reading: Reading, store: Store, executor: Executor
+    ) -> Tokenizer:
+        """Learn a tokenizer, or extend someone else's, with the controls that the stories name."""
+        declared, found = self._declared(from_taggers), list(reading.values)
+        own_kinds = self.admission(None).own_kinds
+        with_briefs = self.briefs == "all" or (
+            self.briefs == "finished"
+            and any(
+                k in (MARKER, "length") and k not in own_kinds and _is_built_in(k, v)
+                for k, v in found
+            )
+        )
+        wanted = [*declared, *found]
+        if with_briefs:
+            wanted += [("language", lang) for lang in reading.languages if _can_be_control(lang)]
+        if self._given:
+            return _extended(self._given, wanted, with_briefs=with_briefs)
+        _report_new(value for value in found if value not in declared)
+        options = TrainOptions.load(
+            self.config, controls=_by_kind(wanted), no_brief=not with_briefs
+        )
+        spans = _sample(reading, options, store, executor)
+        name = f"{digest(spans, options, self.fingerprint)}.tokenizer"
+        (files,) = executor.map(partial(_train_once, store, name, spans), [options])
+        return Tokenizer.from_files(files)
+
+    def _declared(self, from_taggers: list[Value]) -> list[Value]:
+        controls = self.config.controls
+        values = [(control_name(k), control_name(v)) for k in controls for v in controls[k]]
+        if self.briefs != "all":
+            return values + from_taggers
+        fields = listed(self.config.brief_field)
+        values += [
+            (MARKER, control_name(field.rpartition("=")[2].rpartition(".")[2])) for field in fields
+        ]
+        return values + [value for value in from_taggers if not is_of_briefs(*value)]
+
+    def _check_serves_append(self, stored: Tokenizer, wanted: list[Value]) -> None:
         for kind, value in wanted:
             if value not in stored.controls.get(kind, ()):
                 raise StorytokError(
@@ -80,44 +122,86 @@ class TokenizerChoice:
                     "the first build's tagging options, or build it all again with --overwrite."
                 )
         # Compared by text ids, since the stored one may have gained controls in the first build.
-        if self.given and self.given.piece_bytes != stored.piece_bytes[: self.given.vocab_size]:
+        if self._given and self._given.piece_bytes != stored.piece_bytes[: self._given.vocab_size]:
             raise StorytokError(
                 "An append keeps the dataset's tokenizer, and --tokenizer names another. "
                 "Leave it out, or build it all again with --overwrite."
             )
-        return stored
 
 
-def store_tokenizer(tokenizer: Tokenizer, dataset: Path) -> dict[str, File]:
-    return {
-        f"{TOKENIZER}/{name}": write_file(dataset / TOKENIZER / name, [data])
-        for name, data in _files(tokenizer).items()
-    }
+def report_missing_languages(tokenizer: Tokenizer, languages: Iterable[str]) -> None:
+    """Adding them unasked would part datasets that were built with one saved tokenizer."""
+    known = tokenizer.controls["language"]
+    if missing := [lang for lang in languages if _can_be_control(lang) and lang not in known]:
+        _log.warning(
+            f"The tokenizer has no control for the language {', '.join(missing[:_MOST_NAMED])}, so "
+            f"those stories' briefs name none. A first build adds one if its config has "
+            f"`controls: {{language: [{missing[0]}]}}`."
+        )
 
 
-def _train_once(found: Survey, name: str, options: TrainOptions) -> dict[str, bytes]:
-    return found.work.once(
-        name, dict[str, bytes], lambda: _files(Tokenizer.train(found.sample(), config=options))
-    )
+def _can_be_control(lang: str) -> bool:
+    return lang != UNKNOWN and len(lang) <= 3 and lang.isascii() and lang.isalpha()
 
 
-def _files(tokenizer: Tokenizer) -> dict[str, bytes]:
-    with tempfile.TemporaryDirectory() as folder:
-        tokenizer.save(folder)
-        return {path.name: path.read_bytes() for path in sorted(Path(folder).iterdir())}
+def _is_built_in(kind: str, value: str) -> bool:
+    return value in {**DEFAULT_VALUES, **BRIEF_KINDS, MARKER: MARKERS}.get(kind, ())
 
 
-def _by_kind(values: list[Value]) -> dict[str, list[str]]:
+def _extended(tokenizer: Tokenizer, wanted: list[Value], *, with_briefs: bool) -> Tokenizer:
+    size = tokenizer.vocab_size
+    if with_briefs:
+        tokenizer.add_briefs()
+    tokenizer.controls.update(_by_kind(wanted))
+    if tokenizer.vocab_size != size:
+        _log.warning(
+            f"Specials and controls were appended to the tokenizer's {size:,} ids: resize the "
+            f"model's embeddings to {tokenizer.vocab_size:,}."
+        )
+    return tokenizer
+
+
+def _sample(
+    reading: Reading, options: TrainOptions, store: Store, executor: Executor
+) -> list[Span]:
+    """Return where the `Run`s to learn from are."""
+    spans = [batch.text for batch in reading.batches if batch.text]
+    share = _OVERSAMPLING * options.sample_bytes / max(1, reading.size)
+    if share >= 1:
+        return spans
+    return list(executor.map(partial(_thinned, store, share, options.seed), spans))
+
+
+def _thinned(store: Store, share: float, seed: int, span: Span) -> Span:
+    def thin(add: Add) -> Span:
+        stories = (story for run in store.read_all([span], Run) for story in run.stories)
+        limit = share * 2**64
+        return add(
+            Run(0, [s for s in stories if xxhash.xxh3_64_intdigest(s.text.encode(), seed) < limit])
+        )
+
+    return store.once(f"{digest(span, share, seed)}.sample", Span, thin)
+
+
+def _train_once(
+    store: Store, name: str, sample: list[Span], options: TrainOptions
+) -> dict[str, bytes]:
+    def train(add: Add) -> Span:
+        stories = (story for run in store.read_all(sample, Run) for story in run.stories)
+        texts = (Story(story.text, lang=story.lang) for story in stories)
+        return add(Tokenizer.train(texts, config=options).to_files())
+
+    return store.read(store.once(name, Span, train), dict[str, bytes])
+
+
+def _by_kind(values: Iterable[Value]) -> dict[str, list[str]]:
     by_kind: dict[str, list[str]] = {}
     for kind, value in dict.fromkeys(values):
         by_kind.setdefault(kind, []).append(value)
     return by_kind
 
 
-def _report_new(found: list[Value], declared: list[Value]) -> None:
-    new = [
-        (k, v) for k, v in found if v not in DEFAULT_VALUES.get(k, ()) and (k, v) not in declared
-    ]
-    for kind, values in _by_kind(new).items():
+def _report_new(found: Iterable[Value]) -> None:
+    for kind, values in _by_kind(value for value in found if not _is_built_in(*value)).items():
         more = f" and {len(values) - _MOST_NAMED:,} more" if len(values) > _MOST_NAMED else ""
-        log.warning(f"New {kind} controls from the data: {', '.join(values[:_MOST_NAMED])}{more}.")
+        _log.warning(f"New {kind} controls from the data: {', '.join(values[:_MOST_NAMED])}{more}.")

@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
@@ -55,7 +54,7 @@ class DatasetFolder:
             )
         return name
 
-    def glance(self, subfolder: str) -> None:
+    def check_sizes(self, subfolder: str) -> None:
         """Check sizes. Local tokens, too many to hash, are then trusted while they stay put."""
         files = {n: f for n, f in self.manifest.files.items() if n.startswith(f"{subfolder}/")}
         listed = self._listing(subfolder) if self.remote else {}
@@ -103,18 +102,15 @@ class DatasetFolder:
             raise self.damage(name, "does not match its hash")
 
     @cached_property
-    def tokenizer_files(self) -> dict[str, bytearray]:
+    def tokenizer_files(self) -> dict[str, bytes]:
         names = [name for name in self.manifest.files if name.startswith(f"{TOKENIZER}/")]
-        return {Path(name).name: self.read(name) for name in names}
+        return {Path(name).name: bytes(self.read(name)) for name in names}
 
     @cached_property
     def tokenizer(self) -> "Tokenizer":
         from storytok.tokenizer import Tokenizer
 
-        with tempfile.TemporaryDirectory() as folder:
-            for name, data in self.tokenizer_files.items():
-                Path(folder, name).write_bytes(data)
-            tokenizer = Tokenizer.load(folder)
+        tokenizer = Tokenizer.from_files(self.tokenizer_files)
         if tokenizer.fingerprint != self.manifest.tokenizer_hash:
             raise self.damage(TOKENIZER, "is not the tokenizer that the shards were encoded with")
         return tokenizer

@@ -8,15 +8,16 @@ from typing import Any, Literal
 import msgspec
 import xxhash
 
-from storytok.errors import StorytokError
+from storytok.cleaning.findings import Findings
+from storytok.errors import StorytokError, check_format_version
 from storytok.paths import redacted, write_whole
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 TOKENIZER = "tokenizer"
 SPLITS = TRAIN, VAL, TEST = "train", "val", "test"
-WORK = ".storytok-build"  # an unfinished build's files
-STAGED = f"{WORK}/staged"  # a whole dataset that is about to replace this one
+BUILD_FOLDER = ".storytok-build"  # an unfinished build's files
+STAGED = f"{BUILD_FOLDER}/staged"  # a whole dataset that is about to replace this one
 
 
 class File(msgspec.Struct, frozen=True):
@@ -24,7 +25,7 @@ class File(msgspec.Struct, frozen=True):
     xxh3: str  # 128 bits, in hex
 
     def fault(self, path: Path) -> str | None:
-        """Say what a glance shows to be wrong with the file, if anything."""
+        """Say what is wrong with the file's presence or size, if anything."""
         try:
             size = path.stat().st_size
         except FileNotFoundError:
@@ -36,6 +37,10 @@ class Shard(msgspec.Struct, frozen=True):
     name: str  # "train/00000"; its files add ".bin", ".npy" and ".json"
     stories: int
     tokens: int
+
+    @property
+    def split(self) -> str:
+        return self.name.partition("/")[0]
 
 
 class LanguageCounts(msgspec.Struct):
@@ -73,6 +78,18 @@ class Ledger(msgspec.Struct):
     skipped: dict[str, int] = {}  # by reason
     passed_over: dict[str, str] = {}
     tokenizer_losses: dict[str, int] = {}  # by what was lost
+    dropped_characters: dict[str, int] = {}  # by reason
+    unused_fields: dict[str, int] = {}  # stories by field that did not reach the shards
+    cleaned: dict[str, int] = {}  # passages that were removed or mended, by step
+    unanswered: dict[str, int] = {}  # what a teacher gave no answer for, by reason
+
+    def add(self, other: "Ledger") -> None:
+        self.read += other.read
+        self.written += other.written
+        self.passed_over |= other.passed_over
+        for name in self.__struct_fields__:
+            if name not in ("read", "written", "passed_over") and getattr(other, name):
+                setattr(self, name, added(getattr(self, name), getattr(other, name)))
 
 
 class Manifest(msgspec.Struct, kw_only=True):
@@ -81,9 +98,11 @@ class Manifest(msgspec.Struct, kw_only=True):
     dtype: Literal["uint16", "uint32"]
     vocab_size: int
     tokenizer_hash: str
+    tagger_hash: str = ""  # of the first build's annotators and casts
     config: dict[str, Any]
     builds: list[str]  # fingerprints of the inputs and settings: the first build, then each append
     ledger: Ledger
+    findings: Findings = msgspec.field(default_factory=Findings)  # what `--clean` would remove
     languages: dict[str, LanguageCounts]  # an index's `lang` is a position in this order
     splits: dict[str, list[Shard]]
     files: dict[str, File]  # every other file, by its path in the folder
@@ -111,18 +130,12 @@ class Manifest(msgspec.Struct, kw_only=True):
             ) from None
         try:
             version = msgspec.json.decode(data, type=_Header).format_version
-            manifest = (
-                msgspec.json.decode(data, type=Manifest) if version <= FORMAT_VERSION else None
-            )
+            check_format_version(where, version, FORMAT_VERSION)
+            manifest = msgspec.json.decode(data, type=Manifest)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise StorytokError(
                 f"{where} is damaged or not storytok's ({error}). Restore it or build again."
             ) from None
-        if manifest is None:
-            raise StorytokError(
-                f"{where} has format version {version}, and this storytok reads up to "
-                f"{FORMAT_VERSION}. Upgrade storytok."
-            )
         if _with_checksum_emptied(data, manifest.checksum) != manifest.checksum:
             raise StorytokError(f"{where} does not match its checksum. Restore it or build again.")
         return manifest

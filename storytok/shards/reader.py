@@ -41,7 +41,7 @@ class Shards(Sequence[NDArray[Any]]):
         self.tokens = lru_cache(maps)(self._tokens)
         self.shard_index = lru_cache(maps)(self._shard_index)
         self.names = lru_cache(2)(self._names)
-        self.files.glance(self.split)
+        self.files.check_sizes(self.split)
         self.files.tokenizer_files  # noqa: B018 (reading them checks their hashes)
 
     def __reduce__(self) -> tuple[Any, ...]:

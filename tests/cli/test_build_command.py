@@ -77,6 +77,6 @@ def test_a_stopped_build_says_how_to_go_on(
     def fail(*_):
         raise fault
 
-    monkeypatch.setattr("storytok.pipeline.assembly.write_file", fail)
+    monkeypatch.setattr("storytok.pipeline.sharding.writing_shard", fail)
     result = cli("build", data, "-o", tmp_path, "--tokenizer", dataset, "--no-tag", "--workers", 1)
     assert result[0] == status and message in result[2]

@@ -3,14 +3,14 @@ import json
 import pytest
 
 import storytok
-from storytok.cli import tag as command
+from storytok.config import TagOptions
+from storytok.tagging import Tagger
 
 
-def test_the_output_reads_back_as_the_tagged_stories(cli, data, stories, tmp_path, monkeypatch):
-    monkeypatch.setattr(command, "_BATCH_CHARACTERS", 5000)
+def test_the_output_reads_back_as_the_tagged_stories(cli, data, stories, tmp_path):
     status, out, _ = cli("tag", data, "--workers", 2)
     assert status == 0 and len(out.splitlines()) == len(stories)
-    expected = [storytok.tag(story) for story in stories]
+    expected = Tagger(TagOptions()).tag_all(stories)
     for name in "a.jsonl", "a.jsonl.gz", "a.jsonl.xz":
         assert cli("tag", data, "-o", tmp_path / name, "--workers", 1)[0] == 0
         assert list(storytok.read(tmp_path / name)) == expected
@@ -26,7 +26,7 @@ def test_a_file_is_replaced_only_when_asked_and_only_whole(cli, tmp_path):
     assert cli("tag", tmp_path / "bad.jsonl", "-o", file, "--overwrite")[0] == 1
     assert file.read_text() == before and len(list(tmp_path.iterdir())) == 2
     assert cli("tag", file, "-o", file, "--overwrite")[0] == 0
-    assert json.loads(file.read_text())["tags"][0]["value"] == "sad"
+    assert json.loads(file.read_text())["tags"][-1]["value"] == "sad"
 
 
 def test_a_drafted_cast_can_be_corrected_and_used(cli, tmp_path):

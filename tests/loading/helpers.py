@@ -8,7 +8,7 @@ import torch
 from storytok import Shards, StoryLoader
 from storytok.shards.index import INDEX, Names
 from storytok.shards.manifest import LanguageCounts, Ledger, Manifest, Shard
-from storytok.shards.writer import write_file, write_index
+from storytok.shards.writer import write_file, writing_shard
 
 PACKINGS = ("stories", "stream", "padded")
 
@@ -33,11 +33,12 @@ def write_dataset(folder, tokenizer, stories, per_shard=1000, langs=None, chapte
         index["lang"] = [languages.index(lang) for lang in langs[first : first + per_shard]]
         index["line"] = first + 1 + np.arange(len(these))
         tokens = np.concatenate(these).astype(tokenizer.dtype)
-        files[f"{name}.bin"] = write_file(folder / f"{name}.bin", [tokens])
         own = slice(first, first + per_shard)
         names = Names(["made.jsonl"], [None] * len(these), works[own], parts[own])
-        files |= write_index(folder, name, index, names)
         shards.append(Shard(name, len(these), len(tokens)))
+        with writing_shard(folder, shards[-1]) as writer:
+            writer.add(tokens, index, names)
+        files |= writer.files
     Manifest(
         dtype=tokenizer.dtype.name,
         vocab_size=tokenizer.vocab_size,

@@ -5,9 +5,10 @@ def test_an_append_says_how_it_differs_from_the_first_build(tmp_path, plain, cap
     build(["One."], tmp_path, val=0, lowercase=True, tag="style", **plain)
     build(["Two."], tmp_path, append=True, lowercase=True, tag="style", **plain)
     assert not caplog.messages
-    build(["Three."], tmp_path, append=True, val=0.5, tag="style", **plain)
+    build(["Three."], tmp_path, append=True, val=0.5, tag="emotion", **plain)
     assert caplog.messages == [
-        "The new stories are not treated like the first ones: `lowercase` was True and is False.",
+        "The new stories are not treated like the first ones: `tag` was ['style'] and is "
+        "['emotion'].",
         "An append keeps the dataset's `val` of 0.0, not 0.5.",
     ]
 

@@ -8,7 +8,7 @@ import ray
 from ray.cluster_utils import Cluster
 
 from storytok import StorytokError, build
-from storytok.pipeline.ray_executor import kept_to_this_machine
+from tests.ray_cluster import kept_to_this_machine
 
 NODE = {"num_cpus": 1, "object_store_memory": 100 << 20, "node_ip_address": "127.0.0.1"}
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from storytok import Shards, StorytokError, build
-from storytok.pipeline import parts
+from storytok.pipeline import records
 from storytok.pipeline.lock import locked
 
 
@@ -28,7 +28,7 @@ def reads(monkeypatch):
     class Reads(list):
         stop_after = None
 
-    seen, real = Reads(), parts.read_chunk
+    seen, real = Reads(), records.read_chunk
 
     def read_chunk(chunk, options):
         if len(seen) == seen.stop_after:
@@ -37,7 +37,7 @@ def reads(monkeypatch):
         seen.append(chunk.start)
         return real(chunk, options)
 
-    monkeypatch.setattr(parts, "read_chunk", read_chunk)
+    monkeypatch.setattr(records, "read_chunk", read_chunk)
     return seen
 
 
@@ -58,7 +58,7 @@ def test_a_stopped_build_goes_on_from_its_finished_work(
     assert files_in(tmp_path) == unbroken
 
 
-@pytest.mark.parametrize("suffix", ["tasks", "task", "part", "receipt"])
+@pytest.mark.parametrize("suffix", ["tasks", "task", "stories", "done"])
 def test_work_that_has_gone_missing_is_done_again(
     large_file, tmp_path, plain, reads, unbroken, files_in, suffix
 ):
@@ -84,27 +84,27 @@ def test_work_on_a_changed_input_is_not_reused(large_file, tmp_path, plain, read
 def test_an_input_that_changes_during_the_build_is_noticed(
     tmp_path, plain, write_jsonl, monkeypatch
 ):
-    stories, real = write_jsonl(tmp_path / "in.jsonl", ["One."]), parts.read_chunk
+    stories, real = write_jsonl(tmp_path / "in.jsonl", ["One."]), records.read_chunk
 
     def read_then_edit(chunk, options):
         reading = real(chunk, options)
         write_jsonl(stories, ["One.", "Two."])
         return reading
 
-    monkeypatch.setattr(parts, "read_chunk", read_then_edit)
+    monkeypatch.setattr(records, "read_chunk", read_then_edit)
     with pytest.raises(StorytokError, match=r"in\.jsonl changed during the build"):
         build(stories, tmp_path / "out", **plain)
     assert_absent(tmp_path / "out")
 
 
 def test_a_dead_worker_loses_nothing(large_file, tmp_path, plain, unbroken, files_in, monkeypatch):
-    real = parts.read_chunk
+    real = records.read_chunk
 
     def die_on_later_chunks(chunk, options):
         return real(chunk, options) if chunk.first else os.kill(os.getpid(), signal.SIGKILL)
 
     with monkeypatch.context() as patch, pytest.raises(StorytokError, match="worker died"):
-        patch.setattr(parts, "read_chunk", die_on_later_chunks)
+        patch.setattr(records, "read_chunk", die_on_later_chunks)
         build(large_file, tmp_path, workers=2, **plain)
     assert_absent(tmp_path)
     build(large_file, tmp_path, **plain)

@@ -28,7 +28,7 @@ def export(
     out: Location,
     *,
     split: str | None = None,
-    to_record: Callable[[Story], dict[str, Any]],
+    to_record: Callable[[Story, str | None], dict[str, Any]],
 ) -> dict[str, int]:
     """Write `dataset`, or one split of it, and return the size of each file written.
 
@@ -44,7 +44,7 @@ def export(
     if not splits:
         raise StorytokError(f"The {names[0]} split of {redacted(dataset)} has no stories.")
     for chosen in splits:
-        folder.glance(chosen.name)
+        folder.check_sizes(chosen.name)
     one_file = to == "jsonl" and path.suffix == ".jsonl"
     with completed(path, one_file=one_file) as destination:
         if to == "jsonl":

@@ -1,6 +1,5 @@
 """Formats with a record for each story."""
 
-import logging
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
@@ -51,24 +50,19 @@ def _row_groups(split: Split, shard: Shard) -> Iterator[list[Any]]:
 def jsonl(
     splits: list[Split],
     out: Destination,
-    to_record: Callable[[Story], dict[str, Any]],
+    to_record: Callable[[Story, str | None], dict[str, Any]],
     one_file: str | None,
 ) -> None:
     """Write a file for each split, or `one_file` in which each record names its split."""
 
     def lines(split: Split) -> Iterator[bytes]:
-        meta = {"split": split.name} if one_file else {}
         for shard in split.shards:
             for story in _stories(split, shard):
-                yield msgspec.json.encode(to_record(story.replace(meta=meta))) + b"\n"
+                record = to_record(story, split.name if one_file else None)
+                yield msgspec.json.encode(record) + b"\n"
 
     if one_file:
         out.write(one_file, *map(lines, splits))
-        if len(splits) > 1:
-            logging.getLogger("storytok").warning(
-                f"{one_file} holds {' and '.join(split.name for split in splits)} together, and a "
-                "build would split it anew. To keep the splits, name a folder for -o."
-            )
     else:
         for split in splits:
             out.write(f"{split.name}.jsonl", lines(split))

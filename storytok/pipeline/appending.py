@@ -1,0 +1,122 @@
+"""Adding to a dataset: its own settings, and what must be known of the stories that it holds."""
+
+import dataclasses
+import logging
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from storytok.config import BuildOptions, Config, TrainOptions
+from storytok.errors import StorytokError
+from storytok.paths import as_path
+from storytok.pipeline.batches import NO_PART, ROW, Batch, Tokens, work_hashes
+from storytok.pipeline.executors import Executor
+from storytok.pipeline.settings import recorded
+from storytok.pipeline.shuffle import BLOCK_STORIES, table
+from storytok.pipeline.store import Store
+from storytok.shards import Shards
+from storytok.shards.index import Names
+from storytok.shards.manifest import SPLITS, Manifest
+
+_log = logging.getLogger("storytok")
+_TEXTS_AT_ONCE = 1000
+# These describe the first build's input files or its tokenizer, and not its stories.
+_NOT_INHERITED = {
+    *("on_error", "input_format", "encoding", "text_field", "join_with", "separator"),
+    *("default_lang", "chapter_pattern", "folder_as_work", "tokenizer", "val", "val_inputs"),
+    *(field.name for field in dataclasses.fields(TrainOptions)),
+} - {"controls", "no_brief"}
+_FILES = ("cast", "taggers", "exclude")
+_FREE_TO_DIFFER = {"controls", "shard_tokens", "tag_field", "ignore_field", "brief_field"}
+
+
+def with_own_settings(config: Config, dataset: Manifest) -> Config:
+    """Give each setting that is at its default the value that the dataset was built with."""
+    now, defaults = recorded(config), recorded(Config())
+    inherited, unlike = {}, []
+    for key, first in dataset.config.items():
+        if key in _NOT_INHERITED or key not in now or now[key] == first:
+            continue
+        if now[key] != defaults[key]:
+            if key not in _FREE_TO_DIFFER:
+                unlike.append(f"`{key}` was {first!r} and is {now[key]!r}")
+        elif _can_be_used(config, key, first):
+            inherited[key] = first
+        else:
+            unlike.append(f"`{key}` was {first!r}, which cannot be used here unless given again")
+    if unlike:
+        _log.warning(f"The new stories are not treated like the first ones: {'; '.join(unlike)}.")
+    if config.val not in (dataset.config["val"], BuildOptions.val):
+        first = dataset.config["val"]
+        _log.warning(f"An append keeps the dataset's `val` of {first}, not {config.val}.")
+    return Config.load(config, **inherited)
+
+
+def _can_be_used(config: Config, key: str, value: Any) -> bool:
+    """A file may have gone, and a manifest holds only the name of a Python function."""
+    if "<function " in str(value) or (key == "teachers" and any(map(_is_bare_name, value))):
+        return False
+    if key in _FILES:
+        names = [value] if isinstance(value, str) else value
+        if not all(as_path(name).exists() or "*" in name for name in names):
+            return False
+    try:
+        Config.load(config, **{key: value})
+    except StorytokError:
+        return False
+    return True
+
+
+def _is_bare_name(teacher: dict[str, Any]) -> bool:
+    """As format 1 recorded a function."""
+    return ":" not in (teacher.get("function") or ":")
+
+
+def stored_batches(
+    folder: Path, manifest: Manifest, with_bands: bool, store: Store, executor: Executor
+) -> list[Batch]:
+    """Return the dataset's stories as batches without text, to compare the new ones with."""
+    splits = {split: Shards(folder, split) for split in manifest.splits}
+    shards = [(split, n) for split in splits for n in range(len(manifest.splits[split]))]
+    describe = partial(_batches_of_shard, store, splits, with_bands)
+    return [batch for batches in executor.map(describe, shards) for batch in batches]
+
+
+def _batches_of_shard(
+    store: Store, splits: dict[str, Shards], with_bands: bool, where: tuple[str, int]
+) -> list[Batch]:
+    shards, number = splits[where[0]], where[1]
+    whole, names, batches = shards.shard_index(number), shards.names(number), []
+    with store.writing(f"stored-{shards.split}-{number}") as add:
+        for start in range(0, len(whole), BLOCK_STORIES):
+            some = slice(start, start + BLOCK_STORIES)
+            index = whole[some]
+            rows = table(
+                ROW,
+                text_hash=index["text_hash"],
+                work_hash=work_hashes(names.work[some]),
+                line=index["line"],
+                part=NO_PART,
+                source=index["source"],
+                split=SPLITS.index(shards.split),
+            )
+            own = Names(names.sources, names.id[some], names.work[some], names.part[some])
+            lengths = add(index["length"])
+            batch = Batch(len(rows), [], add(rows), add(own), tokens=Tokens(lengths, lengths))
+            if with_bands:
+                first = int(shards.first_story[number]) + start
+                batch.bands = add(_bands(shards, first, first + len(rows)))
+            batches.append(batch)
+    return batches
+
+
+def _bands(shards: Shards, start: int, stop: int) -> Any:
+    from storytok.pipeline.similarity import minhash_bands
+
+    groups = (
+        shards[at : min(at + _TEXTS_AT_ONCE, stop)] for at in range(start, stop, _TEXTS_AT_ONCE)
+    )
+    decode = shards.tokenizer.decode
+    return np.concatenate([minhash_bands([decode(ids) for ids in group]) for group in groups])

@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from storytok.config.cleaning import Cleaning as Cleaning
 from storytok.config.cleaning import CleanOptions
 from storytok.config.options import flag
 from storytok.config.values import comma_parts

@@ -95,7 +95,7 @@ def _add(
     starts: list[int] = []
     if options.chapters or options.chapter_pattern:
         starts = chapter_starts(book, start, end, options.chapter_pattern)
-        if not starts:
+        if not starts and not chunk.part:
             collector.tally.notice(_NO_CHAPTERS)
     stem = stem_and_suffix(chunk.source)[0]
 
@@ -108,6 +108,8 @@ def _add(
         story = Story(text, stem, None, work, chunk.part)
         return collector.add_named(story, book.fields, book.numbers[start])
     work = chunk.work or work_of_file(stem, whole_text, has_chapters=True)
+    if chunk.part:  # it seemed a chapter of its folder, but is a book of its own
+        work = f"{work}/{stem}"
     if starts[0] > start:
         collector.leave_out(book.numbers[start], NOT_STORY, _characters(lines[start : starts[0]]))
     for part, (first, stop) in enumerate(zip(starts, [*starts[1:], end], strict=True), 1):

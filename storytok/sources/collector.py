@@ -126,7 +126,15 @@ class Collector:
             self._notice_labels(unused)
         dropped, notices = self.tally.dropped_characters, self.tally.notices
         return ChunkResult(
-            self.stories, self.lines, self.skips, line_count, splits, dropped, unused, notices
+            self.stories,
+            self.lines,
+            self.skips,
+            line_count,
+            splits,
+            dropped,
+            unused,
+            notices,
+            self.tally.column_kinds,
         )
 
     def _notice_labels(self, unused: dict[str, int]) -> None:

@@ -217,6 +217,7 @@ class Fields:
             if type(given) is str and (value := control_name(given)) in names.COLUMN_KINDS[kind]:
                 whole.append((kind, value))
                 tally.used_fields.append(key)
+                tally.column_kinds.add(kind)
         for kind, value in whole:
             if value:
                 # The field overrules a tagger, and yields to a tag that the user placed.

@@ -52,7 +52,8 @@ class MarkupError(BadInput):
 
 def to_markup(story: Story, split: str | None = None) -> str:
     """Return a story as it stands in a file after `HEADER`. Tags lose source and confidence."""
-    meta = dict(story.meta)
+    # A field that the brief repeats would have to be corrected in two places.
+    meta = {k: v for k, v in story.meta.items() if k not in story.brief or v != story.brief[k]}
     own_split = meta.pop(SPLIT) if isinstance(meta.get(SPLIT), str) else None
     names = (story.id, story.lang, story.work, story.part, split or own_split)
     head: dict[str, Any] = dict(zip(_NAMES, names, strict=True))

@@ -99,9 +99,7 @@ class ChunkResult(msgspec.Struct):
     dropped_characters: dict[str, int] = {}  # by reason
     unused_fields: dict[str, int] = {}  # stories by field that goes no further than `Story.meta`
     notices: dict[str, int] = {}  # how often each was given
-
-
-Reading = ChunkResult
+    column_kinds: set[str] = set()  # kinds that were read from a column by its name alone
 
 
 @dataclass
@@ -110,6 +108,7 @@ class Tally:
 
     dropped_characters: dict[str, int] = field(default_factory=dict)
     notices: dict[str, int] = field(default_factory=dict)
+    column_kinds: set[str] = field(default_factory=set)
     used_fields: list[Any] = field(default_factory=list)  # keys of `meta` that went further too
 
     def drop(self, reason: str, characters: int) -> None:

@@ -76,7 +76,7 @@ def _is_common(stem: str, has_chapters: bool) -> bool:
 
 def _folders_of_chapters(folders: dict[_Path, dict[int, str]], options: ReadOptions) -> list[_Path]:
     """One folder of numbered files is as likely a collection. Several are a shelf of books."""
-    if options.chapters or options.chapter_pattern or options.file_as_work:
+    if options.file_as_work:
         return []
     if len(folders) < 2:
         return []

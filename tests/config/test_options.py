@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from storytok import Config, StorytokError
-from storytok.config.reading import Cleaning
+from storytok.config.cleaning import Cleaning
 
 
 @pytest.fixture

@@ -94,3 +94,11 @@ def test_folders_of_one_name_are_different_works(flags, save, tmp_path):
     ]
     found = [work for work, _ in works(save, tmp_path, names, **flags)]
     assert found[::2] == found[1::2] == ["x/chapters", "y/chapters", "a/Kim", "b/Kim"]
+
+
+def test_cutting_chapters_leaves_folders_of_chapters_whole(save, tmp_path):
+    for name in ("Emma/1.txt", "Emma/2.txt", "Kim/1.txt"):
+        save(name, "Once.")
+    save("Kim/2.txt", "Chapter 1\nOnce.\nChapter 2\nTwice.")
+    found = [(story.work, story.part) for story in read(tmp_path, chapters=True)]
+    assert found == [("Emma", 1), ("Emma", 2), ("Kim", 1), ("Kim/2", 1), ("Kim/2", 2)]

@@ -1,13 +1,14 @@
 """Compiled kernels on disk. A file that is missing, damaged or cannot be written costs a compile.
 
 This stands in for numba's own cache, which fails on a damaged file and sets up the compiler before
-it loads anything (0.25 s of each start). It is the one place that uses numba's internals;
+it loads anything (0.25 s of each start). It uses numba's internals;
 `tests/test_jit.py` fails when they change.
 """
 
 import os
 import pickle
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -23,21 +24,69 @@ from storytok.jit.fingerprint import fingerprint
 from storytok.paths import cache_folder, write_whole
 
 _CHECKSUM_BYTES = 8
+_LONGEST_WAIT_SECONDS = 30
+
+on_miss: list[Callable[[], None]] = []  # called before a kernel is compiled that can be stored
+waits = True  # for a process that is compiling the same kernel; if not, that is an error
 
 
 def keep_on_disk(dispatcher: Any) -> None:
-    dispatcher._cache = _Cache(dispatcher.py_func)
+    dispatcher._cache = Cache(dispatcher.py_func)
     # Before its first call, numba imports every installed extension of itself; we use none.
     dispatcher._compilation_chain_init_hook = lambda: None
 
 
-class _Cache(caching.NullCache):
+class Cache(caching.NullCache):
     """A file for each signature, named by all that it depends on, and led by a checksum."""
 
     def __init__(self, function: FunctionType) -> None:
-        self._function = function
+        self.function = function
+        self._lock: Any = None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        found = self._load(signature, context)
+        if found is None and self._claim(self._paths(signature, context)):
+            found = self._load(signature, context)  # another process may just have compiled it
+            if found is not None:
+                self._release()
+        return found
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            self._save(signature, result)
+        finally:
+            self._release()
+
+    def _claim(self, paths: list[Path]) -> bool:
+        """Become the one process that compiles a kernel. False if it could not be stored."""
+        import filelock
+
+        self._release()
+        for path in paths:
+            lock = filelock.FileLock(path.with_suffix(".lock"), thread_local=False)
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                lock.acquire(_LONGEST_WAIT_SECONDS * waits)
+            except filelock.Timeout:
+                if not waits:
+                    raise
+                return False
+            except (OSError, NotImplementedError):
+                continue
+            self._lock = lock
+            for notify in on_miss:
+                notify()
+            return True
+        return False
+
+    def _release(self) -> None:
+        if self._lock is not None:
+            with suppress(OSError):
+                Path(self._lock.lock_file).unlink()
+            self._lock.release()
+            self._lock = None
+
+    def _load(self, signature: Any, context: Any) -> Any:
         for path in self._paths(signature, context):
             with suppress(OSError):
                 data = path.read_bytes()
@@ -47,7 +96,7 @@ class _Cache(caching.NullCache):
                     return compiler.CompileResult._rebuild(context, *pickle.loads(packed))
         return None
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def _save(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
         packed = serialize.dumps(result._reduce())
@@ -59,11 +108,11 @@ class _Cache(caching.NullCache):
 
     @cached_property
     def _fingerprint(self) -> str:
-        return fingerprint(self._function)
+        return fingerprint(self.function)
 
     def _paths(self, signature: Any, context: Any) -> list[Path]:
         """Where numba would look, in its order."""
-        function = self._function
+        function = self.function
         machine = context.codegen().magic_tuple(), sys.implementation.cache_tag
         settings = numba.__version__, os.environ.get("NUMBA_BOUNDSCHECK")
         key = repr((self._fingerprint, function.__module__, signature, machine, settings))

@@ -1,0 +1,68 @@
+"""Compiling a first build's kernels on all cores.
+
+`kernels.jsonl` lists them in the order in which a build calls them. While the build compiles its
+way down the list, other processes work up from the end, and all meet in the cache on disk.
+`scripts/list_kernels.py` writes the list. An entry that is missing or outdated only costs time.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from storytok.cores import cores
+from storytok.jit import cache
+
+LIST = Path(__file__).with_name("kernels.jsonl")
+_MOST_PROCESSES = 6  # with more, the largest kernel alone decides the time
+_TAGGING, _TRAINING = ("storytok.tagging.", "storytok.text."), ("storytok.tokenizer.training.",)
+
+
+@contextmanager
+def compiling_ahead(*, tagging: bool, training: bool) -> Iterator[None]:
+    """Start the other processes as soon as a kernel is found missing, and stop them at the end."""
+    unused = [*(() if tagging else _TAGGING), *(() if training else _TRAINING)]
+    processes: list[subprocess.Popen[bytes]] = []
+    parent = os.getpid()
+
+    def start() -> None:
+        if os.getpid() != parent or processes:
+            return
+        command = [sys.executable, "-P", "-m", __name__, str(parent), *unused]
+        paths = {"PYTHONPATH": os.pathsep.join(map(os.fspath, sys.path))}
+        quiet = subprocess.DEVNULL
+        for _ in range(min(cores() - 1, _MOST_PROCESSES)):
+            with suppress(OSError):
+                processes.append(
+                    subprocess.Popen(command, env=os.environ | paths, stdin=quiet, stdout=quiet, stderr=quiet)
+                )
+
+    cache.on_miss.append(start)
+    try:
+        yield
+    finally:
+        cache.on_miss.remove(start)
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def _compile_list(parent: int, unused: tuple[str, ...]) -> None:
+    from storytok.jit.signatures import named, signature
+
+    cache.waits = False
+    for line in reversed(LIST.read_text(encoding="utf-8").splitlines()):
+        name, arguments = json.loads(line)
+        if os.getppid() != parent:
+            return
+        if not name.startswith(unused):
+            with suppress(Exception):  # another process has it, or the entry is outdated
+                named(name).compile(signature(arguments))
+
+
+if __name__ == "__main__":
+    _compile_list(int(sys.argv[1]), tuple(sys.argv[2:]))
+    os._exit(0)  # tearing the compiler down would take a core from the build

@@ -54,7 +54,7 @@ def _declared(function: Function, forceinline: bool) -> Function:
         if signature not in known:
             flags = compiler.Flags()
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-            flags.no_rewrites, flags.forceinline, flags.error_model = True, forceinline, "numpy"
+            flags.forceinline, flags.error_model = forceinline, "numpy"
             typed = signature.args, signature.return_type
             known[signature] = compiler.compile_internal(
                 context.typing_context, context, library, function, *typed, flags, {}

@@ -1,4 +1,4 @@
-"""Write the list of kernels that a first build compiles ahead. Run it after changing one's arguments.
+"""List the kernels that a first build compiles ahead. Run it after changing one's arguments.
 
 python scripts/list_kernels.py
 """

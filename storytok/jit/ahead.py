@@ -15,6 +15,7 @@ from pathlib import Path
 
 from storytok.cores import cores
 from storytok.jit import cache
+from storytok.jit.signatures import named, signature
 
 LIST = Path(__file__).with_name("kernels.jsonl")
 _MOST_PROCESSES = 6  # with more, the largest kernel alone decides the time
@@ -37,11 +38,15 @@ def compiling_ahead(*, tagging: bool, training: bool) -> Iterator[None]:
         for _ in range(min(cores() - 1, _MOST_PROCESSES)):
             with suppress(OSError):
                 processes.append(
-                    subprocess.Popen(command, env=os.environ | paths, stdin=quiet, stdout=quiet, stderr=quiet)
+                    subprocess.Popen(
+                        command, env=os.environ | paths, stdin=quiet, stdout=quiet, stderr=quiet
+                    )
                 )
 
     cache.on_miss.append(start)
     try:
+        if training:  # a worker may do that, for long, before this process needs any kernel
+            _compile(LIST.read_text(encoding="utf-8").splitlines()[0])
         yield
     finally:
         cache.on_miss.remove(start)
@@ -50,17 +55,18 @@ def compiling_ahead(*, tagging: bool, training: bool) -> Iterator[None]:
             process.wait()
 
 
-def _compile_list(parent: int, unused: tuple[str, ...]) -> None:
-    from storytok.jit.signatures import named, signature
+def _compile(line: str, unused: tuple[str, ...] = ()) -> None:
+    name, arguments = json.loads(line)
+    if not name.startswith(unused):
+        with suppress(Exception):  # another process has it, or the entry is outdated
+            named(name).compile(signature(arguments))
 
+
+def _compile_list(parent: int, unused: tuple[str, ...]) -> None:
     cache.waits = False
     for line in reversed(LIST.read_text(encoding="utf-8").splitlines()):
-        name, arguments = json.loads(line)
-        if os.getppid() != parent:
-            return
-        if not name.startswith(unused):
-            with suppress(Exception):  # another process has it, or the entry is outdated
-                named(name).compile(signature(arguments))
+        if os.getppid() == parent:
+            _compile(line, unused)
 
 
 if __name__ == "__main__":

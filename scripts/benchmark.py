@@ -17,6 +17,7 @@ SUITES = (
     "training",
     "vocabularies",
     "formats",
+    "cleaning",
     "storage",
 )
 

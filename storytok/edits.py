@@ -3,8 +3,8 @@
 import collections
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -51,6 +51,19 @@ def transform(change: Callable[[str], str], story: Story) -> Story:
         done = start
         starts.append(length)
     return _moved(story, change(story.text), starts)
+
+
+def with_brief_changed(story: Story, change: Callable[[str], str]) -> Story:
+    """Apply a change to each text of the brief: fields, keywords and the cast's names."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: changed(member) for key, member in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(changed, value))
+        return change(value) if isinstance(value, str) else value
+
+    return story.replace(brief=changed(story.brief))
 
 
 def excerpts(story: Story, spans: Iterable[tuple[int, int]]) -> Iterator[Story]:

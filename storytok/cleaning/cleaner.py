@@ -16,7 +16,7 @@ from storytok.cleaning.findings import Findings, Removal
 from storytok.cleaning.removing import without_lines
 from storytok.config.cleaning import CLEAN_STEPS, Cleaning, CleanOptions
 from storytok.config.values import comma_parts
-from storytok.edits import substitute, transform, trimmed
+from storytok.edits import substitute, transform, trimmed, with_brief_changed
 from storytok.errors import StorytokError, import_function
 from storytok.story import Story, in_batches
 from storytok.text.language import base_code, language_of
@@ -169,6 +169,10 @@ class Cleaner:
             result.removals.extend(removals)
             _count(result, findings.OWN_PATTERN, before - len(story.text))
         before, story = len(story.text), trimmed(_normalized(story, settings))
+        if story.brief and (
+            settings.lowercase or settings.normal_form or settings.remove_characters
+        ):
+            story = with_brief_changed(story, lambda text: _normalized(Story(text), settings).text)
         _count(result, "normalizing", before - len(story.text))
         reason, matched = _unfit_length(len(story.text), settings), ""
         if not reason and self._overlap and (matched := self._overlap.match(story.text) or ""):

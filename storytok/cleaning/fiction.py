@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from storytok.cleaning.lines import Lines, measure
 from storytok.cleaning.recurring import Counts
 from storytok.cleaning.removing import without_lines
 from storytok.config.cleaning import Cleaning
-from storytok.edits import Edit, edited, trimmed
+from storytok.edits import Edit, edited, trimmed, with_brief_changed
 from storytok.story import Story
 
 _OPENING = 200  # characters by which a story is shown
@@ -45,7 +46,8 @@ class Block:
                 old, new = story.text[:_OPENING], mended.text[:_OPENING]
                 self.removals.append(Removal(number, findings.TOKENIZED, 0, old, new))
         for number in {removal.story for removal in self.removals[before:]}:
-            self.stories[number] = self._with_mended_brief(number)
+            mend_field = partial(_mended_field, self._settings[number])
+            self.stories[number] = with_brief_changed(self.stories[number], mend_field)
         if len(self.removals) > before:
             self.lines = measure([story.text for story in self.stories])
 
@@ -113,16 +115,12 @@ class Block:
             self.removals.append(Removal(number, findings.HTML, edits[0].start, markup))
             self._replace(number, edited(story, edits), findings.HTML)
 
-    def _with_mended_brief(self, number: int) -> Story:
-        """What garbled a story has garbled its title and prompt too."""
-        story, settings = self.stories[number], self._settings[number]
-        brief = dict(story.brief)
-        for field, text in brief.items():
-            if isinstance(text, str):
-                text = mending.without_mojibake(text) if settings.fix_mojibake else text
-                is_spaced = settings.detokenize and re.search(r"\w [.,?!](?: |$)|\[ \w+ \]", text)
-                brief[field] = mending.detokenized(Story(text)).text if is_spaced else text
-        return story.replace(brief=brief)
+
+def _mended_field(settings: Cleaning, text: str) -> str:
+    """What garbled a story has garbled its title and prompt too."""
+    text = mending.without_mojibake(text) if settings.fix_mojibake else text
+    is_spaced = settings.detokenize and re.search(r"\w [.,?!](?: |$)|\[ \w+ \]", text)
+    return mending.detokenized(Story(text)).text if is_spaced else text
 
 
 def _with_odd_characters(lines: Lines, stories: int) -> Iterable[int]:

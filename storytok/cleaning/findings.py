@@ -33,7 +33,7 @@ STEPS: Mapping[str, Step] = {
     LOOP: Step("drop_loops", "{count} looping text(s)"),
     NOT_PROSE: Step("drop_non_prose", "{count} text(s) of code, figures or markup"),
 }
-_EXAMPLES, _EXAMPLE_CHARACTERS = 3, 160
+EXAMPLES, _EXAMPLE_CHARACTERS = 3, 160
 
 
 class Removal(NamedTuple):
@@ -89,16 +89,14 @@ class Findings(msgspec.Struct):
         return phrases and f"noticed: {phrases}. See `storytok audit`, and try --clean."
 
 
-def tally(
-    removals: Iterable[Removal], places: Mapping[int, str] | list[str], stories: int
-) -> Findings:
+def tally(removals: Iterable[Removal], places: list[str], stories: int) -> Findings:
     findings, last_story = Findings(stories), dict[str, int]()
     for removal in removals:
         finding = findings.by_step.setdefault(removal.step, Finding())
         finding.count += 1
         finding.stories += last_story.get(removal.step) != removal.story
         last_story[removal.step] = removal.story
-        if len(finding.examples) < _EXAMPLES:
+        if len(finding.examples) < EXAMPLES:
             example = Example(_shown(removal), places[removal.story])
             finding.examples = _first_unlike([*finding.examples, example])
     return findings
@@ -108,10 +106,13 @@ def _shown(removal: Removal) -> str:
     """The part of a removal in which the change is."""
     pairs = zip(removal.text, removal.new, strict=False)
     first_change = next((place for place, (old, new) in enumerate(pairs) if old != new), 0)
-    text = removal.text[max(0, first_change - _EXAMPLE_CHARACTERS // 4) :]
+    return excerpt(removal.text[max(0, first_change - _EXAMPLE_CHARACTERS // 4) :])
+
+
+def excerpt(text: str) -> str:
     return " ".join(text[:_EXAMPLE_CHARACTERS].split()) + "…" * (len(text) > _EXAMPLE_CHARACTERS)
 
 
 def _first_unlike(examples: list[Example]) -> list[Example]:
     by_text = {example.text: example for example in reversed(examples)}
-    return [example for example in examples if by_text[example.text] is example][:_EXAMPLES]
+    return [example for example in examples if by_text[example.text] is example][:EXAMPLES]

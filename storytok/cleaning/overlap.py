@@ -84,9 +84,10 @@ def _find(text: Letters, known: Letters, table: Numbers, classes: NDArray[np.uin
     for place, letter in enumerate(text):
         anchor = (anchor << _BITS_A_LETTER) ^ letter
         slot = _slot(anchor, table)
-        while other := table[slot, 1]:
+        while table[slot, 1]:
+            other = table[slot, 1]
             if table[slot, 0] == anchor and _is_passage(text, place, known, other, classes):
-                return int(other)
+                return other  # type: ignore[no-any-return]
             slot = (slot + 1) & (len(table) - 1)
     return 0
 

@@ -15,7 +15,10 @@ from storytok.text.escaping import printable
 from storytok.version import __version__
 
 # Each is the function of that name in the module of that name.
-COMMANDS = "build train tag learn encode decode count compare inspect report verify export".split()
+COMMANDS = [
+    *("audit", "build", "train", "tag", "learn", "encode", "decode", "count", "compare"),
+    *("inspect", "report", "verify", "export"),
+]
 _ADVICE = {
     **dict.fromkeys(
         (errno.ENOSPC, errno.EDQUOT),

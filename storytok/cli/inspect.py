@@ -68,7 +68,9 @@ def _show_story(shards: "Shards", number: int, as_json: bool) -> None:
         story = shards.tokenizer.decode_story(ids)
         tags = [{"kind": tag.kind, "value": tag.value, "start": tag.start} for tag in story.tags]
         place = {"split": shards.split, "number": number, "origin": origin}
-        return print_json(place | {"text": story.text, "tags": tags, "ids": ids.tolist()})
+        return print_json(
+            place | {"brief": story.brief, "text": story.text, "tags": tags, "ids": ids.tolist()}
+        )
     known = {"id": origin.id, "lang": origin.lang, "work": origin.work, "part": origin.part}
     facts = ", ".join(f"{name} {value}" for name, value in known.items() if value is not None)
     heading = f"{shards.split} story {number}: {len(ids):,} tokens, {facts}"
@@ -84,7 +86,7 @@ def _show_batch(dataset: str, split: str, number: int, rows: dict[str, Any], as_
     from storytok.loading import StoryLoader
     from storytok.report.terminal import MASKED, batch_text
 
-    loader = StoryLoader(dataset, split, control_dropout=0, **rows)
+    loader = StoryLoader(dataset, split, control_dropout=0, brief_dropout=0, **rows)
     if number >= len(loader):
         raise StorytokError(f"There is no batch {number}: an epoch has {len(loader):,}, from 0.")
     batch = next(islice(loader, number, None))

@@ -1,85 +1,127 @@
-"""Vega-Lite charts, drawn ahead of time as SVG so that the page needs no script."""
+"""Charts as plain SVG, so that the page needs no script. `Markup` escapes users' words."""
 
+import math
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
-import vl_convert
+from markupsafe import Markup
 
 from storytok.report.figures import ARC_STEPS
 
-_WIDTH = 640
-_STYLE = {
-    "view": {"stroke": None},
-    "axis": {"labelFontSize": 12, "titleFontSize": 12, "titleFontWeight": 400, "gridOpacity": 0.5},
-    "legend": {"labelFontSize": 12, "title": None},
-}
-_PERCENT = {"type": "quantitative", "axis": {"format": "%"}, "title": "share of the text"}
+_LEFT, _WIDTH, _TOP, _BELOW = 64, 620, 10, 44  # around and of the plot, in pixels
+_BAR_STEP, _BAR_HEIGHT, _PLOT_HEIGHT = 22, 18, 180
+_BLUE = "#2f6db5"
+
+Ticks = list[tuple[float, str]]  # a share of the axis, and its label
+_PERCENTS: Ticks = [(step / 5, f"{step / 5:.0%}") for step in range(6)]
 
 
-def bars(figures: Mapping[str, float], title: str) -> str:
-    rows = [{"label": label, "figure": figure} for label, figure in figures.items()]
-    x = {"field": "figure", "type": "quantitative", "title": title, "axis": {"tickCount": 8}}
-    return _svg(rows, "bar", {"x": x, "y": _labels("label")})
+def bars(figures: Mapping[str, float], title: str) -> Markup:
+    top, ticks = _scale(max(figures.values()), "g")
+    stacks = {label: [(figure / top, _BLUE, f"{figure:.2f}")] for label, figure in figures.items()}
+    return _stacked_bars(stacks, ticks, title)
 
 
-def length_histogram(bins: list[tuple[int, int, int]]) -> str:
-    rows = [
-        {"low": low, "high": high, "stories": stories, "zero": 0} for low, high, stories in bins
-    ]
-    scale = {"type": "log", "base": 2}
-    x = {"field": "low", "type": "quantitative", "scale": scale, "title": "tokens in the story"}
-    y = {"field": "stories", "type": "quantitative", "title": "stories"}
-    encoding = {"x": x, "x2": {"field": "high"}, "y": y, "y2": {"field": "zero"}}
-    return _svg(rows, {"type": "rect", "stroke": "white"}, encoding, height=180)
-
-
-def value_shares(by_language: Mapping[str, Counter[str]], colours: Mapping[str, str]) -> str:
-    order = {value: number for number, value in enumerate(colours)}
-    rows = [
-        {"lang": lang, "value": value, "share": count / counts.total(), "order": order[value]}
+def value_shares(by_language: Mapping[str, Counter[str]], colours: Mapping[str, str]) -> Markup:
+    stacks = {
+        lang: [
+            (share := counts[value] / counts.total(), colour, f"{value}: {share:.1%}")
+            for value, colour in colours.items()
+            if counts[value]
+        ]
         for lang, counts in by_language.items()
-        for value, count in (+counts).items()
-    ]
-    encoding = {
-        "x": {"field": "share", "scale": {"domain": [0, 1], "nice": False}, **_PERCENT},
-        "y": _labels("lang"),
-        "color": _colour(rows, colours),
-        "order": {"field": "order"},
     }
-    return _svg(rows, "bar", encoding)
+    present = +sum(by_language.values(), Counter[str]())
+    return _stacked_bars(stacks, _PERCENTS, "share of the text") + _legend(colours, present)
 
 
-def moods_along_arc(steps: list[Counter[str]], colours: Mapping[str, str]) -> str:
-    moods = [mood for mood in +sum(steps, Counter[str]()) if mood != "neutral"]
-    rows = [
-        {"place": (step + 0.5) / ARC_STEPS, "value": mood, "share": counts[mood] / counts.total()}
-        for step, counts in enumerate(steps)
-        for mood in moods
-        if counts.total()
-    ]
-    x = {
-        "field": "place",
-        **_PERCENT,
-        "title": "way through the story",
-        "scale": {"domain": [0, 1]},
+def length_histogram(bins: list[tuple[int, int, int]]) -> Markup:
+    first, last = math.floor(math.log2(bins[0][0])), math.ceil(math.log2(bins[-1][1]))
+    top, y_ticks = _scale(max(stories for *_, stories in bins), ",.10g")
+    shapes = []
+    for low, high, stories in bins:
+        left, right = ((math.log2(edge) - first) / (last - first) for edge in (low, high))
+        height, tip = _PLOT_HEIGHT * stories / top, f"{low:,} to {high - 1:,}: {stories:,}"
+        shapes.append(_rect(left, right - left, _PLOT_HEIGHT - height, height, _BLUE, tip))
+    powers = range(first, last + 1, 1 + (last - first) // 12)
+    x_ticks = [((power - first) / (last - first), f"{2**power:,}") for power in powers]
+    return _chart(shapes, x_ticks, y_ticks, "stories by their tokens")
+
+
+def moods_along_arc(steps: list[Counter[str]], colours: Mapping[str, str]) -> Markup:
+    curves = {
+        mood: [((n + 0.5) / ARC_STEPS, c[mood] / c.total()) for n, c in enumerate(steps) if +c]
+        for mood in +sum(steps, Counter[str]())
+        if mood != "neutral"
     }
-    encoding = {"x": x, "y": {"field": "share", **_PERCENT}, "color": _colour(rows, colours)}
-    return _svg(rows, {"type": "line", "point": True}, encoding, height=200)
+    top, y_ticks = _scale(max((y for curve in curves.values() for _, y in curve), default=1), ".0%")
+    shapes = [
+        Markup('<polyline points="{}" stroke="{}" stroke-width="2.5" fill="none"/>').format(
+            " ".join(f"{x * _WIDTH:.1f},{(1 - y / top) * _PLOT_HEIGHT:.1f}" for x, y in curve),
+            colours[mood],
+        )
+        for mood, curve in curves.items()
+    ]
+    title = "share of the text, by the way through the story"
+    return _chart(shapes, _PERCENTS, y_ticks, title) + _legend(colours, curves)
 
 
-def _labels(field: str) -> dict[str, Any]:
-    return {"field": field, "type": "nominal", "sort": None, "title": None}
+def _scale(largest: float, spec: str) -> tuple[float, Ticks]:
+    """Return a round end for an axis, and its ticks: 0.93 -> 1, with a tick every 0.2."""
+    unit = 10 ** math.floor(math.log10(largest / 5))
+    step = next(unit * times for times in (1, 2, 5, 10) if largest <= 6 * unit * times)
+    count = math.ceil(largest / step)
+    return count * step, [(n / count, format(n * step, spec)) for n in range(count + 1)]
 
 
-def _colour(rows: list[dict[str, Any]], colours: Mapping[str, str]) -> dict[str, Any]:
-    present = {row["value"] for row in rows}
-    values = [value for value in colours if value in present]
-    scale = {"domain": values, "range": [colours[value] for value in values]}
-    return {"field": "value", "type": "nominal", "scale": scale}
+def _stacked_bars(
+    stacks: Mapping[str, list[tuple[float, str, str]]], ticks: Ticks, title: str
+) -> Markup:
+    shapes = []
+    for row, (label, parts) in enumerate(stacks.items()):
+        left, top = 0.0, row * _BAR_STEP
+        shapes.append(_text(-6, top + _BAR_HEIGHT / 2, label, "end"))
+        for share, colour, tip in parts:
+            shapes.append(_rect(left, share, top, _BAR_HEIGHT, colour, tip))
+            left += share
+    return _chart(shapes, ticks, [], title, height=len(stacks) * _BAR_STEP)
 
 
-def _svg(rows: list[dict[str, Any]], mark: object, encoding: object, **size: int) -> str:
-    """Users' words go in as data alone, which Vega escapes; never as fields or expressions."""
-    spec = {"data": {"values": rows}, "mark": mark, "encoding": encoding, "config": _STYLE}
-    return vl_convert.vegalite_to_svg(spec | {"width": _WIDTH, **size})
+def _chart(
+    shapes: list[Markup], x_ticks: Ticks, y_ticks: Ticks, title: str, height: int = _PLOT_HEIGHT
+) -> Markup:
+    box = f"{-_LEFT} {-_TOP} {_WIDTH + 2 * _LEFT} {height + _TOP + _BELOW}"
+    caption = _text(_WIDTH / 2, height + _BELOW - 10, title, "middle")
+    content = Markup().join([*_axes(x_ticks, y_ticks, height), *shapes, caption])
+    return Markup('<svg role="img" aria-label="{}" viewBox="{}">{}</svg>').format(
+        title, box, content
+    )
+
+
+def _axes(x_ticks: Ticks, y_ticks: Ticks, height: int) -> Iterator[Markup]:
+    line = Markup('<path d="M{:.1f} {:.1f}{}" stroke="#e2e5ea"/>')
+    for share, label in x_ticks:
+        yield line.format(share * _WIDTH, 0, f"v{height}")
+        yield _text(share * _WIDTH, height + 12, label, "middle")
+    for share, label in y_ticks:
+        yield line.format(0, (1 - share) * height, f"h{_WIDTH}")
+        yield _text(-6, (1 - share) * height, label, "end")
+
+
+def _rect(left: float, width: float, top: float, height: float, colour: str, tip: str) -> Markup:
+    return Markup(
+        '<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" stroke="#fff" '
+        'stroke-width=".5"><title>{}</title></rect>'
+    ).format(left * _WIDTH, top, width * _WIDTH, height, colour, tip)
+
+
+def _text(x: float, y: float, words: str, anchor: str) -> Markup:
+    return Markup('<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>').format(
+        x, y, anchor, words
+    )
+
+
+def _legend(colours: Mapping[str, str], present: Iterable[str]) -> Markup:
+    key = Markup('<span><span class="swatch" style="background: {}"></span><bdi>{}</bdi></span>')
+    keys = (key.format(colour, value) for value, colour in colours.items() if value in present)
+    return Markup('<p class="legend">{}</p>').format(Markup(" ").join(keys))

@@ -8,16 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.controls import OPENING_VALUES, Controls
+from storytok.controls import Controls
+from storytok.kinds import MARKER, OPENING_VALUES
 from storytok.shards import Shards
 from storytok.shards.index import Origin
 from storytok.shards.manifest import LanguageCounts, Manifest, added
+from storytok.tokenizer import Tokenizer
 
 UNTAGGED = "(no tag)"
-SEQ_LENS = (256, 512, 1024, 2048)
+SEQ_LENS = (256, 1024, 4096)
 ARC_STEPS = 10
 FEW_EXAMPLES = 100
 SAMPLE_TOKENS = 2_000_000  # for each language
+_OPEN_ENDED = (MARKER, "language", "length")  # no dataset has all of their values
 _PADDING_ROWS = 1024
 # Two bins to each doubling of a story's length.
 _LENGTH_EDGES = np.unique((2 ** np.arange(0, 48, 0.5)).round()).astype(np.int64)
@@ -58,9 +61,10 @@ def sample(shards: Shards) -> Iterator[Sampled]:
             yield Sampled(shards.origin(story), np.array(shards[story]))
 
 
-def shares(stories: list[Sampled], controls: Controls, vocab_size: int) -> Shares:
+def shares(stories: list[Sampled], tokenizer: Tokenizer) -> Shares:
+    controls, briefs = tokenizer.controls, tokenizer.brief_ids
     kinds = list(controls)
-    kind_of = np.full(vocab_size, -1)
+    kind_of = np.full(tokenizer.vocab_size, -1)
     for control in controls.by_id.values():
         kind_of[control.id] = kinds.index(control.kind)
     result = Shares(
@@ -69,6 +73,8 @@ def shares(stories: list[Sampled], controls: Controls, vocab_size: int) -> Share
     # A chapter's start and end are not a story's, so chapters count only if there is nothing else.
     has_whole = any(story.origin.part is None for story in stories)
     for origin, ids in stories:
+        if briefs:
+            ids = briefs.without_fields(ids.astype(np.int64))[0]
         for kind, value, start, stop, length in _stretches(ids[1:-1], kind_of, controls):
             result.by_kind[kind][origin.lang][value] += stop - start
             if kind == "emotion" and (origin.part is None or not has_whole) and length:
@@ -109,9 +115,7 @@ def padding(shards: Shards) -> Iterator[Padding]:
     from storytok.loading import StoryLoader
 
     for seq_len in SEQ_LENS:
-        loader = StoryLoader(
-            shards.files.given, shards.split, seq_len=seq_len, control_dropout=0, shuffle=True
-        )
+        loader = StoryLoader(shards.files.given, shards.split, seq_len=seq_len, shuffle=True)
         batches = [batch for batch, _ in zip(loader, range(_PADDING_ROWS // 32), strict=False)]
         labels = np.concatenate([batch["labels"].numpy() for batch in batches])
         uncut = sum(int((lengths <= seq_len).sum()) for lengths in _lengths(shards))
@@ -145,7 +149,7 @@ def rare_values(manifest: Manifest, controls: Controls) -> dict[str, dict[str, i
             if counts[kind].get(value, 0) < FEW_EXAMPLES and value != OPENING_VALUES.get(kind)
         }
         for kind, values in controls.items()
-        if kind in counts
+        if kind in counts and kind not in _OPEN_ENDED
     }
     return {kind: values for kind, values in rare.items() if values}
 

@@ -7,16 +7,17 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 import jinja2
-from markupsafe import Markup
 
-from storytok.controls import OPENING_VALUES
 from storytok.errors import StorytokError
+from storytok.kinds import OPENING_VALUES
 from storytok.paths import redacted
-from storytok.report import charts, figures
+from storytok.report import charts, figures, problems
 from storytok.report.figures import Sampled
 from storytok.report.palette import colours
+from storytok.report.works import largest_works
 from storytok.shards import Shards
 from storytok.shards.index import Origin
+from storytok.shards.manifest import VAL
 from storytok.story import Story, Tag
 
 _CHART_LANGUAGES = 24
@@ -35,6 +36,7 @@ class Passage(NamedTuple):
 
 class Excerpt(NamedTuple):
     origin: Origin
+    brief: dict[str, str]
     passages: list[Passage]
     is_cut: bool
 
@@ -47,7 +49,7 @@ def render(shards: Shards) -> str:
     languages = {lang: counts for lang, counts in by_size if counts.stories}
     charted = list(languages)[:_CHART_LANGUAGES]
     stories = list(figures.sample(shards))
-    shares = figures.shares(stories, tokenizer.controls, tokenizer.vocab_size)
+    shares = figures.shares(stories, tokenizer)
     counts = figures.tag_counts(manifest)
     palette = {kind: colours(tokenizer.controls, kind) for kind in tokenizer.controls}
     tag_charts = {
@@ -55,19 +57,29 @@ def render(shards: Shards) -> str:
             {lang: shares.by_kind[kind][lang] for lang in charted}, palette[kind]
         )
         for kind in tokenizer.controls
-        if kind in counts
+        if kind in counts and kind not in ("language", "length")  # these have tables of their own
     }
     density = {lang: languages[lang].tokens / languages[lang].characters for lang in charted}
+    splits = {name: Shards(shards.files.given, name) for name in manifest.splits}
+    works, work_count = largest_works(list(splits.values()))
     return _template().render(
+        problems=[
+            *problems.of_text(manifest.findings),
+            *problems.of_validation(manifest, _languages_of(splits[VAL])),
+            *problems.of_tags(shares, set(counts)),
+            *problems.of_tokenizer(stories, tokenizer),
+        ],
+        works=works,
+        work_count=work_count,
         name=redacted(shards.files.given),
         split=shards.split,
         manifest=manifest,
         languages=languages,
-        density_chart=Markup(charts.bars(density, "tokens a character, controls included")),
-        length_chart=Markup(charts.length_histogram(figures.length_histogram(shards))),
-        tag_charts={kind: Markup(chart) for kind, chart in tag_charts.items()},
+        density_chart=charts.bars(density, "tokens a character, controls included"),
+        length_chart=charts.length_histogram(figures.length_histogram(shards)),
+        tag_charts=tag_charts,
         arc_chart="emotion" in counts
-        and Markup(charts.moods_along_arc(shares.along_arc, palette["emotion"])),
+        and charts.moods_along_arc(shares.along_arc, palette["emotion"]),
         sampled=len(stories),
         padding=list(figures.padding(shards)),
         rare=figures.rare_values(manifest, tokenizer.controls),
@@ -78,6 +90,11 @@ def render(shards: Shards) -> str:
             for story in _a_few_of_each_language(stories, list(languages))
         ],
     )
+
+
+def _languages_of(shards: Shards) -> set[str]:
+    indexes = map(shards.shard_index, range(len(shards.entries)))
+    return {shards.languages[lang] for index in indexes for lang in set(index["lang"].tolist())}
 
 
 def _a_few_of_each_language(stories: list[Sampled], languages: list[str]) -> Iterator[Sampled]:
@@ -104,7 +121,14 @@ def _excerpt(origin: Origin, story: Story) -> Excerpt:
         # The plain text of the narrator needs no label.
         labelled = [tag for tag in tags if in_force[tag.kind]]
         passages.append(Passage(labelled, text[start:stop], speaker, mood))
-    return Excerpt(origin, passages, len(text) < len(story.text))
+    brief = {field: _listed(value) for field, value in story.brief.items()}
+    return Excerpt(origin, brief, passages, len(text) < len(story.text))
+
+
+def _listed(value: str | list[str] | dict[str, str]) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name} ({control})" for control, name in value.items())
+    return value if isinstance(value, str) else ", ".join(value)
 
 
 def _template() -> jinja2.Template:

@@ -2,12 +2,14 @@
 
 from itertools import cycle
 
-from storytok.controls import OPENING_VALUES, Controls
+from storytok.controls import Controls
+from storytok.kinds import OPENING_VALUES
 from storytok.report.figures import UNTAGGED
 
 _QUIET = "#d5d9df"
 _WHEEL = "#2f6db5 #c8402f #2e8b57 #8a56b5 #c77700 #0f8b8d #b5487f #6b7a1e #7a5c3e #4f5fd0".split()
 _MOODS = {"happy": "#e0a800", "sad": "#3b7dd8", "tense": "#d9483b", "mysterious": "#8a56b5"}
+_MOODS |= {"neutral": "#9aa3b0", "open": "#9aa3b0"}
 
 
 def colours(controls: Controls, kind: str) -> dict[str, str]:
@@ -16,4 +18,6 @@ def colours(controls: Controls, kind: str) -> dict[str, str]:
     chosen = dict(zip(values, cycle(_WHEEL))) | {resting: _QUIET}
     if kind == "character" and "speaker" in chosen:
         chosen["speaker"] = "#6b7280"
-    return chosen | {mood: _MOODS[mood] for mood in _MOODS if kind == "emotion" and mood in chosen}
+    if kind in ("emotion", "mood", "ending"):
+        chosen |= {mood: colour for mood, colour in _MOODS.items() if mood in values}
+    return chosen

@@ -23,12 +23,9 @@ def story_text(ids: NDArray[Any], tokenizer: Tokenizer) -> Text:
     styles = {special.id: _SPECIAL for special in tokenizer.specials.values()}
     for id, control in tokenizer.controls.by_id.items():
         styles[id] = f"bold {_KIND_STYLES.get(control.kind, _OTHER_KIND)}"
-    stream, text = tokenizer.stream(), Text()
+    stream, text = tokenizer.stream(markup=True), Text()
     for style, run in groupby(ids.tolist(), styles.get):
-        if style:
-            text.append(printable("".join(map(tokenizer.id_to_piece, run))), style)
-        else:
-            text.append(printable(stream.add(list(run))))
+        text.append(printable(stream.add(list(run))), style)
     return text.append(printable(stream.finish()))
 
 

@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Modules are compiled when first imported rather than all at installation.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo test test-bounds lint
 
 demo: .venv/installed
 	$(BIN)/storytok build data -o out --vocab-size 4000 --overwrite
@@ -11,6 +11,10 @@ demo: .venv/installed
 
 test: .venv/installed
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses 2 --dist loadfile
+
+# Kernels do not check their indexes, except here.
+test-bounds: .venv/installed
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q tests/tagging/speakers tests/cleaning tests/text
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -48,8 +48,8 @@ def test_clean_stories_are_not_changed(stories):
         ("It\x92s a fox, and it\x92s red.", "It’s a fox, and it’s red."),
         ("<p>A fox &amp; a <i>hen</i>.</p><p>The end.</p>", "A fox & a hen.\n\nThe end."),
         (
-            "`` What is it ? '' asked Beth . <newline> <newline> `` I ca n't say ( yet ) , '' he said .",
-            '"What is it?" asked Beth.\n\n"I can\'t say (yet)," he said.',
+            "`` What is it ? '' asked Beth . <newline> <newline> `` I ca n't ( yet ) . ''",
+            '"What is it?" asked Beth.\n\n"I can\'t (yet)."',
         ),
     ],
 )

@@ -1,4 +1,4 @@
-"""datatrove with its ftfy formatter and Gopher repetition filter, on every core, then tokenizing."""
+"""datatrove with its ftfy formatter, Gopher repetition filter and tokenizer, on every core."""
 
 import os
 import sys

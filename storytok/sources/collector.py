@@ -124,17 +124,19 @@ class Collector:
                 fields[key] -= len(named) - named.count(None)
             unused = {str(key): n for key, n in fields.most_common(_MOST_UNUSED_FIELDS) if n > 0}
             self._notice_labels(unused)
-        dropped, notices = self.tally.dropped_characters, self.tally.notices
+        tally = self.tally
+        is_tagged = len(tally.taggers) == len(self.stories) and len(set(tally.taggers)) == 1
         return ChunkResult(
             self.stories,
             self.lines,
             self.skips,
             line_count,
             splits,
-            dropped,
+            tally.dropped_characters,
             unused,
-            notices,
-            self.tally.column_kinds,
+            tally.notices,
+            tally.column_kinds,
+            tagged_by=tally.taggers[0] if is_tagged and not self.skips else None,
         )
 
     def _notice_labels(self, unused: dict[str, int]) -> None:

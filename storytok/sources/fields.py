@@ -210,7 +210,7 @@ class Fields:
         )
 
     def _all_tags(self, record: dict[Any, Any], text: str, tally: Tally) -> tuple[Tag, ...]:
-        tags = self._placed_tags(record, text) if self._tags in record else []
+        tags = self._placed_tags(record, text, tally) if self._tags in record else []
         whole = [(kind, self._value(_take(record, p), p[-1], kind)) for p, kind in self._kinds]
         for key, kind in self._columns:  # the name alone proves nothing: `mood` may be any text
             given = record.get(key)
@@ -226,7 +226,7 @@ class Fields:
                     tags.insert(sum(not tag.start for tag in tags), Tag(kind, value))
         return tuple(tags)
 
-    def _placed_tags(self, record: dict[Any, Any], text: str) -> list[Tag]:
+    def _placed_tags(self, record: dict[Any, Any], text: str, tally: Tally) -> list[Tag]:
         given = parsed(record[self._tags])
         if given and (type(given) is not list or all(type(item) is str for item in given)):
             if type(given) is dict:
@@ -234,7 +234,7 @@ class Fields:
             return []  # keywords, as many collections have them
         del record[self._tags]
         anchors = parsed(record.pop(ANCHORS, None))
-        return read_tags(given, text, anchors) if given else []
+        return read_tags(given, text, anchors, tally) if given else []
 
     def _value(self, given: Any, key: Any, kind: str) -> str:
         if type(given) is list and len(given) <= 1:

@@ -13,7 +13,7 @@ import xxhash
 from msgspec.structs import replace
 
 from storytok.kinds import OPENING_VALUES
-from storytok.sources.records import BadInput
+from storytok.sources.records import BadInput, Tally
 from storytok.story import USER, Story, Tag, control_name
 
 ANCHORS = "tag_anchors"
@@ -37,19 +37,22 @@ class _Anchors(msgspec.Struct):
     length: int
     checksum: str
     words: str  # a line a tag, "START WORDS", with ¶ for a line end: one string reads fastest
+    tagger: str | None = None  # the fingerprint of a tagger that has nothing to add
+    count: int = 0  # of the tags then
 
 
-def anchors_of(story: Story) -> dict[str, Any] | None:
-    """Return what lets the tags be found again, or None if all are on the story as a whole."""
+def anchors_of(story: Story, tagger: str | None) -> dict[str, Any] | None:
+    """Return what lets the tags be found again, and what spares tagging the story again."""
     text = story.text
     starts = {tag.start for tag in story.tags if tag.start or _opens_speech(tag)}
-    if not starts:
+    if not starts and not tagger:
         return None
     words = "\n".join([f"{start} {_words_at(text, start)}" for start in sorted(starts)])
-    return {"length": len(text), "checksum": _checksum(text), "words": words}
+    anchors = {"length": len(text), "checksum": _checksum(text), "words": words}
+    return anchors | {"tagger": tagger, "count": len(story.tags)} if tagger else anchors
 
 
-def read_tags(given: Any, text: str, anchors: Any) -> list[Tag]:
+def read_tags(given: Any, text: str, anchors: Any, tally: Tally) -> list[Tag]:
     """Return a record's tags in the order of their places."""
     try:
         if type(given[0]) is not Tag:
@@ -63,6 +66,8 @@ def read_tags(given: Any, text: str, anchors: Any) -> list[Tag]:
         _check_between_words(tags, text)
     elif anchors.length != len(text) or anchors.checksum != _checksum(text):
         tags = sorted(_followed(tags, text, anchors), key=_START)
+    elif anchors.tagger and anchors.count == len(tags):
+        tally.taggers.append(anchors.tagger)
     for tag in tags[:1] + tags[-1:]:
         if tag.start and not 0 <= tag.start < len(text):
             raise BadInput(

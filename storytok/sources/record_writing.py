@@ -9,8 +9,11 @@ from storytok.sources.record_tags import ANCHORS, anchors_of
 from storytok.story import USER, Story, control_name
 
 
-def to_record(story: Story, split: str | None = None) -> dict[str, Any]:
-    """Return the JSONL record that reads back as `story`, and into `split` if one is given."""
+def to_record(story: Story, split: str | None = None, tagger: str | None = None) -> dict[str, Any]:
+    """Return the JSONL record that reads back as `story`, and into `split` if one is given.
+
+    `tagger` is the fingerprint of the tagger that the story has just been through.
+    """
     known = {"id": story.id, "lang": story.lang, "work": story.work, "part": story.part}
     record: dict[str, Any] = {key: value for key, value in known.items() if value is not None}
     for key, value in story.meta.items():
@@ -27,7 +30,7 @@ def to_record(story: Story, split: str | None = None) -> dict[str, Any]:
         record["cast"] = [dict(member) for member in story.cast]
     if story.tags:
         record["tags"] = msgspec.to_builtins(list(story.tags))
-        if anchors := anchors_of(story):
+        if anchors := anchors_of(story, tagger):
             record[ANCHORS] = anchors
     return record
 

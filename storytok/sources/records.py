@@ -100,6 +100,8 @@ class ChunkResult(msgspec.Struct):
     unused_fields: dict[str, int] = {}  # stories by field that goes no further than `Story.meta`
     notices: dict[str, int] = {}  # how often each was given
     column_kinds: set[str] = set()  # kinds that were read from a column by its name alone
+    # The fingerprint of the tagger that wrote all these stories, if none was edited since.
+    tagged_by: str | None = None
 
 
 @dataclass
@@ -109,6 +111,7 @@ class Tally:
     dropped_characters: dict[str, int] = field(default_factory=dict)
     notices: dict[str, int] = field(default_factory=dict)
     column_kinds: set[str] = field(default_factory=set)
+    taggers: list[str] = field(default_factory=list)  # of each record that is as one wrote it
     used_fields: list[Any] = field(default_factory=list)  # keys of `meta` that went further too
 
     def drop(self, reason: str, characters: int) -> None:

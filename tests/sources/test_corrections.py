@@ -6,7 +6,8 @@ import random
 import pytest
 
 from storytok import Story, StorytokError, Tag, read
-from storytok.sources import markup, to_record
+from storytok.config import ReadOptions
+from storytok.sources import cut, find, markup, read_chunk, to_record
 
 LINES = ["It was late.", "The wind rose.", "“Who is there?” asked Ann.", "Nobody was. She wept."]
 TEXT = "\n".join(LINES)
@@ -150,3 +151,19 @@ def test_a_story_without_its_end_is_an_error(save):
 def test_ordinary_text_is_not_markup(text, save):
     (story,) = read(save("a.txt", text))
     assert (story.text, story.tags) == (text, ())
+
+
+def test_only_unedited_records_need_no_tagger(save):
+    record = to_record(STORY, tagger="f00d")
+
+    def tagged_by(second):
+        path, options = (
+            save("a.jsonl", f"{json.dumps(record)}\n{json.dumps(second)}"),
+            ReadOptions(),
+        )
+        (chunk,) = cut(find(path, options).sources[0], options)
+        return read_chunk(chunk, options).tagged_by
+
+    assert tagged_by(record) == "f00d"
+    for change in ({"text": TEXT + " More."}, {"tags": record["tags"][1:]}, {"tags": None}):
+        assert tagged_by(record | change) is None

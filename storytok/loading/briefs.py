@@ -17,15 +17,18 @@ _SHORTEST_FIELD = 8  # tokens; below this, it is better to leave other items out
 
 def restated_briefs(
     tokens: NDArray[Any], starts: Numbers, lengths: Numbers, brief_ids: BriefIds
-) -> tuple[NDArray[Any], Numbers]:
-    """Return the whole-story controls and the cast of briefs, end to end, and their lengths."""
+) -> tuple[NDArray[Any], Numbers, Numbers]:
+    """Return the whole-story controls and the cast of briefs, end to end; their lengths; and how
+    many of those are controls."""
     ids, owners = tokens[ranges(starts, lengths)], np.arange(len(starts)).repeat(lengths)
     roles = brief_ids.roles[ids]
     openers = ids[np.maximum.accumulate(np.where(roles >= WHOLE_STORY, np.arange(len(ids)), 0))]
     in_cast = openers == brief_ids.fields[CAST]
     has_cast = np.bincount(owners[in_cast], minlength=len(starts)) > 0
-    kept = (roles == WHOLE_STORY) | in_cast | ((ids == brief_ids.story) & has_cast[owners])
-    return ids[kept], np.bincount(owners[kept], minlength=len(starts))
+    is_control = roles == WHOLE_STORY
+    kept = is_control | in_cast | ((ids == brief_ids.story) & has_cast[owners])
+    sizes, controls = (np.bincount(owners[m], minlength=len(starts)) for m in (kept, is_control))
+    return ids[kept], sizes, controls
 
 
 def shortened(

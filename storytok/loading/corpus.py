@@ -44,7 +44,10 @@ class Corpus:
         self.first_story = np.cumsum([0, *(entry.stories for entry in entries)])
         self.dtype = self.datasets[0].dtype
         self.vocab_size = self.datasets[0].manifest.vocab_size
-        self.format_version = max(dataset.manifest.format_version for dataset in datasets)
+        self.predates_briefs = all(
+            dataset.manifest.format_version == 1 and "no_brief" not in dataset.manifest.config
+            for dataset in datasets
+        )
         self.is_train = self.datasets[0].split == TRAIN
         self.languages = sorted({lang for dataset in self.datasets for lang in dataset.languages})
         self.remote = any(is_url(dataset.folder) for dataset in self.datasets)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import helper, in_place_kernel
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.loading.boundaries import CHARACTER, SENTENCE, WORD, Alphabet, mark_starts
 from storytok.loading.shuffle import scramble
 
@@ -23,6 +23,7 @@ def cut_stories(
     seq_len: int,
     context: int,
     most_waste: int,
+    cast_threshold: int,
     kind_of: NDArray[np.uint16],
     alphabet: Alphabet,
     found: NDArray[np.uint8],
@@ -50,8 +51,9 @@ def cut_stories(
             if cut < 0:
                 return count, number
             if start + room - cut > most_waste:
-                highest = start + room * (40 + scramble(cut) % 32) // 100
-                lowest = max(start + room // 4, text + 1)
+                # Parts of 0.3 to 0.6 of a row: any two or three that add up will do.
+                highest = start + room - seq_len * (40 + scramble(cut) % 32) // 100
+                lowest = max(start + room // 8, text + 1)
                 mark_starts(found, tokens, text - 1, lowest, highest, end, alphabet)
                 earlier = _last(found, lowest, highest, SENTENCE)
                 cut = cut if earlier < 0 else earlier
@@ -60,10 +62,17 @@ def cut_stories(
                 kind = kind_of[tokens[np.uint64(position)]]
                 if kind and seen[kind] != number:
                     seen[kind], kinds_in_force = number, kinds_in_force + 1
-            opening = 1 + story["restated_length"] + kinds_in_force + cut - shown_from
+            brief = story["restated_length"] - story["cast"] * hides_cast(cut, cast_threshold)
+            opening = 1 + brief + kinds_in_force + cut - shown_from
             cuts[count, 0], cuts[count, 1], cuts[count, 2] = number, cut, opening
             start, scanned, room, count = cut, shown_from, seq_len - opening, count + 1
     return count, -1
+
+
+@hot_helper
+def hides_cast(cut: Any, threshold: int) -> Any:
+    """Whether the part after a cut is planned without its cast. Python may pass an array."""
+    return scramble(cut) < threshold
 
 
 @helper

@@ -51,7 +51,7 @@ class StoryDataset(Dataset[Row]):
         balance: str | None = None,
     ) -> None:
         corpus = Corpus.open(folder, split)
-        options = RowOptions.checked(locals(), corpus.format_version)
+        options = RowOptions.checked(locals(), corpus.predates_briefs)
         corpus.hold_if_small()
         self._rows = Rows(corpus, options)
         # A mixture may take part of a pool, and that must not always be its first part.

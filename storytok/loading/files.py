@@ -43,9 +43,9 @@ class Files:
         self._lowest = _SELECTABLE if limit >= _SHARE * _SELECTABLE else 0
         self._open = _OpenFiles(np.full(len(shards), _CLOSED, np.int32), [])
 
-    def read(self, spans: Numbers) -> NDArray[Any]:
+    def read(self, spans: Numbers, most_tokens: int) -> NDArray[Any]:
         """Return the spans' tokens end to end, and point each span's START at its own."""
-        tokens = np.empty(spans[:, LENGTH].sum(), self._dtype)
+        tokens = np.empty(most_tokens, self._dtype)
         files, span, filled = self._open, 0, 0
         while True:
             span, filled, file = _read(

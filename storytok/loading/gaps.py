@@ -3,6 +3,7 @@
 Each step is taken only while the padding would be over 3% with the default dropouts:
 
 1. Long stories are cut at the last sentence end that fits, and all parts are packed.
+   If hiding their restated casts leaves much room, it is settled now which parts do so.
 2. A part that ends well short of its row ends near the middle instead, and shares a row.
 3. Some parts are taken out, the rest is packed again, and they are poured into the gaps. First
    come parts of long stories, cut at sentence ends. Then come whole stories longer than half a
@@ -24,8 +25,11 @@ from storytok.loading.parts import CHAPTER_TOKENS, PART, Cutter, Parts
 Numbers = NDArray[np.int64]
 
 _MOST_PADDING, _AIM = 0.029, 0.026
-_LEAST_GAPS = 0.004  # no cut is made for less, however much the dropouts leave
-_HIDDEN_OF_BRIEFS, _HIDDEN_OF_CONTROLS = 0.29, 0.1  # by the default dropouts
+_LEAST_GAPS = 0.002  # no cut is made for less, however much the dropouts leave
+# By the default dropouts. Thinned lists add to a brief's 0.25, and the opening controls to 0.1.
+_HIDDEN_OF_BRIEFS, _SETTLED_OF_CASTS, _HIDDEN_OF_CONTROLS = 0.3, 0.25, 0.13
+_MOST_FOR_CASTS = 0.008  # of the rows
+_SHORT_ROW = 256  # below this, a sentence is more than the padding that is aimed at
 _SAMPLE_TOKENS = 100_000
 _ROUNDS = 4
 _SHORTEST_PIECE = 16  # tokens of text
@@ -41,9 +45,9 @@ class Packed(NamedTuple):
         return int(self.rows.max(initial=-1)) + 1
 
 
-def full_rows(cutter: Cutter) -> Packed:
+def full_rows(cutter: Cutter, cast_threshold: int) -> Packed:
     """Return the stories' parts in stored order, and their rows."""
-    return _Packer(cutter).run()
+    return _Packer(cutter).run(cast_threshold)
 
 
 class _Packer:
@@ -55,12 +59,17 @@ class _Packer:
         self.hidden_of_text = _HIDDEN_OF_CONTROLS * (cutter.corpus.kind_of[sample] > 0).mean()
         self._pieces: dict[tuple[int, int], tuple[list[int], list[int]]] = {}
 
-    def run(self) -> Packed:
+    def run(self, cast_threshold: int) -> Packed:
         best = self._packed(self.cutter.cut(self.seq_len))
+        if cast_threshold and self.seq_len >= _SHORT_ROW and self._rows_over(best, _AIM) > 0:
+            room = _HIDDEN_OF_BRIEFS * self._restated_casts(best.parts) / best.parts["size"].sum()
+            if room > _MOST_FOR_CASTS:
+                self.cutter.cast_threshold = cast_threshold
+                best = self._packed(self.cutter.cut(self.seq_len))
         if self._rows_over(best, _MOST_PADDING) > 0 and len(best.parts) > len(self.stories):
             paired = self._packed(self.cutter.cut(self.small_gap))
             less_padding = self._rows_over(paired, _AIM) < self._rows_over(best, _AIM)
-            if less_padding and paired.row_count <= 1.01 * best.row_count:
+            if less_padding and paired.row_count <= 1.03 * best.row_count:
                 best = paired
 
         parts, poured = best.parts, np.empty(0, np.int64)
@@ -87,15 +96,20 @@ class _Packer:
 
     def _rows_over(self, packed: Packed, padding: float) -> float:
         """How many rows too many there are for this share of padding; 0 if none can be saved."""
-        parts, stories = packed.parts, self.stories
+        parts = packed.parts
         filled = int(parts["size"].sum())
         if packed.row_count == -(-filled // self.seq_len):
             return 0
-        later_parts = np.bincount(parts["story"]) - 1
-        briefs = stories["brief_length"].sum() + (stories["restated_length"] * later_parts).sum()
-        hidden = self.hidden_of_text + _HIDDEN_OF_BRIEFS * briefs / filled
-        gaps = max(_LEAST_GAPS, padding - hidden)
+        stories, later_parts = self.stories, np.bincount(parts["story"]) - 1
+        briefs = stories["brief_length"].sum() + stories["restated_length"] @ later_parts
+        hidden = _HIDDEN_OF_BRIEFS * briefs
+        if self.cutter.cast_threshold:
+            hidden -= _SETTLED_OF_CASTS * self._restated_casts(parts)
+        gaps = max(_LEAST_GAPS, padding - self.hidden_of_text - hidden / filled)
         return float(packed.row_count - filled / (1 - gaps) / self.seq_len)
+
+    def _restated_casts(self, parts: Parts) -> int:
+        return int(self.stories["cast"] @ (np.bincount(parts["story"]) - 1))
 
     def _candidates(self, parts: Parts, row_sizes: NDArray[np.floating]) -> list[Numbers]:
         """Return the three ranks of parts to pour, each with those of the emptiest rows first."""
@@ -116,7 +130,8 @@ class _Packer:
         pieces = [piece for part in parts[taken].tolist() for piece in self._pour(gaps, *part)]
         parts = np.concatenate([kept.parts, np.array([piece[:4] for piece in pieces], PART)])
         order = parts["start"].argsort()
-        return Packed(parts[order], np.append(kept.rows, [piece[4] for piece in pieces])[order])
+        poured = Packed(parts[order], np.append(kept.rows, [piece[4] for piece in pieces])[order])
+        return min(poured, self._packed(poured.parts), key=lambda packed: packed.row_count)
 
     def _pour(
         self, gaps: "_Gaps", story: int, start: int, end: int, size: int
@@ -167,7 +182,8 @@ class _Packer:
         cuts = start + np.flatnonzero(found >= level)
         shown_from = np.maximum(text, cuts - cutter.context)
         in_force = controls_in_force(tokens, np.full(len(cuts), text), shown_from, corpus.kind_of)
-        openings = 1 + entry["restated_length"] + (in_force >= 0).sum(axis=1) + cuts - shown_from
+        briefs = cutter.brief_lengths(np.full(len(cuts), story), cuts)
+        openings = 1 + briefs + (in_force >= 0).sum(axis=1) + cuts - shown_from
         self._pieces[start, end] = cuts.tolist(), openings.tolist()
         return self._pieces[start, end]
 

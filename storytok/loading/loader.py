@@ -92,7 +92,7 @@ class StoryLoader(DataLoader[Batch]):
     ) -> None:
         _check_loader_options(loader_options)
         corpus = Corpus.open(folder, split)
-        options = RowOptions.checked(locals(), corpus.format_version)
+        options = RowOptions.checked(locals(), corpus.predates_briefs)
         corpus.hold_if_small()
         self._rows = Rows(corpus, options)
         shuffle = corpus.is_train if shuffle is None else bool(shuffle)

@@ -44,10 +44,10 @@ class RowOptions:
         return bool(self.mix or self.balance)
 
     @staticmethod
-    def checked(given: Mapping[str, Any], format_version: int) -> "RowOptions":
+    def checked(given: Mapping[str, Any], predates_briefs: bool) -> "RowOptions":
         """Take the arguments of `StoryLoader` or `StoryDataset`, by name.
 
-        Datasets of format 1 keep their stories whole by default, so that their saved runs resume.
+        Datasets from before briefs keep their stories whole by default, so their saved runs resume.
         """
         datasets, languages, tags, mix = (given[n] for n in ("folder", "languages", "tags", "mix"))
         check_known("packing", given["packing"], ("stories", "stream", "padded"))
@@ -79,7 +79,7 @@ class RowOptions:
             control_dropout=_dropout("control_dropout", given["control_dropout"]),
             brief_dropout=_dropout("brief_dropout", given["brief_dropout"]),
             context=_context(given["context"], seq_len, given["packing"]),
-            whole_stories=format_version == 1 if whole_stories is None else bool(whole_stories),
+            whole_stories=predates_briefs if whole_stories is None else bool(whole_stories),
             control_loss=bool(given["control_loss"]),
             languages=None if languages is None else sorted(set(_listed(languages))),
             tags={

@@ -10,7 +10,7 @@ from storytok.errors import StorytokError
 from storytok.loading.briefs import restated_briefs, shortened
 from storytok.loading.chapters import ChapterEnd
 from storytok.loading.corpus import Corpus
-from storytok.loading.cuts import controls_in_force, cut_stories
+from storytok.loading.cuts import controls_in_force, cut_stories, hides_cast
 from storytok.loading.options import RowOptions
 from storytok.loading.plan import OPENING, SEGMENT, STORY_START, Openings, ranges
 from storytok.loading.stretch import Stretch
@@ -28,6 +28,7 @@ STORY = np.dtype(
         ("brief_length", "<i8"),
         ("restated", "<i8"),  # the brief of its later parts, in `Plan.briefs`
         ("restated_length", "<i8"),
+        ("cast", "<i8"),  # how many of those are the cast and its markers, which come last
     ]
 )
 # `story` is a position in the table of stories. `size` is what the part takes of a row.
@@ -51,6 +52,7 @@ class Cutter:
         self.stretch, self.chosen, self.openings = stretch, chosen, openings
         self.corpus: Corpus = stretch.corpus
         self.seq_len, self.context = options.seq_len, options.context
+        self.cast_threshold = 0  # above 0, later parts are planned with their cast or without
         self.starts = stretch.starts[chosen]
         self.stories = stories = np.zeros(len(chosen), STORY)
         stories["text"], stories["end"] = stretch.texts[chosen], stretch.ends[chosen]
@@ -105,13 +107,19 @@ class Cutter:
             segments["opening"][opened] = self._add_openings(parts[opened])
         return segments
 
+    def brief_lengths(self, owners: Numbers, starts: Numbers) -> Numbers:
+        """Return the lengths of the briefs that parts of these stories have from these starts."""
+        stories = self.stories[owners]
+        hidden = stories["cast"] * hides_cast(starts, self.cast_threshold)
+        is_first = starts == stories["text"]
+        return np.where(is_first, stories["brief_length"], stories["restated_length"] - hidden)
+
     def _add_openings(self, parts: Parts) -> Numbers:
         stories, lines = self.stories[parts["story"]], np.zeros(len(parts), OPENING)
         lines["is_first"] = is_first = parts["start"] == stories["text"]
         lines["brief"] = np.where(is_first, stories["brief"], stories["restated"])
-        lines["brief_length"] = np.where(
-            is_first, stories["brief_length"], stories["restated_length"]
-        )
+        lines["brief_length"] = self.brief_lengths(parts["story"], parts["start"])
+        lines["keeps_cast"] = ~is_first & (self.cast_threshold > 0)
         lines["context"] = np.minimum(self.context, parts["start"] - stories["text"])
         shown_from = parts["start"] - lines["context"]
         restated = controls_in_force(
@@ -137,13 +145,16 @@ class Cutter:
         spare = self.seq_len - stories["head"] - (stories["end"] - stories["text"])
 
         cuttable = np.flatnonzero(self.seq_len - spare + lengths > self.shortest_cut)
-        ids, sizes = restated_briefs(tokens, starts[cuttable], lengths[cuttable], brief_ids)
+        ids, sizes, controls = restated_briefs(
+            tokens, starts[cuttable], lengths[cuttable], brief_ids
+        )
         stories["restated"][cuttable] = self.openings.add_briefs(ids, sizes)
         stories["restated_length"][cuttable] = sizes
         ends = sizes.cumsum()
         for place in np.flatnonzero(sizes > most).tolist():
             brief = ids[ends[place] - sizes[place] : ends[place]]
             self._shorten(cuttable[place], "restated", brief, most)
+        stories["cast"][cuttable] = np.maximum(0, stories["restated_length"][cuttable] - controls)
 
         chapters = np.fromiter(self.previous, np.int64)
         ids = tokens[ranges(starts[chapters], lengths[chapters])]
@@ -175,6 +186,7 @@ class Cutter:
                 self.seq_len,
                 self.context,
                 most_waste,
+                self.cast_threshold,
                 corpus.kind_of,
                 corpus.alphabet,
                 np.empty(self.seq_len + 1, np.uint8),

@@ -30,7 +30,8 @@ OPENING = np.dtype(
         ("brief_length", "<i4"),
         ("previous_length", "<i4"),
         ("context", "<i4"),  # how many of the tokens stored before the segment are shown
-        ("is_first", "<i4"),
+        ("is_first", "<i2"),
+        ("keeps_cast", "<i2"),  # whether to hide it has been settled already
     ]
 )
 

@@ -13,6 +13,7 @@ from storytok.loading.bins import pack
 from storytok.loading.chapters import previous_chapters
 from storytok.loading.corpus import Corpus
 from storytok.loading.gaps import full_rows
+from storytok.loading.hiding import cast_threshold
 from storytok.loading.options import RowOptions, check_known
 from storytok.loading.parts import Cutter
 from storytok.loading.plan import BLOCK, Openings, Plan
@@ -40,8 +41,9 @@ def plan_settings(corpus: Corpus, options: RowOptions) -> tuple[object, ...]:
     """Return everything that `make_plan` depends on."""
     packed = options.seq_len, options.packing, options.whole_stories, options.context
     pooled = options.mix, options.balance, options.languages, sorted(options.tags.items())
+    casts = cast_threshold(corpus, options)
     chapters = corpus.names_fingerprint if options.context else None
-    return corpus.fingerprint, corpus.by_shard, *packed, *pooled, chapters
+    return corpus.fingerprint, corpus.by_shard, *packed, *pooled, chapters, casts
 
 
 def make_plan(corpus: Corpus, options: RowOptions) -> Plan:
@@ -93,7 +95,7 @@ class _Planner:
         else:
             cutter = Cutter(stretch, chosen, options, self.openings, self.previous)
             if self.fills_rows:
-                parts, rows = full_rows(cutter)
+                parts, rows = full_rows(cutter, cast_threshold(self.corpus, options))
                 self.blocks[pool].append(_Block.of(cutter.segments(parts), rows))
                 return
             parts = cutter.cut(options.seq_len)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from storytok.jit import compiled_for
 from storytok.loading.corpus import Corpus
-from storytok.loading.fill import Form, fill_rows
+from storytok.loading.fill import fill_rows
 from storytok.loading.hiding import DRAWS, Hiding
+from storytok.loading.openings import Form
 from storytok.loading.options import RowOptions
 from storytok.loading.order import Order
 from storytok.loading.plan_cache import load_plan
@@ -47,6 +48,7 @@ class Rows:
         for length in ("brief_length", "previous_length"):
             self._longest_opening += int(plan.openings[length].max(initial=0))
         self._spans_a_row = 4
+        self._list_spans: Callable[..., int] | None = None
         self._fill_rows: Callable[..., tuple[int, int, bool]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -60,7 +62,8 @@ class Rows:
         spans = self._spans(epoch, rows)
         tokens = self.corpus.held
         if tokens is None:
-            tokens = self.corpus.files.read(spans)
+            # In a stream, a row may need the whole row before it.
+            tokens = self.corpus.files.read(spans, 2 * len(rows) * self.options.seq_len)
         count, width = max(1, len(rows)), self.options.seq_len
         if trim:
             width = min(width, spans[:, LENGTH].max(initial=0) + self._longest_opening)
@@ -77,9 +80,9 @@ class Rows:
         plan, key = self.plan, seeded_key("dropout", self.options.seed, epoch)
         while True:
             spans = np.empty((self._spans_a_row * len(rows), USE + 1), np.int64)
-            count = list_spans(
-                spans, plan.segments, plan.row_starts, plan.openings, rows, key, self._hiding_below
-            )
+            arguments = spans, plan.segments, plan.row_starts, plan.openings, rows, key
+            self._list_spans = self._list_spans or compiled_for(list_spans, *arguments, 0)
+            count = self._list_spans(*arguments, self._hiding_below)
             if count >= 0:
                 return spans[:count]
             self._spans_a_row *= 2

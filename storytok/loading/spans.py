@@ -4,13 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import hot_helper, in_place_kernel
+from storytok.jit.machine import prefetch
 from storytok.loading.plan import MID_STORY, NEXT_STORY
 from storytok.loading.shuffle import scramble
 
 Numbers = NDArray[np.int64]
 
-# The table's columns. KEY is the story's, for this epoch.
-ROW, START, LENGTH, OPENING, KEY, USE = range(6)
+# The table's columns. DRAW is the story's, for this epoch.
+ROW, START, LENGTH, OPENING, DRAW, USE = range(6)
 # A span's use. A stream's row begins with LEAD_IN spans, from the row before it.
 OWN, LEAD_IN, PREVIOUS_CHAPTER = range(3)
 
@@ -29,6 +30,10 @@ def list_spans(
 
     Only stories that draw less than `hiding_below` may hide anything.
     """
+    for row in rows:
+        prefetch(segments, row_starts[row] * segments.itemsize)
+    for row in rows:
+        prefetch(openings, max(0, segments[row_starts[row]]["opening"]) * openings.itemsize)
     count = 0
     for number in range(len(rows)):
         row = rows[number]
@@ -43,7 +48,7 @@ def list_spans(
         for position in range(first, end):
             segment = segments[position]
             start, length = segment["start"], segment["length"]
-            opening, story_key = np.int64(segment["opening"]), key + segment["story"]
+            opening, draw = np.int64(segment["opening"]), scramble(key + segment["story"])
             if position < own and (opening >= 0 or not hides):
                 opening = MID_STORY
                 if not hides:
@@ -53,10 +58,10 @@ def list_spans(
                 start, length = start - line["context"], length + line["context"]
                 if line["previous_length"]:
                     chapter = line["previous"], np.int64(line["previous_length"])
-                    _put(spans, count, (number, *chapter, opening, story_key, PREVIOUS_CHAPTER))
+                    _put(spans, count, (number, *chapter, opening, draw, PREVIOUS_CHAPTER))
                     count += 1
             use = LEAD_IN if position < own else OWN
-            _put(spans, count, (number, start, length, opening, story_key, use))
+            _put(spans, count, (number, start, length, opening, draw, use))
             count += 1
     return count
 

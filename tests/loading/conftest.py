@@ -6,7 +6,10 @@ from tests.loading.helpers import write_dataset
 
 @pytest.fixture(scope="session")
 def tok(dataset):
-    return Shards(dataset).tokenizer
+    """The sample's tokenizer, with briefs."""
+    tokenizer = Shards(dataset).tokenizer
+    tokenizer.add_briefs()
+    return tokenizer
 
 
 @pytest.fixture(scope="session")

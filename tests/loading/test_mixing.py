@@ -167,3 +167,5 @@ def test_balance_by_a_whole_story_kind_and_not_by_a_casts_names(tok, write, capl
         sad = sum(tok.controls["ending"]["sad"] in ids for ids, _ in found)
         assert sad / len(found) == pytest.approx(0.5, abs=0.04)
     assert "repeats the rows with sad" in caplog.text
+    with pytest.raises(StorytokError, match="nothing to balance"):
+        StoryLoader(folder, balance="style")

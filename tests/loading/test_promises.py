@@ -143,6 +143,7 @@ def test_a_global_batch_is_the_same_on_any_number_of_ranks(
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_reading_from_disk_gives_the_batches_of_a_held_corpus(corpora, packing, monkeypatch):
     options = {"seq_len": 33, "batch_size": 7, "packing": packing, "control_dropout": 0.5}
+    corpora = corpora[1:]  # those of one tokenizer
     held = contents(StoryLoader(corpora, **options))
     monkeypatch.setattr(corpus, "HELD_BYTES", 0)
     monkeypatch.setattr(files, "_descriptor_limit", lambda _: 12)

@@ -34,7 +34,9 @@ def test_controls_are_coloured_and_a_storys_text_is_only_text(
 
 @pytest.mark.parametrize("packing", ["stories", "stream", "padded"])
 def test_a_batch_shows_every_boundary_and_all_padding(cli, odd_dataset, packing):
-    loader = StoryLoader(odd_dataset, batch_size=50, seq_len=32, packing=packing, control_dropout=0)
+    loader = StoryLoader(
+        odd_dataset, batch_size=50, seq_len=32, packing=packing, control_dropout=0, brief_dropout=0
+    )
     (batch,) = loader
     options = ("--batch", 0, "--batch-size", 50, "--seq-len", 32, "--packing", packing)
     _, out, _ = cli("inspect", odd_dataset, *options)

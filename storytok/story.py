@@ -1,11 +1,13 @@
 """The records that flow through every stage."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+
+Item = TypeVar("Item")
 
 USER = "user"  # `Tag.source` of a tag that came with the story
 
@@ -48,15 +50,19 @@ class Story(msgspec.Struct, frozen=True):
         return msgspec.structs.replace(self, **changes)
 
 
-def in_batches(stories: Iterable[Story], characters: int) -> Iterator[list[Story]]:
-    """Yield runs of stories, each ending with the one that brings it to `characters`."""
-    batch, size = [], 0
-    for story in stories:
-        batch.append(story)
-        size += len(story.text)
-        if size >= characters:
+def in_batches(
+    items: Iterable[Item],
+    characters: int,
+    size: Callable[[Any], int] = lambda story: len(story.text),
+) -> Iterator[list[Item]]:
+    """Yield runs of stories or other items, each ending with the one that fills `characters`."""
+    batch, filled = [], 0
+    for item in items:
+        batch.append(item)
+        filled += size(item)
+        if filled >= characters:
             yield batch
-            batch, size = [], 0
+            batch, filled = [], 0
     if batch:
         yield batch
 

@@ -38,7 +38,7 @@ def test_raw_files_become_batches(cli, stories, tmp_path):
         ("verify", out),
         ("inspect", out, "--batch", 0),
         ("report", out, "-o", tmp_path / "report.html"),
-        ("export", out, "--to", "parquet", "-o", tmp_path / "table"),
+        ("export", out, "--to", "hf", "-o", tmp_path / "table"),
     ):
         status, _, error = cli(*command)
         assert status == 0, error

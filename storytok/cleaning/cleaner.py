@@ -12,7 +12,7 @@ import msgspec
 import xxhash
 
 from storytok.cleaning import findings
-from storytok.cleaning.findings import Findings, Removal
+from storytok.cleaning.findings import STEPS, Findings, Removal
 from storytok.cleaning.removing import without_lines
 from storytok.config.cleaning import CLEAN_STEPS, Cleaning, CleanOptions
 from storytok.config.values import comma_parts
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _BLOCK_CHARACTERS = 1 << 20
 _OPENING = 200  # characters by which a story that is left out is shown
 # How much of a task `notice` reads: all of a small input, and a few percent of a large one.
-_FIRST_SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS = 800_000, 80_000
+_FIRST_SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS = 4_000_000, 100_000
 
 
 class Cleaned(NamedTuple):
@@ -46,7 +46,7 @@ class Cleaner:
             for lang, own in options.cleaning_by_language.items()
         }
         self._languages = set(map(base_code, comma_parts(",".join(options.languages))))
-        every = [self._for_all, *self._by_language.values()]
+        self._every = every = [self._for_all, *self._by_language.values()]
         self._cleans_fiction = any(getattr(one, step) for one in every for step in CLEAN_STEPS)
         self.needs_counts = any(one.remove_boilerplate for one in every)
         self.is_idle = every == [CleanOptions().cleaning()] and not (
@@ -109,27 +109,30 @@ class Cleaner:
 
     def notice(self, stories: Sequence[Story], *, is_first: bool) -> Findings:
         """Return what the steps of `--clean` that are off would remove, judged on a sample."""
-        room, sample = _FIRST_SAMPLE_CHARACTERS if is_first else _SAMPLE_CHARACTERS, []
-        for story in stories:
-            if room > 0:
-                sample.append(story.replace(text=story.text[:room], tags=()))
-                room -= len(story.text)
-        cleaner = Cleaner(CleanOptions(clean=True))
-        cleaner.learn([cleaner.count(sample)])
+        from storytok.cleaning.fiction import Block
+        from storytok.cleaning.recurring import count
+
+        if all(getattr(one, step) for one in self._every for step in CLEAN_STEPS) or not stories:
+            return Findings(len(stories))
+        room = _FIRST_SAMPLE_CHARACTERS if is_first else _SAMPLE_CHARACTERS
+        characters = sum(len(story.text) for story in stories)
+        chosen = stories[:: characters // room + 1]
+        sample = [story.replace(text=story.text[:room], tags=()) for story in chosen]
+        block = Block(sample, [CleanOptions(clean=True).cleaning()] * len(sample))
+        block.mend()
+        block.remove_lines(count(block.stories, block.lines))
+        block.leave_out()
         missed = [
             removal
-            for removal in cleaner.clean(sample).removals
-            if not getattr(
-                self._settings(sample[removal.story]), findings.STEPS[removal.step].setting
-            )
+            for removal in sorted(block.removals)
+            if not getattr(self._settings(sample[removal.story]), STEPS[removal.step].setting)
         ]
         found = findings.tally(missed, [story.id or "" for story in sample], len(stories))
-        if room < 0 or len(sample) < len(stories):
-            found.is_estimate = True
-            scale = sum(len(story.text) for story in stories) / sum(len(s.text) for s in sample)
-            for finding in found.by_step.values():
-                finding.stories = round(finding.stories * len(stories) / len(sample))
-                finding.count = round(finding.count * scale)
+        found.is_estimate = characters >= room
+        scale = characters / max(1, sum(len(story.text) for story in sample))
+        for finding in found.by_step.values():
+            finding.stories = round(finding.stories * len(stories) / len(sample))
+            finding.count = round(finding.count * scale)
         return found
 
     def _settings(self, story: Story) -> Cleaning:

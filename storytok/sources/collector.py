@@ -45,16 +45,11 @@ class Collector:
 
     def add(self, record: Any, line: int) -> None:
         """Take one of the user's records, which is used up."""
-        if type(record) is str:
-            if self._partitions:
-                return self.add_text(record, {}, line)
-            return self.add_story(Story(record), line)
+        if type(record) is not dict:
+            return self._add_other(record, line)
+        if self._partitions:
+            record = self._partitions | record
         try:
-            if type(record) is not dict:
-                found = "null" if record is None else f"of type {type(record).__name__}"
-                raise BadInput("no text", f'the record is {found}. Write {{"text": "..."}}.')
-            if self._partitions:
-                record = self._partitions | record
             story = self._fields(*record)(record, self.tally)
         except BadInput as bad:
             return self.reject(line, bad)
@@ -63,6 +58,13 @@ class Collector:
         for inner in story:
             self.add(inner, line)
         return None
+
+    def _add_other(self, record: Any, line: int) -> None:
+        if type(record) is str:
+            return self.add_text(record, {}, line)
+        found = "null" if record is None else f"of type {type(record).__name__}"
+        error = f'the record is {found}. Write {{"text": "..."}}.'
+        return self.reject(line, BadInput("no text", error))
 
     def add_text(self, text: str, fields: dict[str, Any], line: int) -> None:
         """Take a text whose other fields were found apart from it, as in a header."""

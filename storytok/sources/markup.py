@@ -65,6 +65,8 @@ def to_markup(story: Story, split: str | None = None) -> str:
             inline.append(tag)
     for field, content in story.brief.items():
         head[field if field in _BRIEF_FIELDS else _OWN_FIELD + field] = _brief_line(field, content)
+    if CAST in head and _named_speakers(inline).keys() - story.brief[CAST].keys():
+        head[CAST] = story.brief[CAST]  # as JSON, which reading does not complete
     used = [(tag.kind, tag.value) for tag in story.tags]
     used += [("character", control) for control in story.brief.get(CAST, ())]
     own = [f"{kind}:{value}" for kind, value in used if value not in _built_in(kind)]
@@ -104,13 +106,15 @@ def parse_story(markup: str, known: Mapping[str, Iterable[str]]) -> tuple[str, d
         for key in list(fields)
         if key in _BRIEF_FIELDS or key.startswith(_OWN_FIELD)
     }
-    if isinstance(brief.get(CAST), str):
+    if is_typed := isinstance(brief.get(CAST), str):
         brief[CAST] = _read_cast(brief[CAST], lines[CAST])
     cast = brief[CAST] if isinstance(brief.get(CAST), dict) else {}
     for control in cast:
         if control_name(control) not in values["character"]:
             raise MarkupError(lines[CAST], _unknown("character", control, values["character"]))
     text, inline = _read_text(body, values, cast, markup.count("\n", 0, gap.end() if gap else 0))
+    if is_typed:  # a speaker whom a person has added joins the cast
+        brief[CAST] = cast | _named_speakers(inline) | cast
     # Whoever deletes a story's last mood or speaker means that it has none, not "tag it again".
     tagged = str(fields.pop("tagged", "")).split()
     present = {tag.kind for tag in inline}
@@ -120,6 +124,15 @@ def parse_story(markup: str, known: Mapping[str, Iterable[str]]) -> tuple[str, d
     renamed = {"characters": "cast", "meta": SHIELDED}
     fields = {renamed.get(key, key): value for key, value in fields.items()}
     return text, fields | {"brief": brief, "tags": tags + inline}
+
+
+def _named_speakers(tags: list[Tag]) -> dict[str, str]:
+    """Return the first name of each control that stands for one character."""
+    names: dict[str, str] = {}
+    for tag in tags:
+        if tag.name and tag.kind == "character" and tag.value not in ("narrator", "speaker"):
+            names.setdefault(tag.value, tag.name)
+    return names
 
 
 def _built_in(kind: str) -> Mapping[str, str]:

@@ -16,6 +16,7 @@ from storytok.story import control_name
 
 _COMMAS = re.compile("[,;|，；、]")
 _QUOTED_ITEM = re.compile(r"'([^']*)'|\"([^\"]*)\"")
+_PLAIN_NAMES = {"title", "prompt", "summary"}
 _MOST_WORDS = 12  # a longer `words` is the text cut into words
 
 
@@ -62,12 +63,17 @@ class BriefFields:
             used.append(path[0])
         for key, name, field in self._usual:
             given = record.get(key)
-            if type(given) is str and name == field != KEYWORDS and field not in brief:
+            if (
+                type(given) is str
+                and name in _PLAIN_NAMES
+                and field not in brief
+                and "\r" not in given
+            ):
                 if value := given.strip():  # by far the commonest case
-                    brief[field] = value.replace("\r\n", "\n")
+                    brief[field] = value
                 used.append(key)
-            elif (given is not None and self._add(brief, record, key, name, field, tally)) or (
-                given is None and key in record
+            elif key in record and (
+                given is None or self._add(brief, record, key, name, field, tally)
             ):
                 used.append(key)
         if self._subjects and KEYWORDS not in brief:

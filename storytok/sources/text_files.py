@@ -65,7 +65,7 @@ def _read_separated(data: bytes, separator: bytes, chunk: Chunk, collector: Coll
         elif text.startswith(_HEADER_NAMES):
             _add_with_header(text, story_line, collector)
         else:
-            collector.add(text, story_line)
+            collector.add_text(text, {}, story_line)
     return line - 1 + tail.count(b"\n")
 
 

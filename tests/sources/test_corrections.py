@@ -106,7 +106,9 @@ def test_markup_reads_back_whatever_it_holds(ends, encoding, save, account, smal
 
 
 def corrected(save, old, new):
-    story = STORY.replace(tags=(Tag("mood", "sad"), *TAGS), brief={"cast": {"speaker_1": "Bo"}})
+    story = STORY.replace(
+        tags=(Tag("mood", "sad"), *TAGS), brief={"cast": {"speaker_1": "Bo", "protagonist": "Ann"}}
+    )
     content = markup.HEADER + markup.to_markup(story, "val")
     assert old in content
     content = new.join(content.rsplit(old, 1))
@@ -117,6 +119,8 @@ def test_corrections_are_read(save, account):
     result = account(corrected(save, "<protagonist=Ann>", "Hm. <Speaker 1>")[0])
     assert Tag("character", "speaker_1", TAGS[1].start + 4, "Bo") in result.stories[0].tags
     assert (result.splits, result.unused) == (["val"], {})
+    (story,) = read(corrected(save, "<protagonist=Ann>", "<antagonist=Cy>")[0])
+    assert story.brief["cast"] == {"speaker_1": "Bo", "protagonist": "Ann", "antagonist": "Cy"}
     (story,) = read(corrected(save, "<sad>She", "She")[0])
     assert [tag for tag in story.tags if tag.kind == "emotion"] == [Tag("emotion", "neutral")]
 

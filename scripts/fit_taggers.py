@@ -1,144 +1,92 @@
-"""Fit the built-in emotion and style classifiers, with the code behind `storytok learn`.
+"""Fit everything in storytok/tagging/weights: the tables, the encoder's maps and the heads.
 
-    python scripts/fit_taggers.py LABELLED CORPUS [emotion.en style.zh ...]
+    python -m scripts.fit_taggers LABELLED CORPUS
 
-LABELLED holds `alm.jsonl.xz`; CORPUS holds a JSONL file a language. The cues, labels and passages
-in `tagger_data/` are described in its README. Needs `opencc-python-reimplemented`.
+LABELLED holds `alm.jsonl.xz`, with the folder `modern` beside it; CORPUS holds a JSONL file a
+language. `tagger_data/README.md` describes the labels, and `tagger_data/recipes.yaml` has the
+settings. The encoder's vectors are cached, so only the first run is long.
 """
 
-import bisect
-import json
-import lzma
-import re
 import sys
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import msgspec
-from opencc import OpenCC
 
+from scripts.tagger_fitting import evidence
+from scripts.tagger_fitting.heads import Fold, Group, fit_head, groups_of
+from scripts.tagger_fitting.labels import DATA, Data
 from storytok.config.options import read_yaml
-from storytok.tagging.builtin import WEIGHTS
-from storytok.tagging.fitting import Cues, Example
-from storytok.tagging.learning import learn
+from storytok.tagging.builtin import ANY_LANGUAGE, HEADS, WEIGHTS
+from storytok.tagging.judging import TABLES, VALUES, Head
 
-DATA = Path(__file__).parent / "tagger_data"
-CUE_STRENGTHS = {"mild": 0.4, "clear": 1.0}
-ALM_VALUES = {
-    "neutral": "neutral",
-    "happy": "happy",
-    "sad": "sad",
-    "fearful": "tense",
-    "angry": "tense",
-}
-MYSTERY = re.compile("strange|myster|ghost|phantom|spectr|apparition|unearthly|vanish|shadow")
-# Six in seven of its sentences are neutral, and would drown all other examples.
-ALM_NEUTRAL_WEIGHT, ALM_FEELING_WEIGHT = 0.3, 1.5
+Recipe = Mapping[str, Any]
 
 
-def main(labelled: Path, corpus: Path, chosen: list[str]) -> None:
-    for name, recipe in read_yaml(DATA / "recipes.yaml").items():
-        if chosen and name not in chosen:
-            continue
-        kind, lang = name.split(".")
-        learned = learn(
-            examples(kind, lang, labelled, corpus),
-            kind=kind,
-            scope="passage" if kind == "emotion" else "story",
-            cues=cues(kind, lang, corpus),
-            penalty=recipe["penalty"],
+def main(data: Data) -> None:
+    recipes = read_yaml(DATA / "recipes.yaml")
+    tables = {
+        kind: evidence.fit_tables(
+            kind, recipes[kind]["languages"], recipes[kind]["penalties"], data
         )
-        model = learned.model
-        # A value with no threshold is never given: it is not precise enough in this language.
-        thresholds = tuple(recipe["thresholds"].get(value, 1.0) for value in model.values)
-        msgspec.structs.replace(model, thresholds=thresholds).save(WEIGHTS / f"{name}.tagger")
-        print(f"{name}: {learned.examples} examples, held-out macro-F1 {learned.macro_f1:.2f}")
-
-
-def examples(kind: str, lang: str, labelled: Path, corpus: Path) -> list[Example]:
-    found = [*corpus_examples(kind, lang, corpus), *written_examples(kind, lang)]
-    if (kind, lang) == ("emotion", "en"):
-        # Alm had no label for mystery, so these sentences would teach that it is neutral.
-        found += (e for e in alm_examples(labelled) if not MYSTERY.search(e.text))
-    if lang == "zh":  # each example counts half in either script
-        found = [
-            example._replace(text=convert(example.text), labels={example.label: 0.5})
-            for convert in (OpenCC("t2s").convert, OpenCC("s2t").convert)
-            for example in found
-        ]
-    return found
-
-
-def corpus_examples(kind: str, lang: str, corpus: Path) -> Iterator[Example]:
-    for line in (DATA / "labels" / f"{kind}.{lang}.tsv").read_text().splitlines():
-        story_id, start, end, value = line.split("\t")
-        story = corpus_records(corpus, lang)[story_id]
-        yield Example(story["text"][int(start) : int(end)], {value: 1.0}, lang, story["work"])
-
-
-def written_examples(kind: str, lang: str) -> Iterator[Example]:
-    file = DATA / "written" / f"{lang}.yaml"
-    for value, texts in (read_yaml(file).get(kind, {}) if file.exists() else {}).items():
-        yield from (Example(text, {value: 1.0}, lang, text) for text in texts)
-
-
-def alm_examples(labelled: Path) -> Iterator[Example]:
-    """Yield the training sentences on which both of her labellers agree."""
-    with lzma.open(labelled / "alm.jsonl.xz") as file:
-        for record in map(json.loads, file):
-            value, other = map(ALM_VALUES.get, record["primary"])
-            if record["split"] == "train" and value and value == other:
-                weight = ALM_NEUTRAL_WEIGHT if value == "neutral" else ALM_FEELING_WEIGHT
-                yield Example(record["text"], {value: weight}, "en", record["work"])
-
-
-def cues(kind: str, lang: str, corpus: Path) -> Cues:
-    """Spell out a language's cue file: `a_b` is two words, `stem*` every word that so begins."""
-    listed = read_yaml(DATA / "cues" / f"{lang}.yaml")
-    spelled = {
-        value: {
-            phrase: strength
-            for tier, strength in CUE_STRENGTHS.items()
-            for cue in tiers[tier].split()
-            for phrase in completions(cue.replace("_", " "), lang, corpus)
-        }
-        for value, tiers in listed[kind].items()
+        for kind in TABLES
     }
-    for value in {"happy", "tense"} & {*spelled}:  # "not afraid" takes back what "afraid" says
-        phrases, gap = spelled[value], "" if lang in ("zh", "ja") else " "
-        clear = [phrase for phrase, strength in phrases.items() if strength == 1]
-        single = [phrase for phrase in clear if " " not in phrase and (gap or len(phrase) < 3)]
-        phrases |= {
-            f"{no}{gap}{word}": -1.0 for no in listed["negators"].split() for word in single
-        }
-    if lang == "zh":
-        traditional = OpenCC("s2t").convert
-        for phrases in spelled.values():
-            phrases |= {traditional(phrase): strength for phrase, strength in phrases.items()}
-    return spelled
+    encoder = {
+        kind: evidence.fit_encoder(kind, recipes[kind]["penalties"]["encoder"], data) for kind in ()
+    }
+    *folds, whole = (
+        Fold(
+            {k: fits[at] for k, fits in tables.items()},
+            {k: fits[at] for k, fits in encoder.items()},
+        )
+        for at in range(len(evidence.LEFT_OUT))
+    )
+    heads: dict[str, dict[str, Head]] = {ANY_LANGUAGE: {}}
+    for kind in TABLES:
+        add_heads(heads, kind, recipes[kind], folds, data)
+
+    for file in WEIGHTS.glob("*.tagger"):
+        file.unlink()
+    for kind, models in whole.tables.items():
+        for lang, model in models.items():
+            model.save(WEIGHTS / f"{kind}.{lang}.tagger")
+    HEADS.write_bytes(msgspec.json.encode(heads))
 
 
-def completions(cue: str, lang: str, corpus: Path) -> list[str]:
-    if not cue.endswith("*"):
-        return [cue]
-    words, stem = vocabulary(corpus, lang), cue[:-1]
-    return [stem, *words[bisect.bisect(words, stem) : bisect.bisect(words, stem + "\uffff")]]
+def add_heads(
+    heads: dict[str, dict[str, Head]], kind: str, recipe: Recipe, folds: Sequence[Fold], data: Data
+) -> None:
+    """Fit a head for each mix of sources: with all of the kind's tables or fewer, and each tier."""
+    labels = evidence.head_labels(kind, data)
+    groups = list(groups_of(kind, labels, folds))
+    for lang, settings in recipe["heads"].items():
+        for count in range(len(TABLES[kind]) + 1):
+            for tier in ("fast",):
+                tables = TABLES[kind][:count]
+                if not tables and tier == "fast" and kind != "climax":
+                    continue
+                some = [one for one in groups if _suits(one, lang, tables)]
+                judges = [
+                    one.judge(
+                        tables, tier == "accurate", heads[ANY_LANGUAGE] | heads.get(one.lang, {})
+                    )
+                    for one in some
+                ]
+                head = fit_head(
+                    kind, some, judges, settings["sources"], recipe["penalties"]["head"]
+                )
+                # A value with no threshold is never given.
+                thresholds = tuple(settings.get(tier, {}).get(value, 1.0) for value in VALUES[kind])
+                name = judges[0].head_name(kind)
+                heads.setdefault(lang, {})[name] = Head(head.weights, thresholds)
 
 
-@cache
-def vocabulary(corpus: Path, lang: str) -> list[str]:
-    chunks = {chunk for r in corpus_records(corpus, lang).values() for chunk in r["text"].split()}
-    return sorted(set(re.findall(r"\w+", " ".join(chunks).lower().replace("ё", "е"))))
-
-
-@cache
-def corpus_records(corpus: Path, lang: str) -> dict[str, dict[str, str]]:
-    records = msgspec.json.Decoder().decode_lines((corpus / f"{lang}.jsonl").read_bytes())
-    return {record["id"]: record for record in records}
+def _suits(group: Group, lang: str, tables: Sequence[str]) -> bool:
+    return lang in (ANY_LANGUAGE, group.lang) and all(kind in group.tables for kind in tables)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    main(Data(*map(Path, sys.argv[1:])))

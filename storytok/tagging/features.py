@@ -33,18 +33,28 @@ _NO_TOKEN = np.uint64(0)
 Keys = NDArray[np.uint32]
 
 
-def hash_features(codes: Codes, starts: Indexes, ends: Indexes) -> tuple[Keys, Indexes]:
-    """Return all spans' features, and offsets: span s has `keys[offsets[s]:offsets[s + 1]]`."""
+def hash_features(
+    codes: Codes, starts: Indexes, ends: Indexes, opens: NDArray[np.bool_]
+) -> tuple[Keys, Indexes]:
+    """Return all spans' features, and offsets: span s has `keys[offsets[s]:offsets[s + 1]]`.
+
+    A span goes on from the one before unless it `opens` a passage.
+    """
     keys = np.empty(_MOST_PER_CHARACTER * len(codes), np.uint32)
     offsets = np.zeros(len(starts) + 1, np.int64)
-    _hash_spans(codes, starts, ends, sentences.roles(), _folded(), keys, offsets)
+    _hash_spans(codes, starts, ends, opens, sentences.roles(), _folded(), keys, offsets)
     return keys[: offsets[-1]], offsets
+
+
+def text_features(texts: list[str]) -> tuple[Keys, Indexes]:
+    """Return the features of texts that are each one passage, and their offsets."""
+    codes, bounds = sentences.split_sentences(texts)[:2]
+    return hash_features(codes, bounds[:-1], bounds[1:], np.ones(len(texts), np.bool_))
 
 
 def phrase_features(phrases: list[str]) -> list[list[int]]:
     """Return for each phrase the features that are most particular to it."""
-    split = sentences.split_sentences(phrases)
-    keys, offsets = hash_features(split.codes, split.text_starts[:-1], split.text_starts[1:])
+    keys, offsets = text_features(phrases)
     found = []
     for phrase, first, last in zip(phrases, offsets[:-1], offsets[1:], strict=True):
         own = keys[first:last].tolist()
@@ -91,16 +101,18 @@ def _hash_spans(
     codes: Codes,
     starts: Indexes,
     ends: Indexes,
+    opens: NDArray[np.bool_],
     roles: Roles,
     folded: NDArray[np.uint16],
     keys: Keys,
     offsets: Indexes,
 ) -> None:
     count = 0
-    for span in range(len(starts)):
+    previous, previous_pair, line_start, in_sentence = _NO_TOKEN, _NO_TOKEN, 0, False
+    for span in range(len(opens)):
         at, end = starts[span], ends[span]
-        previous, previous_pair = _NO_TOKEN, _NO_TOKEN
-        line_start, in_sentence = at, False
+        if opens[span]:
+            previous, previous_pair, line_start, in_sentence = _NO_TOKEN, _NO_TOKEN, at, False
         while at < end:
             code, role = codes[np.uint64(at)], role_at(codes, roles, at)
             at += 1

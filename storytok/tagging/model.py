@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.errors import StorytokError
+from storytok.errors import StorytokError, check_format_version
 from storytok.jit import in_place_kernel
 from storytok.paths import Location, as_path, redacted, write_whole
 from storytok.story import control_name
@@ -16,7 +16,7 @@ from storytok.tagging.passages import Passages
 from storytok.text.sentences import Indexes
 
 FORMAT = "storytok-tagger"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LANES = 4  # values whose weights lie side by side, and are summed in one pass
 _SLOTS_A_KEY = 4  # at least; a sparse table seldom needs a second look
 _EMPTY = 0xFFFFFFFF_00000000
@@ -35,7 +35,8 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     Scores are relative to the first value, which therefore needs no weights. `keys` lists the
     features that have weights (little-endian uint32, ascending); `weights` has a row of int8 for
-    each, with a column for every value but the first, in units of `step`.
+    each, with a column for every value but the first, in units of `step`. Version 2 added
+    `on_builtin`: the scores are then corrections to those of the built-in classifier of the kind.
     """
 
     format: str = FORMAT
@@ -50,6 +51,7 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     step: float
     keys: bytes
     weights: bytes
+    on_builtin: bool = False
 
     def __post_init__(self) -> None:
         keys, columns = np.frombuffer(self.keys, "<u4"), len(self.values) - 1
@@ -68,30 +70,27 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         try:
             content = as_path(where).read_bytes()
             header = msgspec.msgpack.decode(content, type=_Header)
-            if header.version <= FORMAT_VERSION:
-                return msgspec.msgpack.decode(content, type=cls)
+            check_format_version(redacted(where), header.version, FORMAT_VERSION)
+            return msgspec.msgpack.decode(content, type=cls)
         except OSError as error:
             reason = error.strerror or type(error).__name__
             raise StorytokError(f"Cannot read the tagger {redacted(where)}: {reason}.") from error
-        except ValueError as error:
+        except (msgspec.DecodeError, UnicodeError) as error:
             raise StorytokError(
                 f"{redacted(where)} is not a tagger file, or is damaged ({error}). {fix}"
             ) from error
-        raise StorytokError(
-            f"{redacted(where)} has tagger format {header.version}, and this storytok reads up to "
-            f"{FORMAT_VERSION}. Upgrade storytok."
-        )
 
     def save(self, where: Location) -> None:
         write_whole(as_path(where), msgspec.msgpack.encode(self))
 
-    def probabilities(self, passages: Passages) -> Floats:
-        """Return a row for each passage, or each text if the scope is "story"; a column a value."""
-        table, shift = self._table
-        sums = np.empty((len(passages), len(table) * LANES))
-        _sum_weights(*passages.features, table, shift, sums)
+    def probabilities(self, passages: Passages, prior: Floats | float = 0.0) -> Floats:
+        """Return a row for each passage, or each text if the scope is "story"; a column a value.
+
+        `prior` is added to the scores.
+        """
+        keys, offsets = passages.features
         scales = self.step * feature_values(passages, self.scope)
-        evidence = sums[:, : len(self.bias)] * scales[:, None]
+        evidence = self.sums(keys, offsets[:-1], offsets[1:]) * scales[:, None]
         if self.scope == "story":
             owners, count = passages.owners, len(passages.texts)
             evidence = np.column_stack(
@@ -99,7 +98,14 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
             )
         scores = np.zeros((len(evidence), len(self.values)), order="F")
         scores[:, 1:] = evidence + self.bias
-        return softmax(scores)
+        return softmax(scores + prior)
+
+    def sums(self, keys: Keys, starts: Indexes, ends: Indexes) -> Floats:
+        """Return the summed weights of each run of features: whole numbers, in units of `step`."""
+        table, shift = self._table
+        sums = np.empty((len(table) * LANES, len(starts)))
+        _sum_weights(keys, starts, ends, table, shift, sums)
+        return sums[: len(self.bias)].T
 
     @cached_property
     def _table(self) -> tuple[Slots, int]:
@@ -132,9 +138,15 @@ def feature_values(passages: Passages, scope: Scope) -> Floats:
     A passage's evidence adds up. A story's is a density, so that its length makes no difference.
     """
     if scope == "passage":
-        return 1 / np.sqrt(passages.sizes + _PASSAGE_CUSHION)
-    totals = np.bincount(passages.owners, passages.sizes)
-    return _DENSITY_SCALE / (totals[passages.owners] + _STORY_CUSHION)
+        return feature_value(passages.sizes, scope)
+    return feature_value(passages.text_sizes[passages.owners], scope)
+
+
+def feature_value(sizes: Indexes, scope: Scope) -> Floats:
+    """Return what one feature counts for among so many."""
+    if scope == "passage":
+        return 1 / np.sqrt(sizes + _PASSAGE_CUSHION)
+    return _DENSITY_SCALE / (sizes + _STORY_CUSHION)
 
 
 def softmax(scores: Floats) -> Floats:
@@ -144,12 +156,14 @@ def softmax(scores: Floats) -> Floats:
 
 
 @in_place_kernel
-def _sum_weights(keys: Keys, offsets: Indexes, table: Slots, shift: int, sums: Floats) -> None:
+def _sum_weights(
+    keys: Keys, starts: Indexes, ends: Indexes, table: Slots, shift: int, sums: Floats
+) -> None:
     for group in range(len(table)):
         slots = table[group]
-        for passage in range(len(offsets) - 1):
+        for run in range(len(starts)):
             first = second = third = fourth = np.int64(0)
-            for feature in range(offsets[passage], offsets[passage + 1]):
+            for feature in range(starts[run], ends[run]):
                 key = np.uint64(keys[np.uint64(feature)])
                 slot = key >> np.uint64(shift)
                 while slots[slot] < key << _HALF:
@@ -161,4 +175,4 @@ def _sum_weights(keys: Keys, offsets: Indexes, table: Slots, shift: int, sums: F
                 third += np.int8(weights >> np.uint64(16))
                 fourth += np.int8(weights >> np.uint64(24))
             for lane, total in enumerate((first, second, third, fourth)):
-                sums[passage, group * LANES + lane] = total
+                sums[group * LANES + lane, run] = total

@@ -1,4 +1,4 @@
-"""A batch of texts, cut into the passages that classifiers judge."""
+"""A batch of texts as classifiers see it: sentences, the passages that they form, and features."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -16,29 +16,41 @@ _UNSPACED_WIDTH = 3  # a Han character says about as much as three letters
 
 
 class Passages:
-    """Text t has the passages from `firsts[t]` up to `firsts[t + 1]`; a blank text has none.
+    """Places count characters from the start of the first text, with all texts laid end to end.
 
-    Passage p is `sentences.codes[starts[p]:ends[p]]`, in the text numbered `owners[p]`.
+    Text t starts at `text_starts[t]`. It has the passages from `firsts[t]` up to `firsts[t + 1]`,
+    and none if it is blank; `text_sentences` bounds its sentences, and `first_sentences` those of
+    each passage. Sentence s starts at `sentence_starts[s]`, and its features are
+    `keys[offsets[s]:offsets[s + 1]]`.
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
-        self.sentences = split = split_sentences(texts)
+        split = split_sentences(texts)
+        self.text_starts, self.sentence_starts = split.text_starts, split.starts
+        self.text_sentences, self.opens_paragraph = split.firsts, split.opens_paragraph
         opens = split.opens_paragraph.copy()
         _cut_long_paragraphs(split.codes, roles(), split.starts, opens)
-        chosen = np.flatnonzero(opens)
-        self.starts: Indexes = split.starts[chosen]
-        self.firsts: Indexes = np.searchsorted(chosen, split.firsts)
+        ends = split.text_starts[1:].repeat(np.diff(split.firsts))
+        np.minimum(ends[:-1], split.starts[1:], out=ends[:-1])
+        self.keys, self.offsets = hash_features(split.codes, split.starts, ends, opens)
+        self.first_sentences: Indexes = np.append(np.flatnonzero(opens), len(opens))
+        self.starts: Indexes = split.starts[opens]
+        self.firsts: Indexes = np.searchsorted(self.first_sentences, split.firsts)
         self.owners: Indexes = np.repeat(np.arange(len(texts)), np.diff(self.firsts))
-        self.ends: Indexes = split.text_starts[self.owners + 1]
-        np.minimum(self.ends[:-1], self.starts[1:], out=self.ends[:-1])
 
     def __len__(self) -> int:
         return len(self.starts)
 
     @cached_property
+    def ends(self) -> Indexes:
+        following = np.append(self.starts[1:], self.text_starts[-1])[: len(self)]
+        return np.minimum(self.text_starts[self.owners + 1], following)
+
+    @cached_property
     def features(self) -> tuple[Keys, Indexes]:
-        return hash_features(self.sentences.codes, self.starts, self.ends)
+        """The keys, and where each passage's start and end."""
+        return self.keys, self.offsets[self.first_sentences]
 
     @cached_property
     def sizes(self) -> Indexes:
@@ -46,9 +58,13 @@ class Passages:
         return np.diff(self.features[1])
 
     @cached_property
+    def text_sizes(self) -> Indexes:
+        return np.diff(self.offsets[self.text_sentences])
+
+    @cached_property
     def places(self) -> Indexes:
         """Where each passage starts in its own text."""
-        return self.starts - self.sentences.text_starts[self.owners]
+        return self.starts - self.text_starts[self.owners]
 
     def strings(self) -> list[str]:
         spans = zip(self.owners, self.places, self.places + self.ends - self.starts, strict=True)

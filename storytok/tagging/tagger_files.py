@@ -7,6 +7,7 @@ import msgspec
 
 from storytok.config import TagOptions
 from storytok.tagging.annotator import Annotations, Annotator, Batch, fingerprint_of
+from storytok.tagging.builtin import model_probabilities, weights_fingerprint
 from storytok.tagging.decisions import Choice, decide, given_values
 from storytok.tagging.model import Model
 from storytok.text.language import UNKNOWN
@@ -28,13 +29,17 @@ class TaggerFile(Annotator):
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint_of(msgspec.msgpack.encode(self._model))
+        below = self._model.on_builtin and weights_fingerprint()
+        return fingerprint_of(msgspec.msgpack.encode(self._model), below)
 
     def covers(self, name: str, lang: str) -> bool:
         return lang in (*self._model.langs, UNKNOWN) or not self._model.langs
 
+    def is_local(self, name: str) -> bool:
+        return self._model.scope == "passage"
+
     def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:
         model, passages = self._model, batch.passages
         choice = Choice(model.kind, model.values, model.thresholds, "classifier")
-        probabilities = model.probabilities(passages)
+        probabilities = model_probabilities(model, batch.lang, passages)
         return Annotations({model.kind: decide(choice, model.scope, passages, probabilities)})

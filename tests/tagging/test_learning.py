@@ -155,7 +155,7 @@ def test_a_stored_model_still_reads_the_same():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2, "keys": None}, "Upgrade storytok"),
+        ({"version": 3, "keys": None}, "Upgrade storytok"),
         ({"format": "other"}, "not a tagger file"),
         ({"weights": b"1"}, "damaged"),
         ({"values": ["a", "<b>", "c"]}, "damaged"),

@@ -2,7 +2,7 @@ import pytest
 
 from storytok import Story
 from storytok.config import TagOptions
-from storytok.tagging import Tagger, long_works
+from storytok.tagging import Tagger, judging, long_works
 
 PLAIN = "The carter loaded the sacks and drove along the road to the mill."
 SAD = "She wept bitterly, for her poor mother was dead, and her grief was great."
@@ -31,6 +31,7 @@ def test_a_work_read_in_volumes_is_tagged_like_one_read_whole(monkeypatch, chapt
     whole = Tagger(TagOptions()).tag_all(work)
     monkeypatch.setattr(long_works, "MOST_CHARACTERS", 8000)
     monkeypatch.setattr(long_works, "_STRETCHES", 8)
+    monkeypatch.setattr(judging, "SHORT_STORY_FEATURES", 0)  # no real abridgement is that short
     parted = Tagger(TagOptions()).tag_all(work)
 
     voices = {(t.name, t.value) for story in parted for t in story.tags if t.name}

@@ -12,9 +12,9 @@ from storytok.errors import StorytokError, import_function, suggestion
 from storytok.kinds import INLINE_KINDS
 from storytok.story import control_name
 from storytok.tagging.annotator import Annotations, Annotator, Batch, Needs, fingerprint_of
-from storytok.tagging.builtin import builtin_model
+from storytok.tagging.builtin import Builtin, builtin_model
 from storytok.tagging.decisions import Choice, decide, given_values
-from storytok.tagging.model import Floats, Model, softmax
+from storytok.tagging.model import Floats, softmax
 from storytok.tagging.server import Server
 from storytok.tagging.teachers.chat import Chat
 from storytok.tagging.teachers.hub import HubModel, hub_judge
@@ -88,7 +88,7 @@ class Labeller(Annotator):
     def _texts(self, batch: Batch) -> list[str]:
         return batch.texts if self.scope == "story" else batch.passages.strings()
 
-    def partner(self, lang: str) -> Model | None:
+    def partner(self, lang: str) -> Builtin | None:
         """Return the built-in classifier whose answers are to be blended with this teacher's.
 
         A sentence encoder gets the gist and blurs single words; the classifier does the reverse.
@@ -99,7 +99,7 @@ class Labeller(Annotator):
         same_task = self.scope == model.scope and set(self.choices) <= set(model.values)
         return model if same_task and not self._hub_model.is_classifier else None
 
-    def blend(self, own: Floats, partner: Model, others: Floats) -> Floats:
+    def blend(self, own: Floats, partner: Builtin, others: Floats) -> Floats:
         columns = [partner.values.index(value) for value in self.choices]
         return softmax(np.log(own * others[:, columns] + _TINY) / 2)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import itertools
 import re
 from collections.abc import Collection, Iterator
 from typing import Any
@@ -21,6 +22,10 @@ _STRING_OPENS = re.compile(rb'(?<=[\s{[,:])"[^\s,:\]}]')  # after a closing quot
 # Python writes these and ijson cannot take them: it refuses NaN, and garbles half a character.
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
 _HALF = re.compile(rb"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..)|.)")
+_STEPS = dict(zip(b"[{]}NI", (1, 1, -1, -1, 0, 0), strict=True))  # N and I open NaN and Infinity
+_NO_MARKS = bytes(byte for byte in range(256) if byte not in (*_STEPS, *b'"'))
+_DEEPEST = 10 * limits.NESTING  # up to here, a record that is too deep costs only itself
+_ESCAPED_MARK = re.compile(rb'\\[\\"]')
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
@@ -42,11 +47,11 @@ def _values(content: Content, prefix: str) -> Iterator[Any]:
     """ijson names no place in its errors, so it is fed a line at a time."""
     values = ijson.sendable_list()
     parser = ijson.items_coro(values, prefix, multiple_values=not prefix)
-    line, held = 1, 0
+    line, held, depth = 1, 0, 0
     try:
         for number, (data, size) in enumerate(content.pieces(_last_string_start)):
             start = len(codecs.BOM_UTF8) * (number == 0 and data.startswith(codecs.BOM_UTF8))
-            piece = io.BytesIO(_strict(bytes(memoryview(data)[start:size])))
+            piece, depth = _prepared(bytes(memoryview(data)[start:size]), depth)
             if size == len(data):
                 data.clear()  # one long story would be held twice
             with piece:
@@ -80,6 +85,18 @@ def _last_string_start(data: bytearray) -> int:
     return 0
 
 
+def _prepared(piece: bytes, depth: int) -> tuple[io.BytesIO, int]:
+    """Return a piece that ijson can take, and the depth of nesting at its end."""
+    unescaped = _ESCAPED_MARK.sub(b"", piece)
+    marks = b"".join(unescaped.translate(None, _NO_MARKS).split(b'"')[::2])  # outside strings
+    depths = list(itertools.accumulate(map(_STEPS.__getitem__, marks), initial=depth))
+    if max(depths) > _DEEPEST:  # ijson's memory grows with the square of the depth
+        raise limits.too_deep()
+    if b"N" in marks or b"I" in marks or _SURROGATE.search(piece):
+        piece = _strict(piece)
+    return io.BytesIO(piece), depths[-1]
+
+
 def _strict(piece: bytes) -> bytes:
     """Make NaN null, and a string with half a character an object, which no text can be."""
 
@@ -89,9 +106,7 @@ def _strict(piece: bytes) -> bytes:
         half = _SURROGATE.search(token[1]) and next(filter(None, _HALF.findall(token[1])), None)
         return b'{"half a character": "\\\\%s"}' % half if half else token[1]
 
-    if b"NaN" in piece or b"Infinity" in piece or _SURROGATE.search(piece):
-        return _STRING_OR_NAN.sub(mended, piece)
-    return piece
+    return _STRING_OR_NAN.sub(mended, piece)
 
 
 def _unpacked(value: Any, text_names: Collection[str], tally: Tally) -> list[Any]:

@@ -50,6 +50,11 @@ def test_half_a_character_in_a_json_list_costs_only_its_record(save, account):
     assert (result.texts, [line for line, _ in result.skips]) == (["a 🦊", "\\ud83d"], [2])
 
 
+def test_deep_json_is_refused_before_it_is_parsed(save, account):
+    assert account(save("a.json", '["]",' * 5000)).skips == [(1, "nested too deeply")]
+    assert account(save("a.json", json.dumps(["[" * 5000]))).texts == ["[" * 5000]
+
+
 def test_a_row_of_data_is_never_the_header(save, account):
     rows = "title,genre,plot\nFox,fable,The fox ran.\nHen,tale,The hen sang.\nCat,myth,It sat."
     with pytest.raises(StorytokError, match="'title', 'genre', 'plot'"):

@@ -50,7 +50,7 @@ def prefix_keys(word, letters):
 
 def weight(frequency, returns=USUAL_RETURN):
     """`returns` is how much more often than by chance a chunk that has the word has it again."""
-    rarity = min(max(math.log10(COMMONEST / frequency), 0.05), MOST_RARITY)
+    rarity = min(max(math.log10(COMMONEST / frequency), 0), MOST_RARITY)
     return UNLISTED_WEIGHT * rarity / MOST_RARITY * min(max(0.3 + 6 * returns, 0.3), 2.5)
 
 

@@ -18,7 +18,7 @@ def whole_story(story):
 
 
 def keywords(text, lang=None):
-    return tag(text, lang, tag="keywords,character").brief.get("keywords", [])
+    return tag(text, lang, tag="keywords").brief.get("keywords", [])
 
 
 def test_a_story_gets_its_language_length_cast_and_keywords():
@@ -113,7 +113,7 @@ def test_two_forms_of_a_word_count_as_one():
 
 def test_a_long_story_is_read_to_its_end():
     text = "and so it went on " * 20_000 + "the whale and " * 9_000
-    assert keywords(text, "en")[0] == "whale"
+    assert keywords(text, "en")[0] == "whale" and "and" not in keywords(text, "en")
 
 
 PIECES = ["lantern", "Toad", "river", "灯笼", "兔子", "猫を", "เต่า", " ", "\n", ",", "'", "-", "\0"]

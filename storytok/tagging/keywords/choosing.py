@@ -22,6 +22,7 @@ from storytok.tagging.keywords.words import LONGEST, STEP, WORD, Steps, Words, f
 from storytok.text.sentences import Codes, Indexes
 
 UNLISTED_WEIGHT = 40  # of a word in no table, which may as well be a slip or a rare ending
+_MANY_WORDS = 400  # among more, a word that is used once is not worth looking up
 _FULL_LETTERS = 6  # an unlisted word that is shorter weighs less
 _ENDING_LETTERS = 3  # two words that differ only in so many last letters are forms of one
 _SHORTEST_STEM = 3
@@ -108,6 +109,8 @@ def _score(
             distinct += 1
         scores[slots[slot]] += 1
     for word in range(distinct):
+        if scores[word] == 1 and found > _MANY_WORDS:
+            continue
         key = np.uint64(words[word].key)
         entry = look_up(lexicon.own, key)
         if entry == ABSENT:

@@ -16,8 +16,8 @@ from storytok.version import __version__
 
 # Each is the function of that name in the module of that name.
 COMMANDS = [
-    *("audit", "build", "train", "tag", "learn", "encode", "decode", "count", "compare"),
-    *("inspect", "report", "verify", "export"),
+    *("audit", "build", "train", "tag", "learn", "evaluate", "encode", "decode", "count"),
+    *("compare", "inspect", "report", "verify", "export"),
 ]
 _ADVICE = {
     **dict.fromkeys(

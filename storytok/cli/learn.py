@@ -1,5 +1,6 @@
 """`storytok learn`: fit a tagger to labelled passages."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -14,8 +15,9 @@ from storytok.cli.flags import (
     with_settings,
 )
 from storytok.cli.printing import print_json, print_table
-from storytok.config import Config, ReadOptions
-from storytok.config.tagging import Teacher
+from storytok.cli.slow_tagging import tag_slowly
+from storytok.config import Config, ReadOptions, TagOptions
+from storytok.config.tagging import Teacher, TierOptions
 from storytok.config.values import comma_parts
 from storytok.errors import StorytokError
 from storytok.paths import as_path, is_url, redacted
@@ -46,10 +48,10 @@ if TYPE_CHECKING:
     type=click.IntRange(min=1),
     default=2000,
     show_default=True,
-    help="Passages for the teacher to label.",
+    help="Passages or stories for the teacher or the tier to label.",
 )
 @json_option
-@with_settings(ReadOptions)
+@with_settings(TierOptions, ReadOptions)
 def learn(
     inputs: list[str],
     out: str | None,
@@ -63,19 +65,24 @@ def learn(
     as_json: bool,
     config: Config,
 ) -> None:
-    """Fit a tagger to labelled passages, or to a sample that a teacher labels."""
+    """Fit a tagger to labelled passages, or to a sample that a slower tier or teacher labels."""
     from storytok.sources import read
     from storytok.tagging import examples, learning
 
     if (url or values) and not teacher:
         raise StorytokError("--url and --values describe a teacher: name its model with --teacher.")
+    by_tier = config.tagging != "fast"
+    if teacher and by_tier:
+        raise StorytokError("Both --teacher and --tagging say who labels the sample. Keep one.")
     signals = learning.read_cues(cues) if cues else None
     stories: Iterable[Story] = read(inputs, config)
     if not kind and len(config.teachers) == 1:
         kind = config.teachers[0].kind
+    if not kind and by_tier:
+        kind = examples.DEFAULT_KIND
     if not kind:
         stories = list(stories)
-        kind = examples.only_kind(stories)
+        kind = examples.likely_kind(stories)
     kind = control_name(kind)
     out = out or f"{kind}.tagger"
     _check_output(out)
@@ -85,6 +92,8 @@ def learn(
         chosen = Teacher(kind=kind, values=tuple(comma_parts(values)), model=teacher, url=url)
     if chosen:
         labelled, scope = _with_teacher(stories, kind, scope or chosen.scope, chosen, sample)
+    elif by_tier:
+        labelled, scope = _with_tier(stories, kind, config, sample)
     else:
         stories = list(stories)
         scope = scope or examples.usual_scope(stories, kind)
@@ -119,20 +128,60 @@ def _with_teacher(
 
     scope = scope or examples.usual_scope([], kind)
     labelled: list[Example] = []
-
-    def unlabelled() -> Iterator[Story]:
-        for story in stories:
-            if own := examples.own_examples(story, kind):
-                labelled.extend(own)
-            else:
-                yield story
-
-    sample = examples.sample(unlabelled(), scope, size)
+    cut = examples.whole if scope == "story" else examples.passages
+    sample = examples.sample(_unlabelled(stories, kind, labelled), cut, size)
     shown = defaultdict(list, {value: list(texts) for value, texts in teacher.examples.items()})
     for example in labelled:
         shown[example.label].append(example.text)
     taught = examples.taught(sample, Labeller(msgspec.structs.replace(teacher, examples=shown)))
+    _say_unlabelled(len(sample) - len(taught), len(sample))
     return labelled + taught, scope
+
+
+def _with_tier(
+    stories: Iterable[Story], kind: str, config: Config, size: int
+) -> tuple[list["Example"], "Scope"]:
+    """Keep the labelled passages, and add a sample that the tier labels."""
+    from storytok.tagging import Tagger, examples
+    from storytok.tagging.builtin import SCOPES
+
+    if kind not in SCOPES:
+        raise StorytokError(
+            f"A tier can teach {', '.join(SCOPES)}, but not {kind!r}. For a kind of your own, "
+            "label some records or name a --teacher."
+        )
+    labelled: list[Example] = []
+    rest = _unlabelled(stories, kind, labelled)
+    if SCOPES[kind] == "passage":
+        sample = examples.sample(rest, examples.scenes, -(-size // examples.PASSAGES_A_SCENE))
+    else:
+        sample = examples.sample(rest, examples.whole, size)
+    # A language model gives sections to whatever it reads, which tells its answers from failures.
+    settings = {"tag": (kind, "structure"), "taggers": (), "teachers": ()}
+    tagger = Tagger(TagOptions.load(config, **settings, no_tag=False, no_brief=False))
+    tagged = tag_slowly(tagger, [Story(example.text, lang=example.lang) for example in sample])
+    found = [
+        examples.labels_from_tier(example, story, kind, bool(tagger.failures))
+        for example, story in zip(sample, tagged, strict=True)
+    ]
+    _say_unlabelled(found.count([]), len(sample))
+    return labelled + [example for some in found for example in some], SCOPES[kind]
+
+
+def _unlabelled(stories: Iterable[Story], kind: str, labelled: list["Example"]) -> Iterator[Story]:
+    """Yield the stories without labels, and add the others' examples to `labelled`."""
+    from storytok.tagging.examples import own_examples
+
+    for story in stories:
+        if own := own_examples(story, kind):
+            labelled.extend(own)
+        else:
+            yield story
+
+
+def _say_unlabelled(count: int, asked: int) -> None:
+    if count:
+        print(f"{count:,} of the {asked:,} texts in the sample got no label.", file=sys.stderr)
 
 
 def _print_figures(learned: "Learned", out: str) -> None:
@@ -145,9 +194,11 @@ def _print_scores(learned: "Learned", out: str) -> None:
     model = learned.model
     rows = [(value, *score[:4]) for value, score in learned.scores.items()]
     print_table([printable(model.kind), "precision", "recall", "F1", "held out"], rows)
+    builtin = learned.builtin_macro_f1
+    before = "" if builtin is None else f", and the built-in tagger {builtin:.2f}"
     print(
         f"Macro-F1 {learned.macro_f1:.2f} on {learned.held_out:,} held-out examples; always giving "
-        f"the commonest value scores {learned.baseline_macro_f1:.2f}.\n"
+        f"the commonest value scores {learned.baseline_macro_f1:.2f}{before}.\n"
         f"Wrote {printable(out)}, fitted on all {learned.examples:,}. It tags each {model.scope} "
         f"in {printable(', '.join(model.langs)) or 'any language'}: pass it to `build` or `tag` "
         "with --tagger."

@@ -29,18 +29,12 @@ class Teacher(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 @dataclass(frozen=True, kw_only=True)
-class TagOptions(Options):
-    tag: tuple[str, ...] = flag((), "Kinds to tag, separated by commas. Default: all.")
-    no_tag: bool = flag(False, "Add no tags; those that stories carry are kept.")
-    no_brief: bool = flag(False, "Give stories no brief.")
+class TierOptions(Options):
     tagging: Literal["fast", "accurate", "llm"] = flag("fast", "The tier that finds the tags.")
     llm_url: str | None = flag(None, "For --tagging llm: an OpenAI-compatible URL.")
     llm_model: str | None = flag(None, "The name of the model at that URL.")
     llm_key_env: str = "STORYTOK_API_KEY"  # the variable that holds its key
     llm_window: Annotated[int, msgspec.Meta(ge=100)] = 2000  # tokens of story in one request
-    cast: str | None = flag(None, "YAML file of casts by work.")
-    taggers: tuple[str, ...] = flag((), "A file from `storytok learn`.", name="--tagger")
-    teachers: tuple[Teacher, ...] = ()
 
     def check(self) -> None:
         super().check()
@@ -50,3 +44,13 @@ class TagOptions(Options):
             )
         if self.tagging != "llm" and (self.llm_url or self.llm_model):
             raise StorytokError("--llm-url and --llm-model have no effect without --tagging llm.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TagOptions(TierOptions):
+    tag: tuple[str, ...] = flag((), "Kinds to tag, separated by commas. Default: all.")
+    no_tag: bool = flag(False, "Add no tags; those that stories carry are kept.")
+    no_brief: bool = flag(False, "Give stories no brief.")
+    cast: str | None = flag(None, "YAML file of casts by work.")
+    taggers: tuple[str, ...] = flag((), "A file from `storytok learn`.", name="--tagger")
+    teachers: tuple[Teacher, ...] = ()

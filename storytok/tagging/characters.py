@@ -15,6 +15,7 @@ from storytok.tagging.recasting import NARRATOR, UNNAMED, cast_of
 
 class Characters(Annotator):
     fields = (CAST,)
+    takes_any_length = True
 
     def __init__(self, cast_file: str | None = None) -> None:
         self._casts = load_casts(cast_file) if cast_file else {}

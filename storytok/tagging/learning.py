@@ -2,16 +2,20 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
 import xxhash
+from msgspec.structs import replace
 
 from storytok.config.options import read_yaml
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, redacted
 from storytok.story import control_name
-from storytok.tagging.decisions import UNSURE, Choice
+from storytok.tagging.builtin import builtin_model, model_probabilities
+from storytok.tagging.decisions import RESTING_VALUES, UNSURE, Choice
 from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, fit
 from storytok.tagging.model import Model, Scope
 from storytok.tagging.passages import Passages
@@ -33,6 +37,7 @@ class Learned(NamedTuple):
     scores: dict[str, Score]
     macro_f1: float
     baseline_macro_f1: float  # of always answering with the commonest value
+    builtin_macro_f1: float | None  # of the built-in classifier, where the model builds on it
 
 
 def learn(
@@ -51,16 +56,23 @@ def learn(
     enough = min(_EXAMPLES_A_LANGUAGE, langs.total() / 10)
     known = sorted(lang for lang, count in langs.items() if count >= enough)
 
-    def fitted(some: Sequence[Example]) -> Model:
-        return fit(
-            some, kind=kind, scope=scope, values=values, langs=known, cues=cues, penalty=penalty
-        )
+    on_builtin = _is_built_in(kind, scope, values, known)
+    fitted = partial(
+        fit, kind=kind, scope=scope, values=values, langs=known, cues=cues, penalty=penalty
+    )
 
     rest, held = _hold_out(examples)
-    truths, answers = _answers(fitted(rest), held)
-    scores = score_values(truths, answers, values)
-    baseline = macro_f1(score_values(truths, [values[0]] * len(truths), values))
-    return Learned(fitted(examples), len(examples), len(held), scores, macro_f1(scores), baseline)
+    trial = fitted(rest, on_builtin=on_builtin)
+    truths, answers = _answers(trial, held)
+    scores = score_values(truths, answers, trial.values)
+    commonest = Counter(truths).most_common(1)[0][0] if truths else None
+    baseline = macro_f1(score_values(truths, [commonest] * len(truths), trial.values))
+    builtin = None
+    if on_builtin:
+        nothing = replace(trial, bias=(0.0,) * len(trial.bias), keys=b"", weights=b"")
+        builtin = macro_f1(score_values(*_answers(nothing, held), trial.values))
+    model = fitted(examples, on_builtin=on_builtin)
+    return Learned(model, len(examples), len(held), scores, macro_f1(scores), baseline, builtin)
 
 
 def read_cues(where: Location) -> Cues:
@@ -102,6 +114,12 @@ def _check_values(kind: str, values: Sequence[str], cues: Cues) -> None:
             )
 
 
+def _is_built_in(kind: str, scope: Scope, values: Sequence[str], langs: Sequence[str]) -> bool:
+    """Whether the labels are of the task that a built-in classifier does, in any language."""
+    models = filter(None, (builtin_model(kind, lang) for lang in langs))
+    return any(m.scope == scope and {*values} <= {*m.values, *RESTING_VALUES} for m in models)
+
+
 def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Return (the rest, about a fifth). A work stays on one side."""
     by_work = len({example.work for example in examples}) >= _FEWEST_WORKS
@@ -122,14 +140,17 @@ def _answers(model: Model, examples: Sequence[Example]) -> tuple[list[str], list
 
     Of several equal labels, any is right.
     """
-    passages = Passages([example.text for example in examples])
-    best = Choice(model.kind, model.values, model.thresholds, "").best(
-        model.probabilities(passages)
-    )
-    owners = range(len(examples)) if model.scope == "story" else passages.owners.tolist()
-    answers = [None if value == UNSURE else model.values[value] for value in best]
-    truths = []
-    for owner, answer in zip(owners, answers, strict=True):
-        labels, first = examples[owner].labels, examples[owner].label
-        truths.append(answer if answer and labels.get(answer) == labels[first] else first)
+    choice = Choice(model.kind, model.values, model.thresholds, "")
+    truths: list[str] = []
+    answers: list[str | None] = []
+    for lang, group in groupby(sorted(examples, key=lambda e: e.lang), lambda e: e.lang):
+        some = list(group)
+        passages = Passages([example.text for example in some])
+        best = choice.best(model_probabilities(model, lang, passages))
+        owners = range(len(some)) if model.scope == "story" else passages.owners.tolist()
+        for owner, value in zip(owners, best, strict=True):
+            answer = None if value == UNSURE else model.values[value]
+            labels, first = some[owner].labels, some[owner].label
+            truths.append(answer if answer and labels.get(answer) == labels[first] else first)
+            answers.append(answer)
     return truths, answers

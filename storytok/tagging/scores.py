@@ -14,6 +14,11 @@ class Score(NamedTuple):
     given: int  # examples that were given it
 
 
+def score_of(right: int, labelled: int, given: int) -> Score:
+    f1 = 2 * right / max(labelled + given, 1)
+    return Score(right / max(given, 1), right / max(labelled, 1), f1, labelled, given)
+
+
 def score_values(
     truths: Sequence[str], answers: Sequence[str | None], values: Sequence[str]
 ) -> dict[str, Score]:
@@ -22,9 +27,8 @@ def score_values(
     for value in values:
         labelled = np.array([truth == value for truth in truths], dtype=bool)
         given = np.array([answer == value for answer in answers], dtype=bool)
-        right, truly, said = int((labelled & given).sum()), int(labelled.sum()), int(given.sum())
-        f1 = 2 * right / max(truly + said, 1)
-        scores[value] = Score(right / max(said, 1), right / max(truly, 1), f1, truly, said)
+        right = int((labelled & given).sum())
+        scores[value] = score_of(right, int(labelled.sum()), int(given.sum()))
     return scores
 
 

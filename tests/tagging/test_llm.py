@@ -71,8 +71,9 @@ def test_an_answer_becomes_tags_and_a_brief(server):
     assert (story.brief["title"], story.brief["cast"]["thief"]) == ("Mine", "Crow")
 
 
-def test_an_invented_name_and_a_sign_get_no_control(server):
-    answer = ANSWER | {"speakers": {"Q1": "Gandalf", "Q2": "nobody"}}
+@pytest.mark.parametrize("name", ["Gandalf", "Never, she said, and wept bitterly in her grief."])
+def test_an_invented_name_and_a_sign_get_no_control(server, name):
+    answer = ANSWER | {"speakers": {"Q1": name, "Q2": "nobody"}}
     server.answer = lambda body: (200, json.dumps(answer))
     [story] = tagger(server.url).tag_all([Story(TALE, lang="en")])
     assert marked(story, "character") == [("speaker", "“Give"), ("narrator", "said ")]

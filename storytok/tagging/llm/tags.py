@@ -19,6 +19,8 @@ from storytok.tagging.recasting import NARRATOR, UNNAMED, assign_controls, cast_
 SOURCE, FALLBACK = "llm", "fallback"
 SECTIONS = tuple(INLINE_KINDS["structure"])
 _WORD, _VISIBLE = re.compile(r"[^\W_]"), re.compile(r"\S")
+# A weak model may give the quotation itself for its speaker.
+_SENTENCE = re.compile(r"[!?。！？，]|\.$|(\S+ ){6}")
 
 
 class Judged(NamedTuple):
@@ -128,7 +130,7 @@ def _names(work: Sequence[Story], judged: Sequence[Judged]) -> dict[str, str]:
             key = name.casefold()
             if name in names or key == NOBODY or not _WORD.search(key):
                 continue
-            if key in known or key.split()[-1] in text:
+            if key in known or (key.split()[-1] in text and not _SENTENCE.search(key)):
                 names[name] = known.setdefault(key, name)
     return names
 

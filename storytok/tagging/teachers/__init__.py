@@ -9,7 +9,7 @@ import numpy as np
 
 from storytok.config.tagging import TagOptions, Teacher
 from storytok.errors import StorytokError, import_function, suggestion
-from storytok.kinds import INLINE_KINDS
+from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
 from storytok.story import control_name
 from storytok.tagging.annotator import Annotations, Annotator, Batch, Needs, fingerprint_of
 from storytok.tagging.builtin import Builtin, builtin_model
@@ -36,7 +36,9 @@ class Labeller(Annotator):
         self.needs = Needs.GPU if teacher.model and not teacher.url else Needs.SERVER
         self.kind = control_name(teacher.kind)
         self.scope = teacher.scope or ("passage" if self.kind == "emotion" else "story")
-        known = dict(INLINE_KINDS.get(self.kind, {}))
+        known = dict({**INLINE_KINDS, **BRIEF_KINDS}.get(self.kind, {}))
+        if self.kind in BRIEF_KINDS and not {*map(control_name, teacher.examples)} <= {*known}:
+            known = {}  # a kind of the user's own, under the same name
         given = teacher.values or known or tuple(teacher.examples)
         if not isinstance(given, dict):
             given = {value: known.get(value, value.replace("_", " ")) for value in given}

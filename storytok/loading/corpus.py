@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from storytok.errors import StorytokError
 from storytok.kinds import MARKER
 from storytok.loading.boundaries import Alphabet
+from storytok.loading.checks import check_once
 from storytok.loading.files import Files
 from storytok.loading.options import Datasets
 from storytok.paths import is_url, redacted
@@ -131,8 +132,12 @@ class Corpus:
             kind_of[list(values.values())] = kind
         return kind_of
 
-    def hold_if_small(self) -> None:
+    def hold_or_check(self) -> None:
+        """Check local shards against their hashes, and keep them in memory if they are small."""
         if self.remote or self.first_token[-1] * self.dtype.itemsize > HELD_BYTES:
+            for dataset in self.datasets:
+                if not dataset.files.remote:
+                    check_once(dataset)
             return
         held = np.empty(self.first_token[-1], self.dtype)
         for shard, (position, number) in enumerate(self.shards):
@@ -180,6 +185,13 @@ class Corpus:
         tokens = self.datasets[position].tokens(number)
         self.datasets[position].check_ids(tokens, number)
         return tokens
+
+    def fetch(self, shard: int, suffix: str) -> None:
+        """Bring a remote shard's file into the cache."""
+        position, number = self.shards[shard]
+        dataset = self.datasets[position]
+        if dataset.files.remote:
+            dataset.files.open(dataset.entries[number].name + suffix).close()
 
     def origin(self, story: int) -> Origin:
         position = self.shards[self.first_story.searchsorted(story, side="right") - 1][0]

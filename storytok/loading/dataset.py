@@ -52,7 +52,7 @@ class StoryDataset(Dataset[Row]):
     ) -> None:
         corpus = Corpus.open(folder, split)
         options = RowOptions.checked(locals(), corpus.predates_briefs)
-        corpus.hold_if_small()
+        corpus.hold_or_check()
         self._rows = Rows(corpus, options)
         # A mixture may take part of a pool, and that must not always be its first part.
         self._order = self._rows.order(shuffle=corpus.is_train and options.is_mixture)

@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from storytok.errors import StorytokError, suggestion
 from storytok.loading.batch import Batch, Constant, tensors_of
 from storytok.loading.corpus import Corpus
+from storytok.loading.fetching import Fetcher
 from storytok.loading.options import (
     Datasets,
     Dropout,
@@ -93,7 +94,7 @@ class StoryLoader(DataLoader[Batch]):
         _check_loader_options(loader_options)
         corpus = Corpus.open(folder, split)
         options = RowOptions.checked(locals(), corpus.predates_briefs)
-        corpus.hold_if_small()
+        corpus.hold_or_check()
         self._rows = Rows(corpus, options)
         shuffle = corpus.is_train if shuffle is None else bool(shuffle)
         self._schedule = Schedule(self._rows, batch_size, shuffle, rank, world_size)
@@ -151,10 +152,14 @@ class StoryLoader(DataLoader[Batch]):
         passes, place = self._passes, self._passes.begin()
         accelerate = self._accelerated and _accelerate()
         device = accelerate.PartialState().device if accelerate else None
+        batches = self._batches_from(place)  # workers are forked before any download begins
+        fetcher = self._rows.corpus.remote and Fetcher(self._rows, self._schedule, place)
         # Batches count as the loop gets them, however far ahead the workers are.
-        for batch in self._batches_from(place):
+        for batch in batches:
             place.step, place.taken, place.resuming = place.step + 1, place.taken + 1, False
             passes.place = place  # a peek or `set_epoch` may have come between two batches
+            if fetcher:
+                fetcher.fetch_ahead(place)
             yield batch if device is None else batch.to(device, non_blocking=self.pin_memory)
         place.resuming = False
 

@@ -38,6 +38,11 @@ CHAPTER_TOKENS = 512  # a shorter story is cut only if it is longer than half a 
 _TEXT_ROOM = 12  # a brief leaves room for a few controls and a character
 
 
+def shortest_cut(seq_len: int) -> int:
+    """Stories up to this size stay whole."""
+    return min(seq_len // 2, CHAPTER_TOKENS)
+
+
 class Cutter:
     """Some stories of a stretch of shards, to be cut into parts that fit a row."""
 
@@ -144,7 +149,7 @@ class Cutter:
         starts, lengths = self.starts + 1, stories["brief_length"].copy()
         spare = self.seq_len - stories["head"] - (stories["end"] - stories["text"])
 
-        cuttable = np.flatnonzero(self.seq_len - spare + lengths > self.shortest_cut)
+        cuttable = np.flatnonzero(self.seq_len - spare + lengths > shortest_cut(self.seq_len))
         ids, sizes, controls = restated_briefs(
             tokens, starts[cuttable], lengths[cuttable], brief_ids
         )
@@ -162,11 +167,6 @@ class Cutter:
         for story in np.flatnonzero((lengths > most) & (lengths > spare)).tolist():
             brief = tokens[starts[story] : starts[story] + lengths[story]]
             self._shorten(story, "brief", brief, spare[story] if spare[story] > room // 8 else most)
-
-    @property
-    def shortest_cut(self) -> int:
-        """Stories up to this size are never cut."""
-        return min(self.seq_len // 2, CHAPTER_TOKENS)
 
     def _shorten(self, story: int, which: str, brief: NDArray[Any], room: int) -> None:
         assert self.corpus.brief_ids is not None

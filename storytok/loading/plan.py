@@ -1,5 +1,6 @@
 """The plan: which stretches of stored tokens make up each row."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -74,6 +75,23 @@ class Openings:
         self.briefs.append(ids)
         self._brief_count += len(ids)
         return starts
+
+    def plan(
+        self,
+        segments: Sequence[NDArray[np.void]],
+        row_sizes: Sequence[NDArray[np.int64]],
+        blocks: NDArray[np.void],
+    ) -> Plan:
+        """Return the plan of blocks that have these segments, and so many of them in each row."""
+        return Plan(
+            segments=np.concatenate(segments),
+            row_starts=np.concatenate([[0], *row_sizes]).cumsum(),
+            restated=np.ascontiguousarray(np.concatenate(self.restated)),
+            blocks=blocks,
+            openings=np.concatenate(self.lines),
+            briefs=np.concatenate(self.briefs),
+            pooled_rows=np.empty(0, np.int64),
+        )
 
 
 def ranges(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:

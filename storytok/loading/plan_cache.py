@@ -7,7 +7,8 @@ stale. It holds a header (a checksum and the sizes) and then the plan's arrays.
 import contextlib
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,21 +17,22 @@ import xxhash
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from storytok.loading import planning
 from storytok.loading.corpus import Corpus
-from storytok.loading.options import RowOptions
 from storytok.loading.plan import BLOCK, OPENING, SEGMENT, Plan
 from storytok.paths import cache_folder, replacing
 
 _HEADER = np.dtype([("checksum", "S16"), ("lengths", "<i8", (len(Plan._fields),))])
 _DIGESTED = Plan._fields.index("openings")
+_MAPPED_BYTES = 2**24  # a smaller plan is not worth sharing
 _ALIGNMENT = 8
 _UNUSED_SECONDS = 30 * 24 * 3600  # then a plan is deleted
 
 
-def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
+def load_plan(
+    corpus: Corpus, settings: tuple[object, ...], make: Callable[[], Plan]
+) -> tuple[Plan, str]:
     """Return the plan and a hash of its content. It is made now unless the cache has it."""
-    name = f"{_key(corpus, options)}.plan"
+    name = f"{xxhash.xxh3_128_hexdigest((_planner_hash() + repr(settings)).encode())}.plan"
     with contextlib.ExitStack() as lock:
         try:
             path = cache_folder("plans") / name
@@ -41,8 +43,8 @@ def load_plan(corpus: Corpus, options: RowOptions) -> tuple[Plan, str]:
             if found := _read(path, corpus):  # another rank made it while this one waited
                 return found
         except (OSError, RuntimeError) as error:  # the latter: no home folder, or no file locks
-            return _uncached(planning.make_plan(corpus, options), error)
-        made = planning.make_plan(corpus, options)
+            return _uncached(make(), error)
+        made = make()
         try:
             _write(path, made)
             _delete_unused(path.parent)
@@ -59,8 +61,9 @@ def _uncached(made: Plan, error: Exception) -> tuple[Plan, str]:
     return made, _digest(made)
 
 
-def _key(corpus: Corpus, options: RowOptions) -> str:
-    key = xxhash.xxh3_128(repr(planning.plan_settings(corpus, options)).encode())
+@cache
+def _planner_hash() -> str:
+    key = xxhash.xxh3_128()
     package = Path(__file__).parent.parent
     for file in sorted([*package.glob("loading/*.py"), *package.glob("text/*.py")]):
         key.update(file.read_bytes())
@@ -94,10 +97,11 @@ def _write(path: Path, arrays: Plan) -> None:
 
 
 def _read(path: Path, corpus: Corpus) -> tuple[Plan, str] | None:
-    """Map a cached plan; None if it is missing or damaged."""
+    """Return a cached plan; None if it is missing or damaged."""
     try:
         # Copy-on-write makes the arrays writable in type, as fresh ones are: one compiled kernel.
-        data = np.asarray(np.memmap(path, mode="c"))
+        is_large = path.stat().st_size > _MAPPED_BYTES
+        data = np.asarray(np.memmap(path, mode="c")) if is_large else np.fromfile(path, np.uint8)
         (header,) = data[: _HEADER.itemsize].view(_HEADER)
         arrays, offset = [], _HEADER.itemsize
         controls = np.dtype((np.int32, (len(corpus.controls),)))

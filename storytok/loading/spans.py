@@ -33,13 +33,14 @@ def list_spans(
     for row in rows:
         prefetch(segments, row_starts[row] * segments.itemsize)
     for row in rows:
-        prefetch(openings, max(0, segments[row_starts[row]]["opening"]) * openings.itemsize)
+        first = min(row_starts[row], len(segments) - 1)  # a remote dataset may have an empty row
+        prefetch(openings, max(0, segments[first]["opening"]) * openings.itemsize)
     count = 0
     for number in range(len(rows)):
         row = rows[number]
         first = own = row_starts[row]
         end, hides = row_starts[row + 1], False
-        if segments[own]["opening"] <= NEXT_STORY:
+        if own < end and segments[own]["opening"] <= NEXT_STORY:
             for position in range(own, end):
                 hides |= scramble(key + segments[position]["story"]) < hiding_below
             first = row_starts[row - 1] if hides else own - 1

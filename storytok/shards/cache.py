@@ -4,11 +4,15 @@ A copy is named by the hash of its content, so it is never stale, and gets that 
 is whole and checked. Its access time says when it was last wanted; the oldest copies make way.
 """
 
+import logging
 import math
 import os
+import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -23,7 +27,46 @@ _DEFAULT_GB = 10
 def open_cached(
     file: File, is_sound: Callable[[BinaryIO], bool], download: Callable[[BinaryIO], None]
 ) -> BinaryIO:
-    """Open the copy of a file. If there is no sound one, one process downloads it for all."""
+    """Open the copy of a file. If there is no sound one, one process downloads it for all.
+
+    If the cache is full or cannot be written, the copy is a temporary file, or else in memory.
+    """
+    try:
+        return _open_shared(file, is_sound, download)
+    except StorytokError:  # the store's fault
+        raise
+    except (OSError, RuntimeError) as error:  # the latter: no home folder, or no file locks
+        _warn_once(getattr(error, "strerror", None) or str(error))
+    try:
+        return _filled(tempfile.TemporaryFile(), download)
+    except OSError as error:
+        if isinstance(error, StorytokError) or sys.platform != "linux":
+            raise
+        return _filled(os.fdopen(os.memfd_create("shard"), "w+b"), download)
+
+
+@cache
+def _warn_once(reason: str) -> None:
+    logging.getLogger("storytok").warning(
+        f"Remote shards cannot be cached ({reason}), so each process downloads its own. "
+        "Set XDG_CACHE_HOME to a folder that can be written and has room."
+    )
+
+
+def _filled(copy: BinaryIO, download: Callable[[BinaryIO], None]) -> BinaryIO:
+    try:
+        download(copy)
+        copy.flush()
+    except BaseException:
+        with suppress(OSError):  # closing writes what is buffered, which may fail again
+            copy.close()
+        raise
+    return copy
+
+
+def _open_shared(
+    file: File, is_sound: Callable[[BinaryIO], bool], download: Callable[[BinaryIO], None]
+) -> BinaryIO:
     from filelock import FileLock
 
     path = cache_folder("shards") / _plain_name(file)
@@ -41,13 +84,11 @@ def open_cached(
             copy = partial.open("w+b")
             copy.truncate(file.size)  # so that other processes count it from now on
         try:
-            download(copy)
-            copy.flush()
+            _filled(copy, download)
         except BaseException:
             partial.unlink(missing_ok=True)
-            copy.close()
             raise
-        with suppress(FileNotFoundError):  # it had to make way already; the open file still serves
+        with suppress(OSError):  # it had to make way already; the open file still serves
             partial.replace(path)
         return copy
 
@@ -60,7 +101,7 @@ def _plain_name(file: File) -> str:
 def _open_if_sound(path: Path, is_sound: Callable[[BinaryIO], bool]) -> BinaryIO | None:
     try:
         copy = path.open("rb")
-    except FileNotFoundError:
+    except OSError:
         return None
     if not is_sound(copy):
         copy.close()

@@ -76,6 +76,13 @@ def stored_targets(folder, split="train"):
     return Counter(id for story in Shards(folder, split) for id in story[1:].tolist())
 
 
+def story_targets(folder):
+    """Count the ids after each story's brief."""
+    shards = Shards(folder)
+    text_starts = shards.tokenizer.brief_ids.text_starts
+    return Counter(id for ids in shards for id in ids[text_starts(ids)[0] :].tolist())
+
+
 def rows_of(batches):
     """Return each row that has a target as (ids, labels, positions), without its padding."""
     rows = []

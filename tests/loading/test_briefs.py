@@ -7,9 +7,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from storytok import Shards, Story, StoryDataset, StoryLoader, Tag
+from storytok import Story, StoryDataset, StoryLoader, Tag
 from storytok.loading import corpus
-from tests.loading.helpers import PACKINGS, contents, control_ids, segments_of, targets
+from tests.loading.helpers import (
+    PACKINGS,
+    contents,
+    control_ids,
+    segments_of,
+    story_targets,
+    targets,
+)
 
 CAST = {"protagonist": "Mimi", "speaker_1": "the crow"}
 BRIEF = {"title": "The Lamp", "cast": CAST, "keywords": ["lamp", "river", "old gate"]}
@@ -21,11 +28,6 @@ TAGS = [("style", "poetic"), ("emotion", "sad"), ("character", "protagonist")]
 
 def encoded(tok, text, tags=(), brief=BRIEF):
     return tok.encode(Story(text, tags=[*WHOLE, *tags], brief=brief), bos=True, eos=True)
-
-
-def after_briefs(tok, folder):
-    stories = [ids[tok.brief_ids.text_starts(ids)[0] :] for ids in Shards(folder)]
-    return Counter(id for story in stories for id in story.tolist())
 
 
 def before_targets(batches):
@@ -67,7 +69,7 @@ def test_a_story_is_a_target_once_and_its_brief_never(
     batches = list(
         StoryLoader(piles[number], control_dropout=share, brief_dropout=share, **options)
     )
-    found, stored = targets(batches), after_briefs(tok, piles[number])
+    found, stored = targets(batches), story_targets(piles[number])
     assert not found - stored
     assert set(stored - found) <= (control_ids(tok) if share else set())
     assert all(labels[0] == -100 for _, labels in segments_of(batches))
@@ -150,7 +152,7 @@ def test_context_comes_from_the_chapter_before_wherever_it_is_stored(tok, write)
     found = segments_of(StoryLoader(folder, context=5, **SHOWN))
     before = (tok.cont_id, tok.controls["style"]["poetic"], *stories[1][-6:])
     assert {ids for ids, _ in found} == {(*before, *stories[0]), *map(tuple, stories[1:])}
-    assert targets(StoryLoader(folder, context=5, **SHOWN)) == after_briefs(tok, folder)
+    assert targets(StoryLoader(folder, context=5, **SHOWN)) == story_targets(folder)
 
 
 @pytest.mark.parametrize("seq_len", range(100, 104))

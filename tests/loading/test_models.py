@@ -94,6 +94,64 @@ def test_the_mask_and_the_flash_lengths_keep_stories_apart(dataset):
     torch.testing.assert_close(masked.view(1, -1, 4), torch.cat(alone, dim=1))
 
 
+@pytest.fixture(scope="module")
+def two_a_row(tok, write):
+    return write(numbered_stories(tok, 8, 6))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"num_workers": 1},
+        {"collate_fn": transformers.default_data_collator},
+        {"collate_fn": lambda rows: {key: torch.stack([r[key] for r in rows]) for key in rows[0]}},
+    ],
+)
+@torch.no_grad()
+def test_any_collator_keeps_a_datasets_stories_apart(tok, two_a_row, options):
+    model, rows = tiny_model(tok), StoryDataset(two_a_row, seq_len=12)
+    (batch,) = torch.utils.data.DataLoader(rows, batch_size=4, **options)
+    alone = model(batch["input_ids"].view(8, 6)).logits.view(4, 12, -1)
+    torch.testing.assert_close(model(**batch).logits, alone, atol=1e-4, rtol=0)
+    one_row = {key: value[None] for key, value in rows[0].items()}
+    torch.testing.assert_close(model(**one_row).logits, alone[:1], atol=1e-4, rtol=0)
+
+
+def test_a_trainer_that_makes_its_own_model_keeps_stories_apart(tok, two_a_row, tmp_path):
+    arguments = transformers.TrainingArguments(
+        tmp_path, max_steps=1, save_strategy="no", report_to=[], use_cpu=True, disable_tqdm=True
+    )
+    rows = StoryDataset(two_a_row, seq_len=12)
+    trainer = transformers.Trainer(None, arguments, None, rows, model_init=lambda: tiny_model(tok))
+    ids = torch.tensor(numbered_stories(tok, 8, 6))
+    alone = tiny_model(tok)(ids, labels=ids).loss.item()
+    assert trainer.train().training_loss == pytest.approx(alone, rel=1e-5)
+
+
+@pytest.mark.parametrize("source", ["loader", "dataset", "with flash_lengths"])
+@torch.no_grad()
+def test_flash_attention_keeps_the_stories_of_several_rows_apart(tok, dataset, source):
+    def by_bounds(module, query, key, value, mask, *, cu_seq_lens_q, max_length_q, **_):
+        """What flash attention does with the arguments that `transformers` hands it."""
+        lengths = cu_seq_lens_q.diff().tolist()
+        assert (cu_seq_lens_q.dtype, max_length_q) == (torch.int32, max(lengths))
+        runs = [x.transpose(0, 1).flatten(1, 2).split(lengths, dim=1) for x in (query, key, value)]
+        out = [
+            F.scaled_dot_product_attention(*run, is_causal=True) for run in zip(*runs, strict=True)
+        ]
+        return torch.cat(out, dim=1).transpose(0, 1).reshape(len(query), query.shape[2], -1), None
+
+    transformers.AttentionInterface.register("by_bounds", by_bounds)
+    loader = StoryLoader(dataset, seq_len=48, batch_size=8)
+    if source == "dataset":
+        loader = torch.utils.data.DataLoader(StoryDataset(dataset, seq_len=48), batch_size=8)
+    batch = next(iter(loader))
+    more = batch.flash_lengths() if source == "with flash_lengths" else {}
+    found = tiny_model(tok, attention="by_bounds")(**batch, **more).logits
+    torch.testing.assert_close(found, tiny_model(tok)(**batch).logits, atol=1e-4, rtol=0)
+
+
 def test_a_batch_moves_whole(dataset):
     batch = next(iter(StoryLoader(dataset, seq_len=48)))
     moved = batch.to("meta")

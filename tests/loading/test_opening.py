@@ -19,6 +19,7 @@ from storytok import Shards, StoryDataset, StoryLoader, StorytokError
 from storytok.loading import corpus, files, planning
 from storytok.loading.fill import START
 from storytok.paths import StorageError, as_path
+from storytok.shards.folder import DatasetFolder
 from tests.loading.helpers import (
     PACKINGS,
     contents,
@@ -272,6 +273,28 @@ def test_a_flipped_bit_in_a_held_split_is_found_at_open(tok, write):
         StoryLoader(folder)
 
 
+def test_large_shards_are_checked_once_and_again_after_any_write(tok, write, plans, monkeypatch):
+    monkeypatch.setattr(corpus, "HELD_BYTES", 0)
+    folder, read, blocks = write(numbered_stories(tok, 4, 8), per_shard=2), [], DatasetFolder.blocks
+    monkeypatch.setattr(
+        DatasetFolder, "blocks", lambda files, name: read.append(name) or blocks(files, name)
+    )
+    for seq_len in (8, 8, 16):
+        StoryLoader(folder, seq_len=seq_len)
+    assert [name for name in read if name.startswith("train")] == [
+        "train/00000.bin",
+        "train/00001.bin",
+    ]
+    path = folder / "train/00001.bin"
+    before, data = path.stat(), bytearray(path.read_bytes())
+    data[4] ^= 1
+    time.sleep(0.02)  # file times move in ticks
+    path.write_bytes(data)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(StorytokError, match=r"00001\.bin does not match its hash"):
+        StoryLoader(folder, seq_len=8)
+
+
 def test_a_set_of_folders_has_the_same_order_on_every_rank(tok, write):
     folders = sorted(str(write(numbered_stories(tok, 2, length))) for length in range(4, 9))
     assert StoryLoader(set(folders)).state_dict() == StoryLoader(folders).state_dict()
@@ -302,14 +325,15 @@ def test_a_remote_dataset_is_read_a_few_shards_at_a_time(tok, write, plans, monk
         Shards, "open_tokens", lambda shards, n: opened.append(n) or open_tokens(shards, n)
     )
     loader = StoryLoader(url, seq_len=16, batch_size=2, packing=packing)
-    assert opened == list(range(24))  # the plan's one walk
+    assert opened == ([] if packing == "stream" else list(range(24)))  # the plan's one walk
     epochs = []
     for _ in range(2):
         opened.clear()
         found = targets(loader)
         epochs.append(opened.copy())
         # Batches of like lengths reach across two groups of shards, so some are opened again.
-        assert len(opened) <= (48 if packing == "padded" else 24)
+        # A stream's shards are planned when they are first reached.
+        assert len(opened) <= (24 if packing == "stories" else 48)
         assert found == stored_targets(folder)
     assert set(epochs[0][:8]) != set(epochs[1][:8])
 

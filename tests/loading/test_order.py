@@ -47,6 +47,41 @@ def test_a_pass_that_was_left_early_is_not_repeated(dataset):
     assert contents(loader) == contents(unbroken)
 
 
+@pytest.mark.parametrize("peeks", [[1], [1, 1], [3]])
+@pytest.mark.parametrize("resumed", [False, True])
+def test_a_peek_on_one_rank_loses_no_row(tok, write, peeks, resumed):
+    stories = numbered_stories(tok, 40, 8)
+    first, second = loaders = on_all_ranks(write(stories), 2, seq_len=8, batch_size=2)
+    if resumed:
+        state = first.state_dict() | {"step": 4}
+        for loader in loaders:
+            loader.load_state_dict(state)
+    for count in peeks:
+        list(islice(first, count))
+    for epoch in range(2):
+        ours, theirs = list(first), list(second)
+        assert len(ours) == len(theirs) == (6 if resumed and not epoch else 10)
+        assert first.state_dict() == second.state_dict()
+        rows = sorted(list(ids) for ids, _, _ in rows_of(ours + theirs))
+        assert rows == stories or (resumed and not epoch and len(set(map(tuple, rows))) == 24)
+
+
+@pytest.mark.parametrize("count", [2, 5, 9])
+def test_ranks_that_all_leave_early_go_on_with_other_rows_and_resume(tok, write, count):
+    stories = numbered_stories(tok, 40, 8)
+    loaders = on_all_ranks(folder := write(stories), 2, seq_len=8, batch_size=2)
+    left = [contents(islice(loader, count)) for loader in loaders]
+    running = [iter(loader) for loader in loaders]
+    batches = [list(islice(one, 1)) for one in running]
+    assert [contents(seen)[0] for seen in batches] != [seen[0] for seen in left]
+    resumed = StoryLoader(folder, seq_len=8, batch_size=2, rank=1, world_size=2)
+    resumed.load_state_dict(loaders[0].state_dict())
+    rests = [list(one) for one in running]
+    assert contents(resumed) == contents(rests[1])
+    every = [batch for seen in batches + rests for batch in seen]
+    assert sorted(list(ids) for ids, _, _ in rows_of(every)) == stories
+
+
 @pytest.mark.parametrize("split", ["val", "validation"])
 def test_validation_is_unshuffled_and_hides_nothing(dataset, split):
     loader = StoryLoader(dataset, split, seq_len=64, seed=5, control_dropout=1)

@@ -85,7 +85,7 @@ def test_accelerate_puts_batches_on_its_device(dataset, monkeypatch):
         AcceleratorState._reset_state(reset_partial_state=True)
 
 
-def test_torchrun_and_accelerate_on_two_gloo_ranks(dataset, tmp_path):
+def test_torchrun_accelerate_and_lightning_on_two_gloo_ranks(dataset, tmp_path):
     launch = [
         sys.executable,
         Path(__file__).with_name("loopback_torchrun.py"),
@@ -104,5 +104,10 @@ def test_torchrun_and_accelerate_on_two_gloo_ranks(dataset, tmp_path):
     for rank, loader in enumerate(loaders):
         expected = [batch["labels"].tolist() for batch in loader]
         seen = json.loads((tmp_path / f"{rank}.json").read_text())
-        assert seen["early"] == seen["plain"] == seen["prepared"] == expected
+        assert seen["early"] == seen["plain"] == seen["prepared"] == seen["peeked"] == expected
+        assert seen["rates"] == seen["plain rates"]
+        assert min(seen["rates"]) > 0
         assert seen["resumed"] == expected[3:]
+        second, third = ([batch["labels"].tolist() for batch in loader] for _ in range(2))
+        assert seen["lightning"] == expected + second
+        assert seen["lightning resumed"] == second + third

@@ -21,7 +21,7 @@ class Edit(NamedTuple):
 
 def edited(story: Story, edits: Sequence[Edit]) -> Story:
     """Apply edits that are in order and do not overlap. A tag inside one moves to its start."""
-    pieces, starts, tags = [], list[int](), story.tags
+    pieces, starts, tags = list[str](), list[int](), story.tags
     done = growth = 0
     for start, end, new in edits:
         while len(starts) < len(tags) and tags[len(starts)].start < end:

@@ -2,12 +2,13 @@
 
 Recurring is not enough, since refrains, titles and short lines of dialogue recur too. A line goes
 if its cues leave no doubt, if it has some and recurs, or if it has none but is long and comes back
-in most chapters of a work, each time a little changed.
+in many chapters of a work, a little changed.
 """
 
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,13 +16,19 @@ from numpy.typing import NDArray
 from storytok.cleaning.cues import SCORES
 from storytok.cleaning.findings import ADDRESS, ADVERT, NOTE, RECURRING
 from storytok.cleaning.lines import Lines
-from storytok.cleaning.recurring import EVERYWHERE, Counts, candidates, scopes_of
+from storytok.cleaning.recurring import EVERYWHERE, Counts, is_cued, scopes_of
 from storytok.story import Story
+from storytok.text.marks import QUOTES
 
-_SURE_SCORE = SCORES["sure"]
-_MOSTLY = 0.5
-_LETTERS_A_POINT = 14  # more, and the cues are thin enough to be chance
-_LETTERS_A_RECURRING_POINT = 45
+_PUBLISHING_SCORE, _ADDRESS_SCORE, _SURE_SCORE = map(
+    SCORES.__getitem__, ("publishing", "addresses", "sure")
+)
+_MOSTLY, _MOSTLY_SAME = 0.5, 0.8
+# With more letters to a point of its score, a line's cues are thin enough to be chance.
+_LETTERS_A_POINT, _LETTERS_A_RECURRING_POINT = 8, 20
+_FEWEST_TIMES, _FEWEST_UNCUED_LETTERS = 3, 36
+# In how many of the chapters a line must stand, with clear cues, one cue, hints, and none.
+_CLEAR_SHARE, _DOUBTFUL_SHARE, _COMMON_SHARE, _UNCUED_SHARE = 0.0002, 0.02, 0.3, 0.5
 _LONGEST_NOTE = 1500  # characters, for one of several paragraphs
 
 _ADDRESS = re.compile(
@@ -29,9 +36,18 @@ _ADDRESS = re.compile(
     r"|(?<![\w-])(?:[\w-]{1,40}\.){1,4}(?:com|net|org|info|io|cc|cn|tw|xyz|top|vip|gg|ru|jp|kr|co|tv|la|me)\b"
     r"(?:/[!-~]*)?"
 )
-_HAS_DOT = re.compile(r"[a-zａ-ｚ\d][.．][a-zａ-ｚ]{2}", re.IGNORECASE)
+_HAS_DOT = re.compile(r"[.．][a-zａ-ｚ]{2}", re.IGNORECASE)
+# What adverts look like, whatever their words.
+_SIGNS = (
+    (re.compile(r"[|<>@#$€£¥%/=→←★☆♥❤►▶☛\U0001f300-\U0001faff]"), 2),
+    (re.compile(r"(?<!\bM)(?<!\bMa)[a-z][A-Z][a-z]|[a-z]\d+[a-z]"), 2),  # BookHaven, n0vel
+    (re.compile(r"[一-鿿]\W?[A-Za-z]{3}|[A-Za-z]{3}\W?[一-鿿]"), 2),
+    (re.compile(r"[!！~～]"), 1),
+)
+_GAME_MESSAGE = re.compile(r"\W*[\[【]")  # "[Level up!]" is story in its genre
 _SPEECH = re.compile(
-    r"""^\W{0,3}?["“„«»‘'「『]|^\s*[—–―-]\s?\w.*[.!?…]|[.,!?…。，！？]["”“»’'」』]"""
+    r"""[.,!?…。，！？—]\s?["”“»«’'」』]|["”“»«’'」』][,.。，]|^\W*["“„«»‘'「『][^"”“»«」』]*\W*$"""
+    r"|^\s*[—–―-]\s?\w.*[.!?…]"
 )
 _TITLE = re.compile(
     r"(?i)\W*(?:第.{1,8}[章回节節卷話话]|제\s?\d+\s?[장화]"
@@ -49,67 +65,97 @@ _BREAK = re.compile(r"(?m)^[^\w\n]*(?:[-*_=~—─#] ?){3}[^\w\n]*$")
 Found = tuple[int, int, int, str]  # story, start, end, step
 
 
+class _Recurrence(NamedTuple):
+    """In how many stretches lines like this one stand, and as a share of the chances."""
+
+    times: int
+    share: float
+    varies: bool  # whether it is seldom the same to the letter
+
+
 def boilerplate(stories: Sequence[Story], lines: Lines, counts: Counts) -> Iterator[Found]:
-    rows, weights, recurs = lines.rows, lines.weights, _recurs(stories, lines, counts)
+    rows, weights = lines.rows, lines.weights
+    scopes = scopes_of(stories)[rows["story"]]
+    cued, anywhere = is_cued(lines), np.zeros(len(rows), np.int64)
+    roughly, nearly = _times(lines, scopes, counts)
+    is_hinted = (rows["best_cue"] > SCORES["faint"]) & (
+        weights <= rows["score"] * _LETTERS_A_RECURRING_POINT
+    )
+    in_work = np.where(is_hinted, roughly, nearly)
+    anywhere[cued] = _times(Lines(rows[cued], lines.keys[cued]), np.int64(EVERYWHERE), counts)[0]
+    work_shares = in_work / counts.of(scopes).clip(min=1)
+    all_chances = max(1, counts.of(np.array([EVERYWHERE]))[0])
+
+    is_common = (in_work >= _FEWEST_TIMES) & (work_shares >= _COMMON_SHARE)
     may_be_address = (rows["symbols"] > 0) | (
         8 * rows["blanks"] < rows["letters"] - rows["unspaced"]
     )
-    is_cued = rows["score"] + SCORES["addresses"] >= _SURE_SCORE - 1
-    for number in np.flatnonzero((recurs | may_be_address | is_cued) & (rows["exact"] != 0)):
-        row = rows[number]
+    for number in np.flatnonzero((is_common | may_be_address | cued) & (rows["exact"] != 0)):
+        row, times = rows[number], in_work[number]
         story, start, end = int(row["story"]), int(row["start"]), int(row["end"])
-        line = stories[story].text[start:end]
-        if step := _verdict(line, row, weights[number], recurs[number]):
+        recurrence = _Recurrence(times, work_shares[number], False)
+        if anywhere[number] > 1 and (
+            times < 2 or anywhere[number] / all_chances > recurrence.share
+        ):
+            recurrence = _Recurrence(anywhere[number], anywhere[number] / all_chances, False)
+        if is_common[number] and stories[story].part is not None:
+            same = counts.of(rows["exact"][[number]] ^ scopes[number])[0]
+            recurrence = recurrence._replace(varies=same < _MOSTLY_SAME * times)
+        if step := _verdict(stories[story].text[start:end], row, weights[number], recurrence):
             yield story, start, end, step
 
 
-def _verdict(line: str, row: np.void, weight: int, recurs: bool) -> str | None:
-    score, best_cue, address = row["score"], row["best_cue"], 0
+def _times(lines: Lines, scopes: NDArray[np.int64] | np.int64, counts: Counts) -> NDArray[np.int64]:
+    """Return in how many stretches a third of each line's keys stand, and two thirds."""
+    found = np.sort(counts.of(lines.keys ^ np.reshape(scopes, (-1, 1))))
+    third = found.shape[1] // 3
+    return np.stack([found[:, -third], found[:, -2 * third]])
+
+
+def _verdict(line: str, row: np.void, weight: int, recurrence: _Recurrence) -> str | None:
+    score, best_cue, address = int(row["score"]), int(row["best_cue"]), 0
     if _HAS_DOT.search(line):
         address = sum(map(len, _ADDRESS.findall(unicodedata.normalize("NFKC", line))))
-    if address and best_cue != SCORES["addresses"]:
-        score, best_cue = score + SCORES["addresses"], max(best_cue, SCORES["addresses"])
+    if address and best_cue != _ADDRESS_SCORE:
+        score, best_cue = score + _ADDRESS_SCORE, max(best_cue, _ADDRESS_SCORE)
     # "Next chapter" is sure as a line, and not in "He turned to the next chapter."
-    is_dense = row["cue_share"] >= _MOSTLY or (
-        score > best_cue + 1 and weight <= score * _LETTERS_A_POINT
-    )
-    is_sure = best_cue > 1 and score >= _SURE_SCORE and is_dense
-    if not (address or is_sure or recurs) or _SPEECH.search(line):
+    has_more = score >= best_cue + _PUBLISHING_SCORE and weight <= score * _LETTERS_A_POINT
+    is_sure = score >= _SURE_SCORE and best_cue >= _PUBLISHING_SCORE
+    is_sure &= has_more or row["cue_share"] >= _MOSTLY
+    recurs = recurrence.times > 1 and _recurs_enough(line, score, best_cue, weight, recurrence)
+    has_address = address or best_cue == _ADDRESS_SCORE
+    if not (address or is_sure or recurs) or (
+        _SPEECH.search(line) and not (has_address and recurs)
+    ):
         return None
     if address > _MOSTLY * len(line.strip()):
         return ADDRESS
-    is_title = (
-        best_cue < SCORES["addresses"] and _TITLE.match(line) and not _CHAPTER_END.match(line)
-    )
+    is_title = best_cue < _ADDRESS_SCORE and _TITLE.match(line) and not _CHAPTER_END.match(line)
     if is_title or _FORMULA.search(line):
         return None
     return ADVERT if is_sure else RECURRING if recurs else None
 
 
-def _recurs(stories: Sequence[Story], lines: Lines, counts: Counts) -> NDArray[np.bool_]:
-    rows, recurs = lines.rows, np.zeros(len(lines.rows), bool)
-    scopes = scopes_of(stories)[rows["story"]]
-    cued, uncued = candidates(stories, lines)
-    cued &= lines.weights <= rows["score"] * _LETTERS_A_RECURRING_POINT
-
-    def times(chosen: NDArray[np.bool_], scope: NDArray[np.int64]) -> NDArray[np.int64]:
-        """In how many stretches half of a line's keys stand."""
-        keys = lines.keys[chosen]
-        found = np.sort(np.where(keys != 0, counts.of(keys ^ scope[:, None]), 0))
-        return found[np.arange(len(keys)), -((np.count_nonzero(keys, axis=1) + 1) // 2)]
-
-    score, best = rows["score"][cued], rows["best_cue"][cued]
-    is_clear = (best > 1) & (score >= 4)
-    for scope in (scopes[cued], np.full(len(score), EVERYWHERE)):
-        share = np.where(is_clear, 0.0002, np.where(best > 1, 0.02, 0.1))
-        fewest = np.maximum(np.where(is_clear, 2, 3), share * counts.of(scope))
-        recurs[cued] |= (times(cued, scope) >= fewest) & ((best > 1) | (score >= 3))
-
-    scope = scopes[uncued]
-    like, same = times(uncued, scope), counts.of(rows["exact"][uncued] ^ scope)
-    is_common = like >= np.maximum(4, counts.of(scope) / 2)
-    recurs[uncued] = is_common & (2 * same <= like) & (rows["symbols"][uncued] == 0)
-    return recurs
+def _recurs_enough(
+    line: str, score: int, best_cue: int, weight: int, recurrence: _Recurrence
+) -> bool:
+    """The stronger a line's cues, the less often it need recur."""
+    times, share, varies = recurrence
+    if best_cue >= _PUBLISHING_SCORE and weight <= score * _LETTERS_A_RECURRING_POINT:
+        if score >= 2 * _PUBLISHING_SCORE:
+            return share >= _CLEAR_SHARE
+        if times >= _FEWEST_TIMES and share >= _DOUBTFUL_SHARE:
+            return True
+    if times < _FEWEST_TIMES or share < _COMMON_SHARE:
+        return False
+    if _GAME_MESSAGE.match(line):
+        return best_cue > SCORES["faint"] and score > _PUBLISHING_SCORE
+    points = score + sum(points for pattern, points in _SIGNS if pattern.search(line))
+    is_hinted = points >= (2 if best_cue > SCORES["faint"] else 3)
+    if is_hinted and weight <= points * _LETTERS_A_RECURRING_POINT:
+        return True
+    is_long = weight >= _FEWEST_UNCUED_LETTERS
+    return varies and is_long and times > _FEWEST_TIMES and share >= _UNCUED_SHARE
 
 
 def notes(stories: Sequence[Story], lines: Lines) -> Iterator[Found]:
@@ -117,7 +163,7 @@ def notes(stories: Sequence[Story], lines: Lines) -> Iterator[Found]:
         ["story", "start", "end"]
     ].tolist():
         text = stories[story].text
-        if _LABEL.match(text, start, end) and not _SPEECH.match(text[start : start + 4]):
+        if _LABEL.match(text, start, end) and text[start] not in QUOTES:
             yield story, start, _end_of_note(text, start, end), NOTE
 
 

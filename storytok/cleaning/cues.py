@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from storytok.cleaning.letters import CLASSES, FOLDED, SPACE, UNSPACED, codes_of
 
 # The score of each list. A line's score is the sum over the cues in it, one at each place.
-SCORES = {"hints": 1, "publishing": 2, "addresses": 3, "sure": 6}
+SCORES = {"faint": 1, "hints": 2, "publishing": 4, "addresses": 6, "sure": 12}
 NOTE = 255  # in place of a score, for a cue that may open a note
 CUE = np.dtype([("key", np.uint32), ("score", np.uint8)], align=True)
 SLOTS = 1 << 15

@@ -12,7 +12,7 @@ from storytok.cleaning.letters import CLASSES, FOLDED, LAST, SPACE, Codes, codes
 from storytok.jit import helper, in_place_kernel
 
 LONGEST = 400  # characters; a longer line is prose, unless it opens as a note
-KEYS = 8
+_BINS = 12  # of shingles, by their hash; the least in each is kept
 LINE = np.dtype(
     [
         ("story", np.int64),
@@ -35,9 +35,7 @@ LINE = np.dtype(
 )
 _NEWLINE = ord("\n")
 _OPENING = 40  # characters of a long line in which cues are looked for
-_SHINGLE_BITS = (
-    5  # shifted out for each letter, so that a shingle is 13 letters or 5 Han characters
-)
+_SHINGLE_BITS = 8  # shifted out for each letter: a shingle is 8 letters or 3 Han characters
 _MIX = 0x1E3779B97F4A7C15
 
 
@@ -45,23 +43,25 @@ class Lines(NamedTuple):
     """The lines that hold a letter or a digit."""
 
     rows: NDArray[np.void]  # LINE
-    # The least hash of a line's shingles in each of `KEYS` classes, or 0. Like lines share most.
+    # MinHash bands of two shingles each, so that like lines share most. 0 for a long line.
     keys: NDArray[np.int64]
 
     @property
     def weights(self) -> NDArray[np.int32]:
         """How much each says, in letters."""
-        return self.rows["letters"] + (letters.UNSPACED_WEIGHT - 1) * self.rows["unspaced"]
+        return np.asarray(
+            self.rows["letters"] + (letters.UNSPACED_WEIGHT - 1) * self.rows["unspaced"]
+        )
 
 
 def measure(texts: Sequence[str]) -> Lines:
     codes = codes_of("\n".join([*texts, ""]))
     ends = np.cumsum([len(text) + 1 for text in texts], dtype=np.int64)
     most = int(np.count_nonzero(codes == _NEWLINE))
-    rows, keys = np.zeros(most, LINE), np.zeros((most, KEYS), np.int64)
+    rows, keys = np.zeros(most, LINE), np.zeros((most, _BINS), np.int64)
     scratch = np.empty(LONGEST + 1, np.uint32)
     count = _measure(codes, ends, CLASSES, FOLDED, cue_table(), scratch, rows, keys)
-    return Lines(rows[:count], keys[:count])
+    return Lines(rows[:count], keys[:count, : _BINS // 2])
 
 
 @in_place_kernel
@@ -175,7 +175,18 @@ def _hash(words: Codes, classes: NDArray[np.uint16], keys: NDArray[np.int64]) ->
             if bits >= 64:
                 _keep_least(shingle, keys)
     _keep_least(shingle, keys)
+    _pair(keys)
     return exact
+
+
+@helper
+def _pair(keys: NDArray[np.int64]) -> None:
+    """Make each key stand for two shingles, since any one may be a common word."""
+    for slot in range(2 * _BINS - 2, -1, -1):  # a bin with no shingle borrows the next one's
+        keys[slot % _BINS] = keys[slot % _BINS] or keys[(slot + 1) % _BINS]
+    for slot in range(_BINS // 2):
+        first, second = keys[slot], keys[slot + _BINS // 2]
+        keys[slot] = first * _MIX + second + slot
 
 
 @helper
@@ -183,5 +194,5 @@ def _keep_least(shingle: int, keys: NDArray[np.int64]) -> None:
     mixed = (shingle ^ (shingle >> 32)) * _MIX
     mixed = (mixed ^ (mixed >> 29)) * _MIX
     key = (mixed >> 1) | (-1 << 63)  # negative, and so less than none
-    slot = (mixed >> 32) % KEYS
+    slot = (mixed & 0xFFFF0000) * _BINS >> 32
     keys[slot] = min(keys[slot], key)

@@ -38,7 +38,7 @@ class Overlap:
     def match(self, text: str) -> str | None:
         """Return the name of a text of the set that shares a passage with this one."""
         place = _find(_letters_of(text), self._letters, self._table, CLASSES)
-        return self._names[self._ends.searchsorted(place)] if place else None
+        return self._names[int(self._ends.searchsorted(place))] if place else None
 
 
 def _letters_of(text: str) -> Letters:

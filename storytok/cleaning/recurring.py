@@ -18,8 +18,7 @@ from storytok.story import Story
 STRETCH_CHARACTERS = 10_000  # so that a book in one piece is counted like its chapters
 MOST_KEYS = 1 << 20
 EVERYWHERE = 1  # the scope of all stories
-_FEWEST_UNCUED_LETTERS = 40
-_CUED_SCORE = 2
+_CUED_SCORE = 4
 
 
 class Counts(NamedTuple):
@@ -41,28 +40,25 @@ class Counts(NamedTuple):
 
 
 def scopes_of(stories: Sequence[Story]) -> NDArray[np.int64]:
-    """Return a number for each story's work. It is also the key under which stretches count."""
+    """Return a number for each story's work. It is also the key under which its size counts."""
     scopes = {
         work: xxhash.xxh3_64_intdigest(repr(work).encode()) for work in {s.work for s in stories}
     }
     return np.array([scopes[story.work] for story in stories], np.uint64).view(np.int64)
 
 
-def candidates(
-    stories: Sequence[Story], lines: Lines
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Return which lines have cues, and which of the others are long enough to count."""
-    is_short, is_cued = lines.rows["exact"] != 0, lines.rows["score"] >= _CUED_SCORE
-    is_chapter = np.array([story.part is not None for story in stories], bool)[lines.rows["story"]]
-    is_long = lines.weights >= _FEWEST_UNCUED_LETTERS
-    return is_short & is_cued, is_short & ~is_cued & is_long & is_chapter
+def is_cued(lines: Lines) -> NDArray[np.bool_]:
+    """Whether each line has cues enough to be counted across works."""
+    return np.asarray(lines.rows["score"] >= _CUED_SCORE)
 
 
 def count(stories: Sequence[Story], lines: Lines) -> Counts:
     rows, scopes = lines.rows, scopes_of(stories)
     sizes = np.array([len(story.text) // STRETCH_CHARACTERS + 1 for story in stories], np.int64)
     stretches = (np.cumsum(sizes) - sizes)[rows["story"]] + rows["start"] // STRETCH_CHARACTERS
-    cued, uncued = candidates(stories, lines)
+    cued, uncued = is_cued(lines), ~is_cued(lines)
+    # A chapter is one chance for a line to recur, however long it is.
+    chances = np.where([story.part is None for story in stories], sizes, 1)
     own_scopes = scopes[rows["story"]]
 
     def tally(chosen: NDArray[np.bool_], scope: NDArray[np.int64] | int, fewest: int) -> Counts:
@@ -78,7 +74,7 @@ def count(stories: Sequence[Story], lines: Lines) -> Counts:
             tally(
                 uncued, own_scopes[uncued], 2
             ),  # nearly all are met once, and would fill the table
-            Counts(np.append(scopes, EVERYWHERE), np.append(sizes, sizes.sum())),
+            Counts(np.append(scopes, EVERYWHERE), np.append(chances, chances.sum())),
         ]
     )
 

@@ -79,7 +79,7 @@ def of_tokenizer(stories: list[Sampled], tokenizer: Tokenizer) -> Iterator[Probl
     sizes = np.array(list(map(len, tokenizer.piece_bytes)))
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for origin, ids in stories:
-        totals[origin.lang].update(tokens=np.count_nonzero(sizes[ids]), bytes=int(sizes[ids].sum()))
+        totals[origin.lang].update(tokens=int((sizes[ids] > 0).sum()), bytes=int(sizes[ids].sum()))
     costly = [
         f"{lang} ({cost:.2f} tokens a byte)"
         for lang, total in totals.items()

@@ -64,7 +64,7 @@ def _codes() -> dict[str, str]:
     from babel.core import get_global
 
     names = {name.lower(): code for code, name in _names().items() if len(name) > 3}
-    codes = names | get_global("language_aliases") | _ALIASES
+    codes = {**names, **get_global("language_aliases"), **_ALIASES}
     return {key: _ALIASES.get(code, code).partition("_")[0] for key, code in codes.items()}
 
 

@@ -149,10 +149,8 @@ def test_a_story_may_speak_of_chapters_and_sites(line):
 
 
 def test_a_book_in_one_piece_is_counted_like_its_chapters(stories):
-    paragraphs = [p for story in stories if story.lang == "en" for p in story.text.split("\n\n")]
-    parts = [
-        "\n\n".join(random.Random(seed).sample(paragraphs, len(paragraphs))) for seed in range(4)
-    ]
+    words, rng = stories[2].text.split(), random.Random(0)
+    parts = [" ".join(rng.choices(words, k=2500)) for _ in range(4)]
     book = "\n\nThis novel is brought to you by Inkwell.\n\n".join(parts)
     assert cleaned(book)[0] == ["\n\n".join(parts)]
 

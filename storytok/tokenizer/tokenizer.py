@@ -54,9 +54,9 @@ class Tokenizer(IdTable):
 
         given = {"vocab_size": vocab_size, "algorithm": algorithm}
         flags |= {key: value for key, value in given.items() if value is not None}
-        lesson = prepare(texts, TrainOptions.load(config, **flags))
-        specials = {role: Special(n, lesson.reserved[n]) for n, role in enumerate(ROLES)}
-        return cls(learn_vocabulary(lesson), specials, lesson.controls)
+        training = prepare(texts, TrainOptions.load(config, **flags))
+        specials = {role: Special(n, training.reserved[n]) for n, role in enumerate(ROLES)}
+        return cls(learn_vocabulary(training), specials, training.controls)
 
     @classmethod
     def load(cls, where: "Location | tiktoken.Encoding") -> "Tokenizer":

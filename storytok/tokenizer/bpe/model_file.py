@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     score: float = 0.0
 
 
-class Model(NamedTuple):
+class ModelFile(NamedTuple):
     spellings: bytes  # UTF-8, each piece ended by NUL, which SentencePiece allows in none
     scores: NDArray[np.float32]
     types: NDArray[np.uint8]
@@ -52,7 +52,7 @@ class Model(NamedTuple):
         return list(map(Entry, self.pieces, self.types.tolist(), self.scores.tolist()))
 
 
-def read_model(data: bytes) -> Model:
+def read_model(data: bytes) -> ModelFile:
     most = len(data) // 2
     spellings, others = np.empty(len(data), np.uint8), np.empty((most, 3), np.int64)
     scores, types = np.empty(most, np.uint32), np.empty(most, np.uint8)
@@ -73,7 +73,7 @@ def read_model(data: bytes) -> Model:
     trainer, normalizer, denormalizer = settings
     written = {key: parts[key] for key in (TRAINER, NORMALIZER, DENORMALIZER) if key in parts}
     own_scores, own_types = scores[:count].view(np.float32).copy(), types[:count].copy()
-    return Model(text, own_scores, own_types, trainer, normalizer, denormalizer, written)
+    return ModelFile(text, own_scores, own_types, trainer, normalizer, denormalizer, written)
 
 
 def damaged() -> StorytokError:

@@ -53,7 +53,7 @@ def plain_model(
     return _pieces(entries) + _message(specs)
 
 
-def respelled(model: file.Model, spellings: Iterable[str], normalizer: Fields) -> bytes:
+def respelled(model: file.ModelFile, spellings: Iterable[str], normalizer: Fields) -> bytes:
     """Return a model with other spellings for its pieces, and more settings for its normaliser."""
     entries = map(Entry, spellings, model.types.tolist(), model.scores.tolist())
     rules = model.specs[file.NORMALIZER] + _message(

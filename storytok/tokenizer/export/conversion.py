@@ -45,7 +45,7 @@ def layout_of_model(data: bytes) -> Layout:
     return new_layout(own, added, **stages)
 
 
-def _stages(model: file.Model) -> dict[str, Layout | None]:
+def _stages(model: file.ModelFile) -> dict[str, Layout | None]:
     rules = {file.DUMMY_PREFIX: True, file.SQUEEZE_SPACES: True} | model.normalizer
     before: list[Layout] = []
     after: list[Layout] = [{"type": "ByteFallback"}, {"type": "Fuse"}]

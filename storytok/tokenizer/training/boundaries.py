@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.text import marks
+from storytok.text.scripts import UNSPACED_LETTERS
 
 
 class Role(IntEnum):
@@ -50,32 +51,21 @@ _MARKS = {
     Role.OPEN: marks.QUOTES,
     Role.CLOSE: marks.CLOSING_QUOTES + "”»›",
     Role.APOSTROPHE: marks.APOSTROPHES,
-    Role.STRAIGHT: '"＂',
+    Role.STRAIGHT: marks.STRAIGHT_QUOTES,
     Role.DASH: marks.DIALOGUE_DASHES,
-    Role.DOT: ".",
-    Role.ELLIPSIS: "…",
-    Role.EXCLAIM: "!?",
-    Role.COMMA: ",;،",
-    Role.WIDE_COMMA: "，、；",
-    Role.COLON: ":：",
-    Role.HYPHEN: "-",
+    Role.DOT: marks.FULL_STOP,
+    Role.ELLIPSIS: marks.ELLIPSIS,
+    Role.EXCLAIM: marks.EXCLAMATIONS,
+    Role.COMMA: marks.NARROW_COMMAS,
+    Role.WIDE_COMMA: marks.WIDE_COMMAS,
+    Role.COLON: marks.COLONS,
+    Role.HYPHEN: marks.HYPHEN,
     Role.SPACE: " ",
-    Role.NO_BREAK: "\xa0\u202f",
-    Role.NEWLINE: "\n\r\v\f\x85\u2028\u2029",
+    Role.NO_BREAK: marks.NO_BREAK_SPACES,
+    Role.NEWLINE: marks.LINE_BREAKS + "\r\v\f\x85",
     Role.UNLEARNED: "\0▁",  # a SentencePiece model can hold neither as text
 }
 _ROLES = {mark: role for role, listed in _MARKS.items() for mark in listed}
-# Thai and Lao, Myanmar, Khmer, kana and Han, compatibility Han, half-width kana, rare Han.
-UNSPACED_RANGES = (
-    (0x0E00, 0x0EFF),
-    (0x1000, 0x109F),
-    (0x1780, 0x17FF),
-    (0x3005, 0x312F),
-    (0x3190, 0x9FFF),
-    (0xF900, 0xFAFF),
-    (0xFF66, 0xFF9F),
-    (0x20000, 0x3FFFF),
-)
 SPACED_LETTERS = (Role.CASED, Role.UNCASED, Role.ACCENT)
 _LETTERS = (*SPACED_LETTERS, Role.UNSPACED)
 _OTHER_SPACES = (Role.NEWLINE, Role.BLANK, Role.NO_BREAK)
@@ -88,7 +78,7 @@ def role_of(character: str) -> Role:
     if character in _ROLES:
         return _ROLES[character]
     category = unicodedata.category(character)
-    if category[0] in "LM" and any(low <= ord(character) <= high for low, high in UNSPACED_RANGES):
+    if category[0] in "LM" and any(low <= ord(character) <= high for low, high in UNSPACED_LETTERS):
         return Role.UNSPACED
     if category[0] == "M" or character in "\u200c\u200d":
         return Role.ACCENT

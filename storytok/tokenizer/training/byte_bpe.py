@@ -12,7 +12,6 @@ from storytok.tokenizer.libraries.layout import (
 )
 from storytok.tokenizer.training.boundaries import SPACED_LETTERS, Role, role_of
 from storytok.tokenizer.training.learning import MOST_CHARACTERS
-from storytok.tokenizer.training.lesson import Lesson
 from storytok.tokenizer.training.merges import (
     Merge,
     cutter,
@@ -20,6 +19,7 @@ from storytok.tokenizer.training.merges import (
     listed_words,
     numbered,
 )
+from storytok.tokenizer.training.training_data import TrainingData
 
 # Unlike GPT-2's pattern, this keeps accents with their letters and a blank line in one word.
 # It is one of those that gigatoken knows.
@@ -32,16 +32,16 @@ _FIRST_STAND_IN = 0xE000
 _NOT_MARKS = (*SPACED_LETTERS, Role.UNSPACED, Role.DIGIT, Role.SYMBOL, Role.UNLEARNED)
 
 
-def learn_byte_bpe(lesson: Lesson) -> Layout:
+def learn_byte_bpe(training: TrainingData) -> Layout:
     stages = byte_level_stages(WORD)
-    whole, matched = listed_words(lesson, stages["pre_tokenizer"], room=lesson.room)
+    whole, matched = listed_words(training, stages["pre_tokenizer"], room=training.room)
     cut = cutter(stages["pre_tokenizer"])
-    if whole and (wordlike := [one for one in lesson.reserved if len(cut(one)) == 1]):
+    if whole and (wordlike := [one for one in training.reserved if len(cut(one)) == 1]):
         raise StorytokError(
             f"With a word list, byte_bpe would find the special {wordlike[0]!r} in a text. "
             "Spell it in brackets."
         )
-    counts = lesson.words.character_counts()
+    counts = training.words.character_counts()
     characters = sorted(map(chr, counts.nonzero()[0].tolist()), key=lambda one: -counts[ord(one)])
     # Marks are completed before all else. A piece with half of one could hold half of another,
     # and so break the boundary rule.
@@ -49,17 +49,17 @@ def learn_byte_bpe(lesson: Lesson) -> Layout:
     first = list(dict.fromkeys(merge for mark in ["\n\n", *marks] for merge in _chain(mark)))
     stand_ins = {"".join(merge): chr(_FIRST_STAND_IN + n) for n, merge in enumerate(first)}
     spelled = {ord(character): _spelled(character, stand_ins) for character in characters}
-    sample = lesson.words.thinned(MOST_CHARACTERS)
+    sample = training.words.thinned(MOST_CHARACTERS)
     words = [
         (part.translate(spelled), count)
         for word, count in zip(sample.texts(), sample.counts.tolist(), strict=True)
         for part in re.split(r"\d+", word)  # the pattern leaves each digit alone
     ]
     back = {ord(stand_in): piece for piece, stand_in in stand_ins.items()}
-    learned = learn_merges(words, lesson, longest=_LONGEST_PIECE)
+    learned = learn_merges(words, training, longest=_LONGEST_PIECE)
     merges = first + [(left.translate(back), right.translate(back)) for left, right in learned]
-    vocab, added = numbered(lesson, BYTE_LETTERS, map("".join, merges), whole, matched)
-    text_pieces = vocab.keys() - lesson.reserved
+    vocab, added = numbered(training, BYTE_LETTERS, map("".join, merges), whole, matched)
+    text_pieces = vocab.keys() - training.reserved
     merges = [merge for merge in merges if {*merge, "".join(merge)} <= text_pieces]
     # With `ignore_merges`, a word that is in the vocabulary is taken whole.
     model = {"type": "BPE", "ignore_merges": bool(whole), "vocab": vocab, "merges": merges}

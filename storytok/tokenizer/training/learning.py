@@ -12,9 +12,9 @@ from storytok.tokenizer.blocks import blocks
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.bpe.model_file import SPACE_MARK
 from storytok.tokenizer.bpe.model_writing import lossless_model
-from storytok.tokenizer.training.lesson import Lesson
 from storytok.tokenizer.training.phrases import learn_phrases
 from storytok.tokenizer.training.trainer import run_trainer
+from storytok.tokenizer.training.training_data import TrainingData
 from storytok.tokenizer.training.word_list import SCORE_STEP, is_matched, missing_pieces
 from storytok.tokenizer.training.words import CODE_POINTS, Words
 
@@ -28,32 +28,32 @@ PHRASE_SHARE = 0.55  # of the pieces that are not single characters may span wor
 Scores = Mapping[str, float]  # pieces, best first; BPE needs only their order
 
 
-def learn_model(lesson: Lesson) -> bytes:
+def learn_model(training: TrainingData) -> bytes:
     """Return the `.model` file of the algorithm bpe or unigram."""
-    options, matched = lesson.options, _matched(lesson)
-    room = lesson.room - len(matched)
-    _check_room(lesson, room - len(ALWAYS))
-    words, alphabet = within_alphabet(lesson.words, int((room - len(ALWAYS)) * ALPHABET_SHARE))
+    options, matched = training.options, _matched(training)
+    room = training.room - len(matched)
+    _check_room(training, room - len(ALWAYS))
+    words, alphabet = within_alphabet(training.words, int((room - len(ALWAYS)) * ALPHABET_SHARE))
     for_words = room - int((room - len(ALWAYS) - alphabet) * PHRASE_SHARE * options.span_words)
     words = words.thinned(MOST_CHARACTERS)
     learned = run_trainer(words, options.algorithm, for_words, longest=LONGEST_PIECE)
-    taken = {*lesson.reserved, *matched}
+    taken = {*training.reserved, *matched}
     learned = {piece: _rounded(score) for piece, score in learned.items() if piece not in taken}
-    scores = _with_listed_words(lesson, learned, for_words, room)
+    scores = _with_listed_words(training, learned, for_words, room)
     if options.span_words:
-        first_stage = BpeVocabulary(_model(lesson, scores))
-        phrases = learn_phrases(first_stage, lesson.sample, room - len(scores), taken | {*scores})
+        first_stage = BpeVocabulary(_model(training, scores))
+        phrases = learn_phrases(first_stage, training.sample, room - len(scores), taken | {*scores})
         scores = {**scores, **dict.fromkeys(phrases, 0.0)}
     if options.min_frequency > 1:
-        seen = _occurrences(lesson, _model(lesson, scores))
+        seen = _occurrences(training, _model(training, scores))
         frequent = {one: scores[one] for one in scores if seen[one] >= options.min_frequency}
-        scores = _with_listed_words(lesson, frequent, room, room)
-    lesson.report_size(options.vocab_size - room + len(scores))
-    return _model(lesson, scores)
+        scores = _with_listed_words(training, frequent, room, room)
+    training.report_size(options.vocab_size - room + len(scores))
+    return _model(training, scores)
 
 
-def _matched(lesson: Lesson) -> list[str]:
-    return list(filter(is_matched, lesson.whole_words))
+def _matched(training: TrainingData) -> list[str]:
+    return list(filter(is_matched, training.whole_words))
 
 
 def _rounded(score: float) -> float:
@@ -61,10 +61,10 @@ def _rounded(score: float) -> float:
     return round(score / SCORE_STEP) * SCORE_STEP
 
 
-def _model(lesson: Lesson, scores: Scores) -> bytes:
-    if lesson.options.algorithm == "bpe":
+def _model(training: TrainingData, scores: Scores) -> bytes:
+    if training.options.algorithm == "bpe":
         scores = {piece: -float(rank) for rank, piece in enumerate(scores)}
-    return lossless_model(lesson.options.algorithm, lesson.reserved, scores, _matched(lesson))
+    return lossless_model(training.options.algorithm, training.reserved, scores, _matched(training))
 
 
 def within_alphabet(words: Words, most: int) -> tuple[Words, int]:
@@ -79,17 +79,17 @@ def within_alphabet(words: Words, most: int) -> tuple[Words, int]:
     return words.recut(table[words.codes], words.lengths()), len(alphabet)
 
 
-def _with_listed_words(lesson: Lesson, learned: Scores, size: int, room: int) -> Scores:
+def _with_listed_words(training: TrainingData, learned: Scores, size: int, room: int) -> Scores:
     """Return `size` pieces, or if need be up to `room`, that leave no listed word split."""
     lowest = min(learned.values(), default=-1.0)
     learned = {**learned, **{piece: learned.get(piece, lowest) for piece in ALWAYS}}
-    words = [word for word in lesson.whole_words if not is_matched(word)]
+    words = [word for word in training.whole_words if not is_matched(word)]
     added: dict[str, float] = {}
     while True:
-        _check_room(lesson, room - len(ALWAYS) - len(added))
+        _check_room(training, room - len(ALWAYS) - len(added))
         scores = _trimmed(learned, added, size)
         missing = words and missing_pieces(
-            _model(lesson, scores), words, scores, lesson.options.algorithm
+            _model(training, scores), words, scores, training.options.algorithm
         )
         if not missing:
             return scores
@@ -108,19 +108,19 @@ def _trimmed(learned: Scores, added: Scores, size: int) -> Scores:
     return scores
 
 
-def _check_room(lesson: Lesson, left: int) -> None:
+def _check_room(training: TrainingData, left: int) -> None:
     if left < 0:
         raise StorytokError(
-            f"The {len(lesson.whole_words):,} listed words do not fit a vocab_size of "
-            f"{lesson.options.vocab_size:,}. Raise it, or shorten the list."
+            f"The {len(training.whole_words):,} listed words do not fit a vocab_size of "
+            f"{training.options.vocab_size:,}. Raise it, or shorten the list."
         )
 
 
-def _occurrences(lesson: Lesson, model: bytes) -> Counter[str]:
+def _occurrences(training: TrainingData, model: bytes) -> Counter[str]:
     """Count each string's uses in the sample, as a piece or within one."""
     encoder = sentencepiece.SentencePieceProcessor(model_proto=model)
     uses = np.zeros(encoder.vocab_size(), np.int64)
-    for block in blocks([text for passages in lesson.sample for text in passages.texts]):
+    for block in blocks([text for passages in training.sample for text in passages.texts]):
         ids = np.concatenate(encoder.encode(list(block), out_type="numpy"))
         uses += np.bincount(ids, minlength=len(uses))
     seen: Counter[str] = Counter()

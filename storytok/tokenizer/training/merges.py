@@ -14,7 +14,7 @@ from storytok.tokenizer.libraries.layout import (
     new_layout,
     read_layout,
 )
-from storytok.tokenizer.training.lesson import BYTES, Lesson
+from storytok.tokenizer.training.training_data import BYTES, TrainingData
 from storytok.tokenizer.training.word_list import is_matched
 
 Merge = tuple[str, str]
@@ -22,12 +22,14 @@ _BETWEEN_WORDS = "▁"  # no word of a sample holds it
 _WORDS_A_LINE = 1000
 
 
-def learn_merges(words: Sequence[tuple[str, int]], lesson: Lesson, *, longest: int) -> list[Merge]:
+def learn_merges(
+    words: Sequence[tuple[str, int]], training: TrainingData, *, longest: int
+) -> list[Merge]:
     """Return, best first, enough merges to fill the vocabulary. `words` come with their counts."""
     alphabet = {letter for word, _ in words for letter in word}
     trainer = tokenizers.trainers.BpeTrainer(
-        vocab_size=len(alphabet) + lesson.room + BYTES,
-        min_frequency=lesson.options.min_frequency,
+        vocab_size=len(alphabet) + training.room + BYTES,
+        min_frequency=training.options.min_frequency,
         max_token_length=longest,
         show_progress=False,
     )
@@ -58,11 +60,11 @@ def cutter(pre_tokenizer: Layout) -> Callable[[str], list[str]]:
 
 
 def listed_words(
-    lesson: Lesson, pre_tokenizer: Layout, *, room: int
+    training: TrainingData, pre_tokenizer: Layout, *, room: int
 ) -> tuple[list[str], list[str]]:
     """Return the ordinary pieces that the user's words need, and the words to match first."""
     cut, whole, matched = cutter(pre_tokenizer), [], []
-    for word in lesson.whole_words:
+    for word in training.whole_words:
         if is_matched(word) and not set(word) <= set(BYTE_LETTERS):  # those would read as bytes
             matched.append(word)
         else:
@@ -70,26 +72,26 @@ def listed_words(
     whole = list(dict.fromkeys(whole))
     if len(whole) + len(matched) > room:
         raise StorytokError(
-            f"The {len(lesson.whole_words):,} listed words do not fit a vocab_size of "
-            f"{lesson.options.vocab_size:,}. Raise it, or shorten the list."
+            f"The {len(training.whole_words):,} listed words do not fit a vocab_size of "
+            f"{training.options.vocab_size:,}. Raise it, or shorten the list."
         )
     return whole, matched
 
 
 def numbered(
-    lesson: Lesson,
+    training: TrainingData,
     alphabet: Iterable[str],
     learned: Iterable[str],
     whole: Sequence[str],
     matched: Sequence[str],
 ) -> tuple[dict[str, int], list[Layout]]:
     """Return the vocabulary, with as many learned pieces as fit, and its added tokens."""
-    pieces = dict.fromkeys([*lesson.reserved, *alphabet, *whole, *matched])
+    pieces = dict.fromkeys([*training.reserved, *alphabet, *whole, *matched])
     for piece in learned:
-        if len(pieces) >= lesson.options.vocab_size:
+        if len(pieces) >= training.options.vocab_size:
             break
         pieces[piece] = None
-    lesson.report_size(len(pieces))
+    training.report_size(len(pieces))
     vocab = {piece: id for id, piece in enumerate(pieces)}
-    added = [added_token(id, spelling) for id, spelling in enumerate(lesson.reserved)]
+    added = [added_token(id, spelling) for id, spelling in enumerate(training.reserved)]
     return vocab, added + [added_token(vocab[word], word, special=False) for word in matched]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_phrase, role_of
-from storytok.tokenizer.training.sample import Passages
+from storytok.tokenizer.training.sample import LanguageSample
 from storytok.tokenizer.training.trainer import run_trainer
 from storytok.tokenizer.training.words import CUT, Words, count_runs
 
@@ -19,7 +19,7 @@ _SURPLUS = 1.05  # some phrases spell a piece that is there already
 
 
 def learn_phrases(
-    vocabulary: BpeVocabulary, sample: Sequence[Passages], count: int, taken: Set[str]
+    vocabulary: BpeVocabulary, sample: Sequence[LanguageSample], count: int, taken: Set[str]
 ) -> list[str]:
     """Return up to `count` new pieces, best first, each made of pieces of `vocabulary`."""
     alphabet = PhraseAlphabet(vocabulary)
@@ -38,7 +38,7 @@ class PhraseAlphabet:
         self.texts = [piece.decode(errors="replace") for piece in vocabulary.piece_bytes]
         self.first, self.second, self.last = np.array(list(map(_edges, self.texts)), np.uint8).T
 
-    def count_phrases(self, sample: Sequence[Passages]) -> Words:
+    def count_phrases(self, sample: Sequence[LanguageSample]) -> Words:
         """Return the runs of pieces that may be joined under the boundary rule."""
         return count_runs(sample, self._split)
 

@@ -15,7 +15,7 @@ MOST_REPEATS = 6.0
 _LEAST_BYTES = 64  # that a passage counts for, since holding even a short one costs memory
 
 
-class Passages(NamedTuple):
+class LanguageSample(NamedTuple):
     """One language's sample. Each of its words counts `weight` times, which is 1 or more."""
 
     lang: str
@@ -31,7 +31,7 @@ class _Drawn(NamedTuple):
 
 def draw_sample(
     stories: Iterable[Story], *, sample_bytes: int, temperature: float, seed: int
-) -> list[Passages]:
+) -> list[LanguageSample]:
     """Return about `sample_bytes` of passages, drawn evenly from all of each language's text.
 
     A language of n bytes gets a share in proportion to n ** (1 / temperature); one too small to
@@ -64,7 +64,7 @@ def draw_sample(
     }
     base = wanted[max(totals, key=totals.__getitem__)]
     return [
-        Passages(
+        LanguageSample(
             lang,
             [passage.text for passage in drawn[lang]],
             min(max(wanted[lang] / base, 1.0), MOST_REPEATS),

@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable, Iterable
 
 from storytok.errors import StorytokError, import_extra
-from storytok.tokenizer.training.boundaries import UNSPACED_RANGES
+from storytok.text.scripts import UNSPACED_LETTERS
 from storytok.tokenizer.training.words import CUT, Words, code_points
 
 Segmenter = Callable[[str], Iterable[str]]
 
-_RANGES = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_RANGES)
+_RANGES = "".join(f"{chr(low)}-{chr(high)}" for low, high in UNSPACED_LETTERS)
 _UNSPACED_RUN = re.compile(f"[{_RANGES}]{{2,}}")
 _NOT_HAN = re.compile("[\x00-\u33ff\uff00-\uffff]")
 

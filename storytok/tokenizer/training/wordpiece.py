@@ -11,13 +11,13 @@ import numpy as np
 
 from storytok.tokenizer.libraries.layout import Layout, new_layout, split_by
 from storytok.tokenizer.training.learning import ALPHABET_SHARE, MOST_CHARACTERS
-from storytok.tokenizer.training.lesson import BYTES, Lesson
 from storytok.tokenizer.training.merges import (
     cutter,
     learn_merges,
     listed_words,
     numbered,
 )
+from storytok.tokenizer.training.training_data import BYTES, TrainingData
 
 _HAN = ((0x3400, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF))
 _HAN_CLASS = "".join(f"{chr(low)}-{chr(high)}" for low, high in _HAN)
@@ -30,23 +30,23 @@ _LONGEST_PIECE = 17
 _ALWAYS = (" ", "\n", "\n\n")
 
 
-def learn_wordpiece(lesson: Lesson) -> Layout:
+def learn_wordpiece(training: TrainingData) -> Layout:
     logging.getLogger("storytok").warning(
         "WordPiece is not lossless: a word with a character that it did not learn becomes "
-        f"{lesson.options.specials.unk}. The other algorithms lose nothing."
+        f"{training.options.specials.unk}. The other algorithms lose nothing."
     )
-    room = lesson.room + BYTES
-    whole, matched = listed_words(lesson, split_by(WORD), room=room - len(_ALWAYS))
+    room = training.room + BYTES
+    whole, matched = listed_words(training, split_by(WORD), room=room - len(_ALWAYS))
     room -= len(_ALWAYS) + len(whole) + len(matched)
-    alphabet = _alphabet(lesson, int(room * ALPHABET_SHARE))
+    alphabet = _alphabet(training, int(room * ALPHABET_SHARE))
     known = {*alphabet, _STARTS}
-    words = [(_STARTS + word, n) for word, n in _words(lesson).items() if known.issuperset(word)]
-    learned = map("".join, learn_merges(words, lesson, longest=_LONGEST_PIECE))
+    words = [(_STARTS + word, n) for word, n in _words(training).items() if known.issuperset(word)]
+    learned = map("".join, learn_merges(words, training, longest=_LONGEST_PIECE))
     pieces = (piece[1:] if piece[0] == _STARTS else _GOES_ON + piece for piece in learned)
-    vocab, added = numbered(lesson, [*_ALWAYS, *alphabet], pieces, whole, matched)
+    vocab, added = numbered(training, [*_ALWAYS, *alphabet], pieces, whole, matched)
     model = {
         "type": "WordPiece",
-        "unk_token": lesson.options.specials.unk,
+        "unk_token": training.options.specials.unk,
         "continuing_subword_prefix": _GOES_ON,
         "max_input_chars_per_word": _LONGEST_WORD + 1,
         "vocab": vocab,
@@ -56,9 +56,9 @@ def learn_wordpiece(lesson: Lesson) -> Layout:
     return new_layout(model, added, pre_tokenizer=split_by(WORD), decoder=decoder)
 
 
-def _alphabet(lesson: Lesson, most: int) -> list[str]:
+def _alphabet(training: TrainingData, most: int) -> list[str]:
     """Return the commonest characters, each in the forms that it can take, as `most` pieces."""
-    counts = lesson.words.character_counts()
+    counts = training.words.character_counts()
     pieces: list[str] = []
     for code in sorted(counts.nonzero()[0].tolist(), key=lambda code: -counts[code]):
         alone = chr(code).isspace() or any(low <= code <= high for low, high in _HAN)
@@ -69,11 +69,13 @@ def _alphabet(lesson: Lesson, most: int) -> list[str]:
     return pieces
 
 
-def _words(lesson: Lesson) -> Counter[str]:
+def _words(training: TrainingData) -> Counter[str]:
     """Cut the sample's words further, as the encoder will. Han characters join nothing."""
-    codes = lesson.words.codes
+    codes = training.words.codes
     is_han = np.logical_or.reduce([(low <= codes) & (codes <= high) for low, high in _HAN])
-    words = lesson.words.recut(np.where(is_han, 0, codes).astype(np.uint32), lesson.words.lengths())
+    words = training.words.recut(
+        np.where(is_han, 0, codes).astype(np.uint32), training.words.lengths()
+    )
     words = words.thinned(MOST_CHARACTERS)
     cut = cutter(split_by(WORD))
     counts: Counter[str] = Counter()

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from storytok.jit import kernel
 from storytok.tokenizer.blocks import on_all_cores
 from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_word, role_of
-from storytok.tokenizer.training.sample import Passages
+from storytok.tokenizer.training.sample import LanguageSample
 
 CUT = "\0"  # marks a place in a passage that no piece may span
 LONGEST_WORD = 256
@@ -66,13 +66,13 @@ def code_points(text: str) -> NDArray[np.uint32]:
     return np.frombuffer(text.encode("utf-32-le"), np.uint32)
 
 
-def count_words(sample: Sequence[Passages]) -> Words:
+def count_words(sample: Sequence[LanguageSample]) -> Words:
     """Return the sample's words under the boundary rule."""
     return count_runs(sample, _split_words)
 
 
 def count_runs(
-    sample: Sequence[Passages], split: Callable[[Sequence[str]], NDArray[np.uint32]]
+    sample: Sequence[LanguageSample], split: Callable[[Sequence[str]], NDArray[np.uint32]]
 ) -> Words:
     """Count the NUL-ended runs that `split` makes of each language's texts, by its weight."""
     batches = [

@@ -17,7 +17,7 @@ from storytok.kinds import BRIEF_KINDS, CAST, MARKER
 from storytok.story import USER, Story, Tag
 from storytok.text.language import UNKNOWN
 from storytok.tokenizer.specials import spare_spelling
-from storytok.tokenizer.training.sample import Passages, draw_sample
+from storytok.tokenizer.training.sample import LanguageSample, draw_sample
 from storytok.tokenizer.training.segmenting import load_segmenter, segmented
 from storytok.tokenizer.training.word_list import is_matched, read_words, without_matches
 from storytok.tokenizer.training.words import Words, count_words
@@ -31,11 +31,11 @@ _FEWEST_PIECES = 3  # a space, a newline and a blank line
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     options: TrainOptions
     controls: Controls
     reserved: list[str]  # the spellings of the first ids: specials, controls and spare ids
-    sample: list[Passages]
+    sample: list[LanguageSample]
     words: Words  # the sample, cut under the boundary rule; no piece may span two of them
     whole_words: list[str]  # the user's
 
@@ -53,7 +53,7 @@ class Lesson:
             )
 
 
-def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
+def prepare(texts: Iterable[str | Story], options: TrainOptions) -> TrainingData:
     """Read the texts once: sample them, and register the controls that any of them names."""
     specials: list[str] = list(msgspec.structs.astuple(options.specials))
     whole_words = read_words(options)
@@ -86,7 +86,7 @@ def prepare(texts: Iterable[str | Story], options: TrainOptions) -> Lesson:
     words = count_words(sample)
     if segment is not None:
         words = segmented(words, segment)
-    return Lesson(options, controls, reserved, sample, words, whole_words)
+    return TrainingData(options, controls, reserved, sample, words, whole_words)
 
 
 def _register(

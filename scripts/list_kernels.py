@@ -11,6 +11,10 @@ import storytok
 from storytok.jit import ahead, cache, signatures
 
 SAMPLE = Path(__file__).parents[1] / "data"
+# A noun for a named speaker, which the sample lacks and most corpora have.
+RARER = storytok.Story(
+    '"Hi," said Ann.\n\n"Go," said Tom.\n\n"No," said the girl.', cast=["Ann", "Tom"]
+)
 
 
 def kernels_of_a_build() -> list[str]:
@@ -25,7 +29,7 @@ def kernels_of_a_build() -> list[str]:
 
     cache.Cache.load_overload = noting
     with tempfile.TemporaryDirectory() as folder:
-        storytok.build(SAMPLE, Path(folder) / "out", vocab_size=3000, workers=1)
+        storytok.build([*storytok.read(SAMPLE), RARER], Path(folder), vocab_size=3000, workers=1)
     return list(dict.fromkeys(lines))
 
 

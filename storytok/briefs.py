@@ -34,7 +34,7 @@ def checked_brief(brief: object) -> dict[str, Any]:
         elif field == CAST:
             value = _cast(value)
         else:
-            value = _text(value, f"The brief's {field}")
+            value = str(_text(value, f"The brief's {field}"))
         if value:
             checked[field] = value
     return checked

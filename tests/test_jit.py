@@ -2,13 +2,18 @@
 
 import gc
 import importlib
+import json
 import sys
+import threading
+import time
 
 import numba
 import numpy as np
 import pytest
+from filelock import FileLock
 
 from storytok import jit
+from storytok.jit import ahead, signatures
 
 FILES = {
     "constants": "STEP = 1",
@@ -122,3 +127,32 @@ def test_a_helper_is_compiled_once_into_its_kernel_for_its_annotated_types(packa
     names = {event.data["dispatcher"].py_func.__name__ for _, event in recorder.buffer}
     assert "twice" in names and "wrapped" not in names
     assert gc.isenabled()
+
+
+def test_every_listed_kernel_exists_and_its_types_can_be_made():
+    for line in ahead.LIST.read_text().splitlines():
+        name, arguments = json.loads(line)
+        kernel = signatures.named(name).py_func
+        assert kernel.__code__.co_argcount == len(arguments), "run scripts/list_kernels.py"
+        assert json.loads(json.dumps(list(map(signatures.described, signatures.signature(arguments))))) == arguments
+
+
+@pytest.mark.skipif(ahead.cores() < 2, reason="with one core, nothing is compiled ahead")
+def test_another_process_compiles_the_end_of_the_list(package):
+    with ahead.compiling_ahead(tagging=False, training=False):
+        run()
+        deadline = time.monotonic() + 120
+        while len(list(package.parent.glob("cache/*/*.kernel"))) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+
+def test_a_kernel_that_another_is_compiling_is_waited_for(package):
+    run()
+    (file,) = package.parent.glob("cache/*/*")
+    aside, lock = file.rename(package / "aside"), FileLock(file.with_suffix(".lock"), thread_local=False)
+    lock.acquire()
+    finishing = threading.Timer(0.3, lambda: (aside.rename(file), lock.release()))
+    finishing.start()
+    assert run() == (21, True)
+    finishing.join()

@@ -5,6 +5,8 @@ it loads anything (0.25 s of each start). It uses numba's internals;
 `tests/test_jit.py` fails when they change.
 """
 
+# mypy: disable-error-code="no-untyped-call"
+
 import os
 import pickle
 import sys

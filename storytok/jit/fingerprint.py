@@ -32,7 +32,8 @@ def fingerprint(function: FunctionType) -> str:
             if isinstance(thing, FunctionType):
                 yield from describe(tuple(_used_by(thing, package)))
 
-    return xxhash.xxh3_128_hexdigest(b"\0".join([_source_hash(__package__), *describe(function)]))
+    ways = map(_source_hash, (__package__, f"{__package__}.helpers"))  # to declare kernels
+    return xxhash.xxh3_128_hexdigest(b"\0".join([*ways, *describe(function)]))
 
 
 def _used_by(function: FunctionType, package: str) -> Iterator[object]:

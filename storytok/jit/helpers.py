@@ -6,6 +6,8 @@ straight into the kernel's, which is optimised once: kernels of many parts compi
 This uses numba's internals; `tests/test_jit.py` fails when they change.
 """
 
+# mypy: disable-error-code="no-untyped-call"
+
 from collections.abc import Callable
 from typing import Any, TypeVar, get_args, get_origin
 from weakref import WeakKeyDictionary
@@ -18,7 +20,8 @@ from numba.extending import lower_builtin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SCALARS = {int: types.int64, bool: types.boolean, float: types.float64, np.uint64: types.uint64}
+_SCALARS: dict[Any, Any] = {int: types.int64, bool: types.boolean, float: types.float64, np.uint64: types.uint64}
+_RESULTS: dict[Any, Any] = {None: types.none, Any: types.int64, **_SCALARS}
 
 
 def helper(function: Function) -> Function:
@@ -52,7 +55,7 @@ def _declared(function: Function, forceinline: bool) -> Function:
         library = context.active_code_library
         known = compiled.setdefault(library, {})
         if signature not in known:
-            flags = compiler.Flags()
+            flags: Any = compiler.Flags()
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
             flags.forceinline, flags.error_model = forceinline, "numpy"
             typed = signature.args, signature.return_type
@@ -73,4 +76,4 @@ def _declared(function: Function, forceinline: bool) -> Function:
 def _type_of(annotation: Any) -> Any:
     if get_origin(annotation) is tuple:
         return types.Tuple([_SCALARS[member] for member in get_args(annotation)])
-    return {None: types.none, Any: types.int64, **_SCALARS}[annotation]
+    return _RESULTS[annotation]

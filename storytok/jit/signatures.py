@@ -1,5 +1,7 @@
 """The types of a kernel's arguments as JSON, so that it can be compiled before it is called."""
 
+# mypy: disable-error-code="no-untyped-call, attr-defined"
+
 import importlib
 from typing import Any
 
@@ -20,9 +22,9 @@ def described(kind: Any) -> Any:
         return {"array": [dtype_to_descr(dtype), kind.ndim, flags]}
     if isinstance(kind, types.BaseNamedTuple):
         name = f"{kind.instance_class.__module__}:{kind.instance_class.__qualname__}"
-        return {name: list(map(described, kind))}
+        return {name: list(map(described, kind.types))}
     if isinstance(kind, types.BaseTuple):
-        return list(map(described, kind))
+        return list(map(described, kind.types))
     return str(kind)
 
 

@@ -42,7 +42,7 @@ def encode_batch(
 
 
 def encode_stories(tokenizer: IdTable, stories: Sequence[Story]) -> Encoded:
-    ends = {"bos_id": tokenizer.bos_id, "eos_id": tokenizer.eos_id}
+    ends: dict[str, Any] = {"bos_id": tokenizer.bos_id, "eos_id": tokenizer.eos_id}
     ids: list[NDArray[Any]] = [np.empty(0, tokenizer.dtype)]
     offsets = [np.zeros(1, np.int64)]
     losses: Counter[str] = Counter()

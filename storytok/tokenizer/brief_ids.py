@@ -8,6 +8,7 @@ A story with no field has no `<story>` either.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ from storytok.tokenizer.vocabulary import Tokens, Vocabulary
 TEXT, INLINE, BORDER, WHOLE_STORY, FIELD_MARKER, STORY_MARKER = range(6)
 # Where a reader of ids is. Only at the OPENING, before any text, does a marker open a brief.
 OPENING, IN_FIELDS, IN_TEXT = range(3)
+_PLAIN_TYPES = {KEYWORDS: list, CAST: dict}  # any other field is a str
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,9 +78,11 @@ class BriefIds:
         for story in stories:
             if story.brief:
                 try:
-                    self._add_fields(story.brief, controls, texts)
-                except StorytokError as error:
-                    raise type(error)(f"{story_name(story)}: {error}") from None
+                    parts = self._parts(story.brief)
+                except (KeyError, TypeError, AttributeError):  # loose, or wrong
+                    parts = self._parts(self._checked(story))
+                controls += parts[0]
+                texts += parts[1]
             firsts.append(len(controls))
         if vocabulary.dummy_prefix:  # it puts the space back
             pairs = zip(controls, texts, strict=True)
@@ -88,41 +92,60 @@ class BriefIds:
         ids = np.insert(ids, offsets[:-1], np.array(controls, np.uint32))
         return Tokens(ids, offsets[firsts] + firsts)
 
-    def _add_fields(self, given: Mapping[str, Any], controls: list[int], texts: list[str]) -> None:
-        brief = checked_brief(given)
-        if unknown := brief.keys() - self.fields.keys():
-            raise StorytokError(
-                f"This tokenizer has no brief field {min(unknown)!r}, only "
-                f"{', '.join(self.fields)}. To add it, call tokenizer.add_briefs({min(unknown)!r})."
-            )
-        for field, marker in self.fields.items():
-            if field not in brief:
-                continue
+    def _parts(self, brief: Mapping[str, Any]) -> tuple[list[int], list[str]]:
+        """Return the controls of a brief in its plain form, and the text after each."""
+        controls: list[int] = []
+        texts: list[str] = []
+        for field in sorted(brief.keys(), key=self._order.__getitem__):
+            value, marker = brief[field], self.fields[field]
+            if type(value) is not _PLAIN_TYPES.get(field, str) or not value:
+                raise TypeError
             if field == KEYWORDS:
-                controls += [marker] * len(brief[field])
-                texts += map(spaced, brief[field])
-                continue
-            controls.append(marker)
-            if field == CAST:
+                controls += [marker] * len(value)
+                texts += map(_spaced, value)
+            elif field == CAST:
+                controls.append(marker)
                 texts.append("")
-                for control, name in sorted(self._cast(brief[CAST])):
-                    controls.append(control)
-                    texts.append(spaced(name))
+                for control in sorted(value, key=self.characters.__getitem__):
+                    controls.append(self.characters[control])
+                    texts.append(_spaced(value[control]))
             else:
-                texts.append(brief[field])
-        if brief:
+                controls.append(marker)
+                texts.append(value)
+        if controls:
             controls.append(self.story)
             texts.append("")
+        return controls, texts
 
-    def _cast(self, cast: Mapping[str, str]) -> list[tuple[int, str]]:
+    @cached_property
+    def _order(self) -> dict[str, int]:
+        return {field: place for place, field in enumerate(self.fields)}
+
+    def _checked(self, story: Story) -> dict[str, Any]:
         try:
-            return [(self.characters[control], name) for control, name in cast.items()]
-        except KeyError as error:
+            brief = checked_brief(story.brief)
+        except StorytokError as error:
+            raise StorytokError(f"{story_name(story)}: {error}") from None
+        if unknown := min(brief.keys() - self.fields.keys(), default=None):
             raise StorytokError(
-                f"The brief's cast gives names by control, as in {{'protagonist': 'Mimi'}}, and "
-                f"{error} is none of {', '.join(self.characters)}. To add it, call "
-                f"tokenizer.controls.add('character', {error})."
-            ) from None
+                f"{story_name(story)}: This tokenizer has no brief field {unknown!r}, only "
+                f"{', '.join(self.fields)}. To add it, call tokenizer.add_briefs({unknown!r})."
+            )
+        if unknown := min(brief.get(CAST, {}).keys() - self.characters.keys(), default=None):
+            raise StorytokError(
+                f"{story_name(story)}: The brief's cast gives names by control, as in "
+                f"{{'protagonist': 'Mimi'}}, and {unknown!r} is none of "
+                f"{', '.join(self.characters)}. To add it, call "
+                f"tokenizer.controls.add('character', {unknown!r})."
+            )
+        return brief
+
+
+@lru_cache(maxsize=2**14)
+def _spaced(word: str) -> str:
+    if not isinstance(word, str) or not word:
+        raise TypeError
+    return spaced(word)
 
 
 def story_name(story: Story) -> str:

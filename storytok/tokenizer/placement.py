@@ -13,6 +13,7 @@ from storytok.jit.machine import pointer
 from storytok.kinds import OPENING_VALUES
 from storytok.story import Story
 from storytok.tokenizer.brief_ids import BriefIds
+from storytok.tokenizer.piece_text import PieceText
 from storytok.tokenizer.tag_table import (
     CONTROL,
     KIND,
@@ -74,7 +75,7 @@ def encode_tagged(
     _interleave(heads, *fields, *tokens, inline, eos_id, ids, offsets)
 
     def losses() -> dict[str, int]:
-        displaced = _count_displaced(texts, tags)
+        displaced = len(tags) and _count_displaced(texts, tags, tokens, vocabulary.piece_text)
         return vocabulary.losses(texts, tokens) | ({DISPLACED: displaced} if displaced else {})
 
     return Tokens(ids[: offsets[-1]], offsets), losses
@@ -93,11 +94,17 @@ def _written(
     is_implied = np.zeros(len(tags), np.bool_)
     for control in implied:
         is_implied |= tags[:, CONTROL] == control
-    return tags[~is_implied | (tags[:, TOKEN] != offsets[tags[:, STORY]])]
+    return tags.compress(~is_implied | (tags[:, TOKEN] != offsets[tags[:, STORY]]), axis=0)
 
 
-def _count_displaced(texts: Sequence[str], tags: NDArray[np.int64]) -> int:
+def _count_displaced(
+    texts: Sequence[str], tags: NDArray[np.int64], tokens: Tokens, pieces: PieceText
+) -> int:
     moved = tags[tags[:, PLACED] < tags[:, START]]
+    # Most have moved over the one space that their token starts with.
+    first_bytes = pieces.data[pieces.starts[tokens.ids[moved[:, TOKEN]]]]
+    over_one = (moved[:, START] - moved[:, PLACED] == 1) & (moved[:, PLACED] > 0)
+    moved = moved[~over_one | (first_bytes != ord(" "))]
     columns = (moved[:, column].tolist() for column in (STORY, PLACED, START))
     passed = [texts[story][placed:start] for story, placed, start in zip(*columns, strict=True)]
     return len(passed) - sum(map(str.isspace, passed))

@@ -92,7 +92,7 @@ def _rows(stories: Sequence[Story], controls: Controls) -> NDArray[np.int64]:
         pass  # a tag is spelled loosely, or wrong
     table[:, CONTROL] = [_checked_id(tag, one, controls) for one in stories for tag in one.tags]
     table[:, START] = table[:, PLACED] = [tag.start for tag in tags]
-    return table[table[:, CONTROL] != NO_ID]
+    return table.compress(table[:, CONTROL] != NO_ID, axis=0)
 
 
 def _checked_id(tag: object, story: Story, controls: Controls) -> int:

@@ -14,7 +14,6 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -142,7 +141,7 @@ def _least_of_vector(_: Any, words: Any, first: Any, length: Any) -> Any:
         inside = builder.icmp_signed("<", vector(list(range(_LANES))), lengths)
         values = builder.select(inside, builder.load(address, align=8), vector([NO_MERGE] * _LANES))
         name = f"llvm.vector.reduce.smin.v{_LANES}i64"
-        least = get_or_insert_function(builder.module, ir.FunctionType(word, [vector]), name)
+        least = builder.module.declare_intrinsic(name, fnty=ir.FunctionType(word, [vector]))
         return builder.call(least, [values])
 
     return types.int64(words, types.int64, types.int64), generate

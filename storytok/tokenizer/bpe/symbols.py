@@ -135,4 +135,4 @@ def _text_slot(table: PieceTable, text: bytes, start: int, end: int) -> int:
             if at == end:
                 break
         slot = (slot + 1) & (len(table.by_text) - 1)
-    return slot
+    return int(slot)

@@ -5,6 +5,7 @@ no normaliser.
 """
 
 import base64
+from typing import Any
 
 from storytok.tokenizer.bpe import model_file as file
 from storytok.tokenizer.bpe.model_file import BYTE, NORMAL, SPACE_MARK, UNKNOWN, USER_DEFINED
@@ -46,7 +47,7 @@ def layout_of_model(data: bytes) -> Layout:
 
 
 def _stages(model: file.ModelFile) -> dict[str, Layout | None]:
-    rules = {file.DUMMY_PREFIX: True, file.SQUEEZE_SPACES: True} | model.normalizer
+    rules: dict[int, Any] = {file.DUMMY_PREFIX: True, file.SQUEEZE_SPACES: True} | model.normalizer
     before: list[Layout] = []
     after: list[Layout] = [{"type": "ByteFallback"}, {"type": "Fuse"}]
     if rules.get(file.CHARSMAP):

@@ -134,7 +134,10 @@ def test_every_listed_kernel_exists_and_its_types_can_be_made():
         name, arguments = json.loads(line)
         kernel = signatures.named(name).py_func
         assert kernel.__code__.co_argcount == len(arguments), "run scripts/list_kernels.py"
-        assert json.loads(json.dumps(list(map(signatures.described, signatures.signature(arguments))))) == arguments
+        assert (
+            json.loads(json.dumps(list(map(signatures.described, signatures.signature(arguments)))))
+            == arguments
+        )
 
 
 @pytest.mark.skipif(ahead.cores() < 2, reason="with one core, nothing is compiled ahead")
@@ -150,7 +153,10 @@ def test_another_process_compiles_the_end_of_the_list(package):
 def test_a_kernel_that_another_is_compiling_is_waited_for(package):
     run()
     (file,) = package.parent.glob("cache/*/*")
-    aside, lock = file.rename(package / "aside"), FileLock(file.with_suffix(".lock"), thread_local=False)
+    aside, lock = (
+        file.rename(package / "aside"),
+        FileLock(file.with_suffix(".lock"), thread_local=False),
+    )
     lock.acquire()
     finishing = threading.Timer(0.3, lambda: (aside.rename(file), lock.release()))
     finishing.start()

@@ -56,7 +56,7 @@ def encode(
     tok = Tokenizer.load(*tokenizer_names([tokenizer], config))
     for _, stories in labelled_stories(texts, as_text, config):
         for story in stories:
-            tagged = story.tags and tok.controls
+            tagged = (story.tags or story.brief) and tok.controls
             ids = tok.encode(story if tagged else story.text, bos=bos, eos=eos, markup=markup)
             if as_json:
                 record = {"ids": ids, "pieces": [shown(tok, id) for id in ids]}

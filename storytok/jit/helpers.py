@@ -20,7 +20,12 @@ from numba.extending import lower_builtin
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_SCALARS: dict[Any, Any] = {int: types.int64, bool: types.boolean, float: types.float64, np.uint64: types.uint64}
+_SCALARS: dict[Any, Any] = {
+    int: types.int64,
+    bool: types.boolean,
+    float: types.float64,
+    np.uint64: types.uint64,
+}
 _RESULTS: dict[Any, Any] = {None: types.none, Any: types.int64, **_SCALARS}
 
 

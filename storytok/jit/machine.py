@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
@@ -55,13 +53,6 @@ def _at(_: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate  # type: ignore[no-untyped-call]
 
 
-def _load_alone(_: Any, words: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load_atomic(builder.gep(arguments[0], [arguments[1]]), "unordered", 8)
-
-    return types.int64(words, types.int64), generate
-
-
 def _select(_: Any, condition: Any, yes: Any, no: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         chosen = builder.select(*arguments)
@@ -77,10 +68,5 @@ store64 = cast(Callable[[Any, int, int], None], intrinsic(_store64))
 prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
 # An array's first element, to index without the test for a negative index.
 pointer = cast(Callable[[Any], Any], intrinsic(_at))
-# `words[index]` of a pointer. It keeps a short loop from being vectorised, which would slow it.
-load_alone = cast(Callable[[Any, int], int], intrinsic(_load_alone))
 # `yes if condition else no`, never compiled to a branch.
 select = cast(Callable[[bool, int, int], int], intrinsic(_select))
-trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
-# numba compiles a function anew for each literal or narrower integer that it is passed.
-int64 = cast(Callable[[int], int], np.int64)

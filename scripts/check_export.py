@@ -11,21 +11,21 @@ from itertools import islice, pairwise
 from transformers import AutoTokenizer
 
 import storytok
-from storytok import Controls, Story, Tokenizer
+from storytok import Story, Tokenizer
 
 
-def messages(story: Story) -> list[dict[str, str]]:
+def messages(story: Story) -> list[dict]:
     """Return a tagged story as the chat template takes it: a message for each run between tags."""
     starts = sorted({0, len(story.text), *(tag.start for tag in story.tags)})
     parts = {start: {"text": story.text[start:end]} for start, end in pairwise(starts)}
     for tag in story.tags:
         parts.setdefault(tag.start, {})[tag.kind] = tag.value
-    return list(parts.values())
+    return [{"brief": story.brief}, *parts.values()]
 
 
 def differences(where: str, stories: list[Story]) -> Counter[str]:
     tok = Tokenizer.load(where)
-    tok.controls.update(Controls())
+    tok.add_briefs()
     for kind, value in sorted({(tag.kind, tag.value) for story in stories for tag in story.tags}):
         tok.controls.add(kind, value)
     with tempfile.TemporaryDirectory() as folder:

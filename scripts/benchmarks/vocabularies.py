@@ -52,6 +52,7 @@ TOKENIZERS = Peer(
 PEERS = {
     "byte_bpe": GIGATOKEN,
     "openai-community/gpt2": GIGATOKEN,
+    "HuggingFaceTB/SmolLM2-135M": TOKENIZERS._replace(one_story_in=5),
     "unigram": SENTENCEPIECE,
     "wordpiece": TOKENIZERS,
     "google-bert/bert-base-multilingual-cased": TOKENIZERS,

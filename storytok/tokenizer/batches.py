@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
-from storytok.story import Story
-from storytok.tokenizer.blocks import blocks, on_all_cores
+from storytok.story import Story, in_batches
+from storytok.tokenizer.blocks import BLOCK_CHARACTERS, on_all_cores
 from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.placement import Encoded, encode_tagged
 
@@ -32,12 +32,15 @@ def encode_batch(
     def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
         if plain:
             return rows(*vocabulary.encode_block(block))
-        stories = list(map(as_story, block))
         return rows(
-            *encode_tagged(stories, vocabulary, tokenizer.controls, tokenizer.brief_ids, dtype)[0]
+            *encode_tagged(block, vocabulary, tokenizer.controls, tokenizer.brief_ids, dtype)[0]
         )
 
-    parts = blocks(texts, vocabulary.block_characters) if plain else blocks(texts)
+    parts: list[Sequence[Any]]
+    if plain:
+        parts = [*in_batches(texts, vocabulary.block_characters, len)]
+    else:
+        parts = [*in_batches(map(as_story, texts), BLOCK_CHARACTERS)]
     return [ids for done in on_all_cores(encode_block, parts) for ids in done]
 
 
@@ -46,7 +49,7 @@ def encode_stories(tokenizer: IdTable, stories: Sequence[Story]) -> Encoded:
     ids: list[NDArray[Any]] = [np.empty(0, tokenizer.dtype)]
     offsets = [np.zeros(1, np.int64)]
     losses: Counter[str] = Counter()
-    for block in blocks(stories):
+    for block in in_batches(stories, BLOCK_CHARACTERS):
         encoded, count_losses = encode_tagged(
             block,
             tokenizer.vocabulary,

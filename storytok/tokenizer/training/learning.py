@@ -8,7 +8,8 @@ import numpy as np
 import sentencepiece
 
 from storytok.errors import StorytokError
-from storytok.tokenizer.blocks import blocks
+from storytok.story import in_batches
+from storytok.tokenizer.blocks import BLOCK_CHARACTERS
 from storytok.tokenizer.bpe import BpeVocabulary
 from storytok.tokenizer.bpe.model_file import SPACE_MARK
 from storytok.tokenizer.bpe.model_writing import lossless_model
@@ -120,8 +121,9 @@ def _occurrences(training: TrainingData, model: bytes) -> Counter[str]:
     """Count each string's uses in the sample, as a piece or within one."""
     encoder = sentencepiece.SentencePieceProcessor(model_proto=model)
     uses = np.zeros(encoder.vocab_size(), np.int64)
-    for block in blocks([text for passages in training.sample for text in passages.texts]):
-        ids = np.concatenate(encoder.encode(list(block), out_type="numpy"))
+    texts = (text for passages in training.sample for text in passages.texts)
+    for block in in_batches(texts, BLOCK_CHARACTERS, len):
+        ids = np.concatenate(encoder.encode(block, out_type="numpy"))
         uses += np.bincount(ids, minlength=len(uses))
     seen: Counter[str] = Counter()
     for number in np.flatnonzero(uses).tolist():

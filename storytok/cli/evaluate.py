@@ -20,7 +20,8 @@ def evaluate(inputs: list[str], as_json: bool, config: Config) -> None:
     from storytok.tagging import Tagger
     from storytok.tagging.evaluation import kinds_to_score, score_kind
 
-    corrected = list(read(inputs, config))
+    # An untagged chapter is still read, since the others are tagged by their work.
+    corrected = [story for story in read(inputs, config) if story.tags or story.part is not None]
     offered = list(Tagger(config).values())
     kinds = kinds_to_score(corrected, offered)
     if not kinds:

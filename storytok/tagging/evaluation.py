@@ -11,6 +11,7 @@ from typing import NamedTuple
 from storytok.kinds import CAST, OPENING_VALUES
 from storytok.story import Story, Tag
 from storytok.tagging.decisions import RESTING_VALUES
+from storytok.tagging.examples import is_labelled
 from storytok.tagging.passages import Passages
 from storytok.tagging.recasting import NARRATOR, UNNAMED, cast_of
 from storytok.tagging.scores import Score, score_of, score_values
@@ -33,7 +34,9 @@ def kinds_to_score(corrected: Sequence[Story], offered: Sequence[str]) -> list[s
 
 
 def score_kind(kind: str, corrected: Sequence[Story], tagged: Sequence[Story]) -> KindScores:
-    """`tagged` has the same texts. Where a story has no tag of the kind, none is right."""
+    """`tagged` has the same texts. Stories that were never labelled for the kind are left out."""
+    pairs = [pair for pair in zip(corrected, tagged, strict=True) if is_labelled(pair[0], kind)]
+    corrected, tagged = [right for right, _ in pairs], [given for _, given in pairs]
     if kind == "character":
         return _score_speakers(corrected, tagged)
     changes = any(tag.start for story in (*corrected, *tagged) for tag in _of(kind, story))

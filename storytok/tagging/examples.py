@@ -45,6 +45,11 @@ def usual_scope(stories: Sequence[Story], kind: str) -> Scope:
     return "passage" if changes else SCOPES.get(kind, "story")
 
 
+def is_labelled(story: Story, kind: str) -> bool:
+    """Whether it has tags of the kind, or its `length` shows that a tagger has found none."""
+    return any(tag.kind in (kind, "length") for tag in story.tags)
+
+
 def own_examples(story: Story, kind: str) -> list[Example]:
     """Return the story's labelled spans.
 
@@ -63,9 +68,7 @@ def own_examples(story: Story, kind: str) -> list[Example]:
         )
         listed = given if isinstance(given, list | tuple) else [given]
         names = [name for label in listed if (name := control_name(str(label)))]
-        # A story that went through a tagger, as its length shows, and has no tag of one of our
-        # kinds is an example of that.
-        if not names and kind in _UNTAGGED and any(tag.kind == "length" for tag in story.tags):
+        if not names and kind in _UNTAGGED and is_labelled(story, kind):
             names = [_UNTAGGED[kind]]
         spans = [(0, names)]
     return [

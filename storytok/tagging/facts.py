@@ -3,12 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from functools import cache, lru_cache
 
-from storytok.kinds import BRIEF_KINDS, LANGUAGES, length_value
+from storytok.kinds import BRIEF_KINDS, LANGUAGES, LENGTHS, length_value
 from storytok.story import Story, Tag
 from storytok.tagging.annotator import Annotations, Annotator, Batch
 from storytok.text.length import count_words
 
 SOURCE = "facts"
+_COUNTED_CHARACTERS = 50 * LENGTHS[-1]  # more cannot change a length, and counting copies the text
 
 Column = list[tuple[Tag, ...]]
 
@@ -34,7 +35,7 @@ def _languages(batch: Batch) -> Column:
 
 
 def _lengths(batch: Batch) -> Column:
-    return list(map(_length_tags, map(count_words, batch.texts)))
+    return [_length_tags(count_words(text[:_COUNTED_CHARACTERS])) for text in batch.texts]
 
 
 def _places(batch: Batch) -> Column:

@@ -86,7 +86,7 @@ def test_passages_are_scored_by_the_value_in_force():
     text = "One.\n\nTwo.\n\nSix.\n\nTen."
     right = Story(text, tags=[Tag("emotion", "sad", 6), Tag("emotion", "neutral", 18)])
     given = Story(text, tags=[Tag("emotion", "happy", 0), Tag("emotion", "sad", 12)])
-    result = score_kind("emotion", [right], [given])
+    result = score_kind("emotion", [right, Story(text)], [given, given])
     assert result.scores[ANY][:2] == (1 / 4, 1 / 2) and result.scores["sad"][:2] == (1 / 2, 1 / 2)
     assert result.baseline[:2] == (2 / 4, 1)
 

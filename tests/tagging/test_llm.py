@@ -153,3 +153,19 @@ def test_a_real_server_keeps_to_the_schema(tmp_path):
     assert not slow.failures
     for story in stories:
         assert {tag.kind for tag in story.tags if tag.source == "llm"} >= {"structure", "mood"}
+
+
+def test_a_new_vocabulary_asks_the_server_nothing_again(server, cli, tmp_path):
+    server.answer = lambda body: (200, "No." if "Day 1" in asked(body) else json.dumps(ANSWER))
+    file = tmp_path / "tales.jsonl"
+    file.write_text("".join(json.dumps({"text": f"Day {n}. {TALE}"}) + "\n" for n in range(3)))
+    tier = ["--tagging", "llm", "--llm-url", server.url, "--llm-model", "m", "--val", 0]
+    for size, requests in (600, 3), (610, 4):
+        status, out, err = cli(
+            "build", file, "-o", tmp_path / str(size), "--vocab-size", size, *tier
+        )
+        assert (status, len(server.requests)) == (0, requests)
+        assert "the fast tier tagged instead" in out + err
+    shards = storytok.Shards(tmp_path / "610")
+    titles = [shards.tokenizer.decode_story(ids).brief.get("title") for ids in shards]
+    assert titles == ["The Lamp", None, "The Lamp"]

@@ -258,3 +258,14 @@ def test_an_encoder_is_run_with_its_own_layers_and_a_retrained_one_is_noticed(tm
         assert np.allclose(vectors, encoder.encode([SEA, FARM]), atol=1e-5)
         fingerprints.add(tagger(model=str(tmp_path)).fingerprint)
     assert len(fingerprints) == 2
+
+
+def test_a_build_with_workers_finishes_after_a_model_has_run_here(tmp_path):
+    teacher = {"kind": "setting", "model": ENCODER, "values": {"a": "boats at sea", "b": "a farm"}}
+    assert taught(SEA, **teacher) == ["a"]
+    for number in range(4):
+        (tmp_path / f"story-{'abcd'[number]}.txt").write_text(f"{FARM} Day {number}.")
+    settings = {"teachers": [teacher], "tag": "setting", "workers": 2, "vocab_size": 600, "val": 0}
+    storytok.build(sorted(tmp_path.iterdir()), tmp_path / "out", **settings)
+    shards = storytok.Shards(tmp_path / "out")
+    assert [shards.tokenizer.controls["setting"]["b"] in ids for ids in shards] == [True] * 4

@@ -1,5 +1,6 @@
 """`storytok export`"""
 
+import logging
 import shlex
 
 import click
@@ -12,6 +13,7 @@ from storytok.cli.printing import print_json, print_table
 from storytok.paths import redacted
 from storytok.text.escaping import printable
 
+_WITHOUT_MASKS = ("megatron", "nanogpt", "llmc", "datatrove")
 _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 
 
@@ -26,13 +28,24 @@ _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 def export(dataset: str, to: str, out: str, split: str | None, as_json: bool) -> None:
     """Write a dataset in another trainer's format, or as text with tags."""
     from storytok.shards import exports
+    from storytok.shards.folder import DatasetFolder
     from storytok.sources import to_record
 
     sizes = exports.export(dataset, to, out, split=split, to_record=to_record)
+    manifest = DatasetFolder(dataset).manifest
+    if manifest.has_briefs and to in _WITHOUT_MASKS:
+        logging.getLogger("storytok").warning(
+            "This format has no loss mask, so its trainer sees every brief whole and learns to "
+            "write briefs too. For stories alone, build with --no-brief."
+        )
     if as_json:
         print_json({"format": to, "out": redacted(out), "files": sizes})
         return
     print_table([printable(redacted(out)), "bytes"], sorted(sizes.items()))
     if to == "jsonl" and not out.endswith(".jsonl"):
         again = ["storytok", "build", redacted(out), "-o", "NEW", "--tokenizer", redacted(dataset)]
+        if manifest.has_briefs and (
+            manifest.config["tag"] or manifest.config["no_tag"]
+        ):  # its stories may have no length
+            again += ["--brief-field", "title"]
         print(printable(f"\nFor the same ids again: {shlex.join(again)} {_AS_THEY_ARE}"))

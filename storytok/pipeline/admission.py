@@ -48,8 +48,11 @@ class Admission(msgspec.Struct, frozen=True):
             if not (story.brief or story.tags):
                 continue
             whole = [tag for tag in story.tags if tag.kind in BRIEF_KINDS and self._is_brief(tag)]
-            if self.briefs == "finished" and _is_finished(story, whole):
-                continue
+            if _is_finished(story, whole):
+                if self.briefs == "finished":
+                    continue
+            elif self.controls is None:  # so a tag that the user wrote can have a kind of its own
+                whole = [t for t in whole if t.source != USER or t.kind in records.column_kinds]
             unused += story.brief
             if whole:
                 unused += [tag.kind for tag in whole]

@@ -29,6 +29,7 @@ class Records(msgspec.Struct):
     removed: list[Removal] = []
     bad_records: list[tuple[str, Skip]] = []  # with the name of their source
     notices: list[tuple[str, int, str]] = []  # with how often, and in which source
+    column_kinds: set[str] = set()  # whose tags come from a column that merely has their name
     line_count: int = 0  # of the last chunk
 
     @classmethod
@@ -43,6 +44,7 @@ class Records(msgspec.Struct):
             records.splits += result.splits
             records.sources.append(chunk.source)
             records.notices += [(*notice, chunk.source) for notice in result.notices.items()]
+            records.column_kinds |= result.column_kinds
             records.line_count = result.line_count
             dropped.update(result.dropped_characters)
             unused.update(result.unused_fields)

@@ -132,10 +132,10 @@ class Build:
             values, reading, self.store, self.executor
         )
         tokenizer.warn_if_slow()
-        if self.choice.briefs == "all" and tokenizer.has_briefs:
-            report_missing_languages(tokenizer, reading.languages)
-        elif self.choice.briefs == "all":  # the vocabulary has no room for them
+        if self.choice.briefs == "all" and not tokenizer.has_briefs:  # it had no room for them
             self.tagger = self._tagger(with_briefs=False)
+        elif self.choice.briefs == "all" and "language" in by_kind:
+            report_missing_languages(tokenizer, reading.languages)
         return reading, tokenizer
 
     def _warm_up(self, tokenizer: Tokenizer) -> None:

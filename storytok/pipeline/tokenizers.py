@@ -47,7 +47,7 @@ class TokenizerChoice:
         if not dataset and self._given:
             controls = self._given.controls
             self._saved = self._given if controls or controls.spare is not None else None
-        self.briefs: Briefs = "finished" if config.no_tag else "all"
+        self.briefs: Briefs = "finished" if config.no_tag and not config.brief_field else "all"
         if config.no_brief or (self._saved and not self._saved.has_briefs):
             self.briefs = "none"
 
@@ -59,7 +59,10 @@ class TokenizerChoice:
         if self._appending:
             self._check_serves_append(self._saved, wanted)
             return self._saved
-        if not (self._saved.has_briefs or self.config.no_brief or self.config.no_tag):
+        config = self.config
+        if not (
+            self._saved.has_briefs or config.no_brief or (config.no_tag and not config.brief_field)
+        ):
             _log.warning(
                 "The tokenizer has no ids for briefs, so the stories get none. To have them, learn "
                 "a new one, or call tokenizer.add_briefs() and save it; --no-brief hides this."

@@ -108,6 +108,17 @@ class Manifest(msgspec.Struct, kw_only=True):
     files: dict[str, File]  # every other file, by its path in the folder
     checksum: str = ""  # of this manifest, saved with an empty checksum
 
+    @property
+    def has_briefs(self) -> bool:
+        """Whether its stories were given briefs. Its tokenizer may have the ids regardless."""
+        if self.format_version < 2 or self.config.get("no_brief"):
+            return False
+        by_kind = (
+            tags for one in self.languages.values() for tags in (one.user_tags, one.automatic_tags)
+        )
+        asked = not self.config.get("no_tag") or self.config.get("brief_field")
+        return bool(asked) or any("length" in tags for tags in by_kind)
+
     def to_bytes(self) -> bytes:
         return _json(msgspec.structs.replace(self, checksum=self._checksum()))
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from storytok.cores import cores
 from storytok.paths import Location
+from storytok.shards.brief_check import BriefCheck
 from storytok.shards.folder import Damage, DatasetFolder, array_in
 from storytok.shards.index import INDEX, Names, index_fault
 from storytok.shards.manifest import MANIFEST, TOKENIZER, Manifest, Shard
@@ -23,6 +24,7 @@ class Verdict(msgspec.Struct):
     bytes: int
     stories: int
     tokens: int
+    briefs: int  # stories whose brief has a field of text
     faults: dict[str, str]  # what is wrong with each damaged file; empty for a sound dataset
 
 
@@ -46,6 +48,7 @@ def verify(where: Location) -> Verdict:
         bytes=sum(file.size for file in manifest.files.values()),
         stories=sum(shard.stories for shard in shards),
         tokens=sum(shard.tokens for shard in shards),
+        briefs=sum(check.briefs.values()),
         faults=dict(sorted(check.faults.items())),
     )
 
@@ -70,6 +73,8 @@ class _Check:
         self.folder, self.manifest = folder, folder.manifest
         self.faults: dict[str, str] = {}
         self.ends: dict[str, int] = {}  # BOS and EOS, if the tokenizer is sound
+        self.roles: NDArray[np.uint8] | None = None  # by id, if the tokenizer has briefs
+        self.briefs: dict[str, int] = {}  # by shard
         self.indexes: dict[str, NDArray[np.void]] = {}  # sound ones, of the shards in hand
 
     def file(self, name: str, check: Callable[[str], str | None]) -> None:
@@ -93,6 +98,8 @@ class _Check:
         tokenizer = self.folder.tokenizer
         if (tokenizer.vocab_size, tokenizer.dtype) != (self.manifest.vocab_size, self.folder.dtype):
             return f"has {tokenizer.vocab_size:,} ids, which is not what the manifest says"
+        if tokenizer.brief_ids:
+            self.roles = tokenizer.brief_ids.roles
         self.ends = {"BOS": tokenizer.bos_id, "EOS": tokenizer.eos_id}
         return None
 
@@ -115,17 +122,24 @@ class _Check:
         edges = np.stack([index["start"], index["start"] + index["length"] - 1], axis=1).ravel()
         at_edges = np.empty(len(edges), self.folder.dtype)
         highest = position = first = 0
+        briefs = BriefCheck(self.roles) if self.roles is not None else None
         for block in self.folder.blocks(name):
             ids = np.frombuffer(block, self.folder.dtype, len(block) // at_edges.itemsize)
             highest = max(highest, int(ids.max(initial=0)))
             stop = int(edges.searchsorted(position + len(ids)))
             at_edges[first:stop] = ids[edges[first:stop] - position]
+            if briefs and highest < self.manifest.vocab_size:
+                briefs.add(ids)
             position, first = position + len(ids), stop
         if highest >= self.manifest.vocab_size:
             return f"holds the id {highest}, past the vocabulary of {self.manifest.vocab_size:,}"
         for side, (special, wanted) in enumerate(self.ends.items()):
             for story in np.flatnonzero(at_edges[side::2] != wanted)[:1]:
                 return f"lacks the {special} of its story {story}"
+        if briefs and len(index):
+            broken, self.briefs[shard.name] = briefs.broken(index["start"])
+            for story in broken[:1]:
+                return f"has a broken brief in its story {story}"
         return None
 
     def names(self, shard: Shard, name: str) -> str | None:

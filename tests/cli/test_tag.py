@@ -43,3 +43,14 @@ def test_a_drafted_cast_can_be_corrected_and_used(cli, tmp_path):
 def test_a_wrong_output_is_refused_at_once(cli, data, tmp_path, out):
     status, _, err = cli("tag", data, "-o", tmp_path / out)
     assert status == 1 and ("a folder that exists" in err or "writes JSONL" in err)
+
+
+def test_markup_builds_to_the_ids_of_jsonl(cli, data, tmp_path):
+    tokenizer = data.parent / "tests" / "fixtures" / "format_2" / "dataset"
+    for name, flags in (("a.jsonl", []), ("a.txt", ["--markup"])):
+        assert cli("tag", data / "de.jsonl", "-o", tmp_path / name, *flags)[0] == 0
+        storytok.build(tmp_path / name, tmp_path / f"{name}-out", tokenizer=tokenizer, val=0)
+    one, other = (storytok.Shards(tmp_path / f"a.{end}-out") for end in ("jsonl", "txt"))
+    assert one.tokens(0).tolist() == other.tokens(0).tolist()
+    assert one.tokenizer.decode_story(one[0]).brief["keywords"]
+    assert "end " in cli("tag", data, "-o", tmp_path / "b.jsonl", "--markup")[2]

@@ -1,5 +1,6 @@
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,33 @@ WORDS = "the fox owl moon river sang ran slept 森 狐狸 月亮 说 “Yes.” 
 @pytest.fixture(scope="session")
 def tokenizer(dataset):
     return dataset / "tokenizer"
+
+
+@pytest.fixture(scope="session")
+def with_briefs():
+    """A saved tokenizer that has the ids of briefs."""
+    return Path(__file__).parents[1] / "fixtures" / "format_2" / "dataset" / "tokenizer"
+
+
+@pytest.fixture
+def small_tasks(monkeypatch):
+    """A few kilobytes of input make several tasks, blocks and buckets."""
+
+    def shrink():
+        monkeypatch.setattr("storytok.sources.records.CHUNK_BYTES", 1500)
+        monkeypatch.setattr("storytok.pipeline.tasks.CHUNK_BYTES", 1500)
+        monkeypatch.setattr("storytok.pipeline.shuffle.BLOCK_STORIES", 25)
+
+    return shrink
+
+
+@pytest.fixture(scope="session")
+def stories_in():
+    def stories(folder, split="train"):
+        shards = Shards(folder, split)
+        return [shards.tokenizer.decode_story(ids) for ids in shards]
+
+    return stories
 
 
 @pytest.fixture(scope="session")

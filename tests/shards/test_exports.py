@@ -3,6 +3,7 @@ import pickle
 import shlex
 import struct
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from storytok.shards.manifest import Manifest
 from storytok.sources import to_record
 
 SPLITS = ("train", "val")
+WITH_BRIEFS = Path(__file__).parents[1] / "fixtures" / "format_2" / "dataset"
 
 
 def stored(dataset, split):
@@ -128,9 +130,24 @@ def test_wide_ids_are_kept_or_refused(cli, export, tmp_path):
         assert not (tmp_path / to).exists()
 
 
-def test_jsonl_builds_back_to_the_same_ids_and_splits(cli, data, dataset, tmp_path):
+def test_briefs_are_masked_or_said_to_be_trained_on(cli, export, tmp_path):
+    import pyarrow.parquet as pq
+
+    assert "no loss mask" in cli("export", WITH_BRIEFS, "--to", "llmc", "-o", tmp_path / "c")[2]
+    rows = pq.read_table(export(WITH_BRIEFS, "hf") / "data/train-00000-of-00001.parquet")
+    tokenizer = Tokenizer.load(WITH_BRIEFS)
+    for row in rows.to_pylist():
+        ids, mask = np.array(row["input_ids"]), np.array(row["completion_mask"], bool)
+        assert tokenizer.decode(ids[~mask], markup=True).endswith("<story>")
+        assert tokenizer.decode(ids[mask]) == tokenizer.decode(ids)
+        assert not tokenizer.decode_story(ids[mask]).brief
+
+
+@pytest.mark.parametrize("flags", [{}, {"tag": "emotion"}, {"no_brief": True}])
+def test_jsonl_builds_back_to_the_same_ids_and_splits(cli, stories, tmp_path, flags):
     tagged, again = tmp_path / "tagged", tmp_path / "again"
-    build(data, tagged, tokenizer=dataset, val=0.3)
+    titled = [story.replace(tags=(), brief={"title": "A <sad> tale"}) for story in stories[::3]]
+    build(titled, tagged, tokenizer=WITH_BRIEFS, val=0.3, **flags)
     out = cli("export", tagged, "--to", "jsonl", "-o", tmp_path / "my text")[1]
     command = shlex.split(out.rpartition("again: storytok ")[2])
     assert cli(*[again if word == "NEW" else word for word in command])[0] == 0
@@ -171,8 +188,9 @@ def test_odd_stories_build_back_too(dataset, tmp_path_factory, odd):
 
 
 def test_jsonl_can_be_one_file(cli, export, dataset, tmp_path):
-    _, _, notice = cli("export", dataset, "--to", "jsonl", "-o", tmp_path / "all.jsonl")
-    assert "holds train and val together" in notice
+    export(dataset, "jsonl", out=tmp_path / "all.jsonl")
+    build(tmp_path / "all.jsonl", tmp_path / "again", tokenizer=dataset, no_tag=True)
+    assert stored(tmp_path / "again", "val") == stored(dataset, "val")
     export(dataset, "jsonl", "--split", "val", out=tmp_path / "val.jsonl")
     every, val = (
         [json.loads(line) for line in (tmp_path / name).read_bytes().splitlines()]

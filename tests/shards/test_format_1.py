@@ -58,3 +58,11 @@ def test_it_can_be_added_to(cli, tmp_path, written):
     manifest = build([written["fox"], "The wind asked the fox."], out, no_tag=True, append=True)
     assert (manifest.ledger.written, manifest.ledger.skipped) == (5, {"duplicate": 1})
     assert cli("verify", out)[0] == 0
+
+
+def test_an_append_gives_it_no_briefs_and_keeps_its_version(tmp_path):
+    out = shutil.copytree(DATASET, tmp_path / "out")
+    manifest = build([{"title": "Wind", "mood": "sad", "text": "The wind."}], out, append=True)
+    shards = Shards(out)
+    assert shards[-1].tolist() == shards.tokenizer.encode("The wind.", bos=True, eos=True)
+    assert (manifest.format_version, manifest.ledger.unused_fields) == (1, {"mood": 1, "title": 1})

@@ -1,56 +1,34 @@
-"""Exports as the other tools' own code reads them. These run when `.venv-peers` has the tools."""
+"""Exports as the other tools' own code reads them."""
 
-import json
-import subprocess
 from itertools import chain
-from pathlib import Path
 
 import pytest
 
 from storytok import Shards
 
-pytestmark = pytest.mark.peers
-PEERS = Path(__file__).parents[2] / ".venv-peers"
-
-MEGATRON = """
-from megatron.core.datasets.indexed_dataset import IndexedDataset
-data = IndexedDataset(f"{out}/train")
-result = [[story.tolist() for story in data[:]], data.document_indices.tolist()]
-"""
-DATATROVE = """
-from datatrove.utils.dataset import DatatroveFolderDataset
-data = DatatroveFolderDataset(f"{out}/train", 63, filename_pattern="*.ds", return_positions=True)
-result = [[data[n][key].tolist() for n in range(len(data))] for key in ("input_ids", "positions")]
-"""
+# The tools warn at import of the GPU libraries that they would like to have.
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-@pytest.fixture
-def read_with(cli, dataset, tmp_path):
-    def read(tool, code):
-        if not any(PEERS.glob(f"lib/*/site-packages/{tool}")):
-            pytest.skip(f"{PEERS.name} has no {tool}")
-        assert cli("export", dataset, "--to", tool, "-o", tmp_path)[0] == 0
-        program = f"import json\nout = {str(tmp_path)!r}\n{code}\nprint(json.dumps(result))"
-        done = subprocess.run([PEERS / "bin/python", "-c", program], capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1])
+def test_megatron_reads_each_story_as_a_document(cli, dataset, tmp_path):
+    from megatron.core.datasets.indexed_dataset import IndexedDataset
 
-    return read
+    assert cli("export", dataset, "--to", "megatron", "-o", tmp_path)[0] == 0
+    data = IndexedDataset(f"{tmp_path}/train")
+    assert [story.tolist() for story in data[:]] == [ids.tolist() for ids in Shards(dataset)]
+    assert data.document_indices.tolist() == list(range(len(data) + 1))
 
 
-def test_megatron_reads_each_story_as_a_document(read_with, dataset):
-    stories, documents = read_with("megatron", MEGATRON)
-    assert stories == [ids.tolist() for ids in Shards(dataset)]
-    assert documents == list(range(len(stories) + 1))
+def test_datatrove_reads_the_ids_and_where_stories_start(cli, dataset, tmp_path):
+    from datatrove.utils.dataset import DatatroveFolderDataset
 
-
-def test_datatrove_reads_the_ids_and_where_stories_start(read_with, dataset):
-    rows, positions = read_with("datatrove", DATATROVE)
-    shards = Shards(dataset)
+    assert cli("export", dataset, "--to", "datatrove", "-o", tmp_path)[0] == 0
+    folder, shards = f"{tmp_path}/train", Shards(dataset)
+    data = DatatroveFolderDataset(folder, 63, filename_pattern="*.ds", return_positions=True)
+    rows = [data[number] for number in range(len(data))]
     # It leaves out the end of each file that is short of a row.
     whole = [shards.tokens(n)[: shard.tokens // 64 * 64] for n, shard in enumerate(shards.entries)]
-    assert list(chain(*rows)) == list(chain(*whole))
-    for row, places in zip(rows, positions, strict=True):
-        assert [place == 0 for place in places[1:]] == [
-            id == shards.tokenizer.bos_id for id in row[1:]
-        ]
+    assert [id for row in rows for id in row["input_ids"].tolist()] == list(chain(*whole))
+    for row in rows:
+        starts = row["input_ids"][1:] == shards.tokenizer.bos_id
+        assert (row["positions"][1:] == 0).tolist() == starts.tolist()

@@ -1,12 +1,14 @@
 import io
 import json
 import random
+import shutil
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
-from storytok import Shards, build
+from storytok import Shards, Tokenizer, build
 from storytok.shards import folder
 from storytok.shards.manifest import Manifest
 from storytok.shards.verifying import verify
@@ -77,6 +79,25 @@ def test_wrong_ids_are_found_though_the_hashes_agree(copy, forge, monkeypatch, b
         changed[at] = wrong
         forge(copy, name, changed.tobytes())
         assert verify(copy).faults == {name: fault}
+
+
+@pytest.mark.parametrize("block_bytes", [64, 1 << 19])
+def test_a_broken_brief_is_found_though_the_hashes_agree(tmp_path, forge, monkeypatch, block_bytes):
+    monkeypatch.setattr(folder, "_BLOCK_BYTES", block_bytes)
+    copy = shutil.copytree(Path(__file__).parents[1] / "fixtures/format_2/dataset", tmp_path / "d")
+    name, markers = "train/00000.bin", Tokenizer.load(copy).controls["brief"]
+    ids, verdict = np.fromfile(copy / name, "<u2"), verify(copy)
+    assert (verdict.faults, verdict.briefs) == ({}, 4)
+    ends = np.flatnonzero(ids == markers["story"])
+    for at, wrong, story in [
+        (ends[1], 500, 1),  # a brief that never ends
+        (ends[0] + 5, markers["title"], 0),  # a marker in the text
+        (1, 500, 0),  # text before the brief
+    ]:
+        changed = ids.copy()
+        changed[at] = wrong
+        forge(copy, name, changed.tobytes())
+        assert verify(copy).faults == {name: f"has a broken brief in its story {story}"}
 
 
 @pytest.mark.parametrize(

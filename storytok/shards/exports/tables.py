@@ -22,7 +22,10 @@ def parquet(splits: list[Split], out: Destination) -> None:
 
     text = pa.string()
     columns = {"input_ids": pa.large_list(pa.int32()), "id": text, "lang": text, "work": text}
-    schema = pa.schema(columns | {"part": pa.int64()})
+    columns["part"] = pa.int64()
+    if splits[0].folder.manifest.has_briefs:
+        columns["completion_mask"] = pa.large_list(pa.int8())  # the name that TRL looks for
+    schema = pa.schema(columns)
     for split in splits:
         name = "validation" if split.name == VAL else split.name
         for number, shard in enumerate(split.shards):
@@ -42,9 +45,14 @@ def _row_groups(split: Split, shard: Shard) -> Iterator[list[Any]]:
     firsts = np.unique(index["start"] // ROW_GROUP_TOKENS, return_index=True)[1]
     for first, stop in pairwise([*firsts.tolist(), shard.stories]):
         values = ids[offsets[first] : offsets[stop]].astype(np.int32)
-        lists = pa.LargeListArray.from_arrays(offsets[first : stop + 1] - offsets[first], values)
+        bounds = offsets[first : stop + 1] - offsets[first]
         rest = (names.id, languages, names.work, names.part)
-        yield [lists, *(column[first:stop] for column in rest)]
+        group = [pa.LargeListArray.from_arrays(bounds, values), *(c[first:stop] for c in rest)]
+        if split.folder.manifest.has_briefs and (briefs := split.folder.tokenizer.brief_ids):
+            text_starts = briefs.text_starts(ids[offsets[first] : offsets[stop]], bounds[:-1])
+            mask = np.arange(len(values)) >= np.repeat(text_starts, np.diff(bounds))
+            group.append(pa.LargeListArray.from_arrays(bounds, mask.view(np.int8)))
+        yield group
 
 
 def jsonl(

@@ -6,6 +6,7 @@ from typing import Any
 
 from storytok.config import Config, Options
 from storytok.errors import StorytokError
+from storytok.jit.ahead import compiling_ahead
 from storytok.paths import Location, as_path, redacted
 from storytok.pipeline.appending import with_own_settings
 from storytok.pipeline.engines import executor_for
@@ -41,7 +42,12 @@ def build(
     if settings.append and (dataset_folder(folder) / MANIFEST).exists():
         settings = with_own_settings(settings, Manifest.load(dataset_folder(folder)))
     listing = list_inputs(inputs, settings, folder)
-    with claimed(folder, overwrite=settings.overwrite) as output, executor_for(settings) as pool:
+    is_learning = tokenizer is None and not settings.tokenizer and not settings.append
+    with (
+        compiling_ahead(tagging=not settings.no_tag, training=is_learning),
+        claimed(folder, overwrite=settings.overwrite) as output,
+        executor_for(settings) as pool,
+    ):
         run, existing = Build(settings, listing, tokenizer, output, pool), output.existing
         # An append's inputs are not the whole dataset, so only another append finds them done.
         if existing and run.fingerprint in existing.builds[: None if settings.append else 1]:

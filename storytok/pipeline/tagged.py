@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from storytok.config import Config, ReadOptions
+from storytok.jit.ahead import compiling_ahead
 from storytok.pipeline.admission import Admission
 from storytok.pipeline.annotation import Pending, is_slow, tag_ahead, tagger_digest, warm_up
 from storytok.pipeline.batches import NO_SPLIT
@@ -58,7 +59,10 @@ def read_for_tagging(inputs: Any, config: Config, scratch: Path) -> Iterator[Rea
     sources, store = list_inputs(inputs, config, scratch), Store(scratch)
     scratch.mkdir(exist_ok=True)
     try:
-        with executor_for(config) as executor:
+        with (
+            compiling_ahead(tagging=not config.no_tag, training=False),
+            executor_for(config) as executor,
+        ):
             tasks = Tasks(sources.sources, options, store, executor)
             reader = TaskReader(store, options, cleaner_for(options), Admission(), with_meta=True)
             here = tagger if executor.is_local else None

@@ -83,6 +83,21 @@ def running(folder, set_variable):
                 path.unlink()
 
 
+@contextmanager
+def serving(folder):
+    """Like `running`, in an environment that is cleared of other S3 settings and put back after."""
+    import pytest
+    import s3fs
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_S3"))]:
+            patch.delenv(name)
+        s3fs.S3FileSystem.clear_instance_cache()
+        with running(folder, patch.setenv) as server:
+            yield server
+    s3fs.S3FileSystem.clear_instance_cache()
+
+
 def _make_bucket(port, server, log):
     import s3fs
 

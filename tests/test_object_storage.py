@@ -28,13 +28,8 @@ s3fs = pytest.importorskip("s3fs")
 def server(tmp_path_factory):
     if not s3_server.program():
         pytest.skip("`weed` (SeaweedFS) is not installed")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_S3"))]:
-            patch.delenv(name)
-        with s3_server.running(tmp_path_factory.mktemp("s3"), patch.setenv) as process:
-            s3fs.S3FileSystem.clear_instance_cache()
-            yield process
-    s3fs.S3FileSystem.clear_instance_cache()
+    with s3_server.serving(tmp_path_factory.mktemp("s3")) as process:
+        yield process
 
 
 @pytest.fixture
@@ -342,6 +337,22 @@ def test_a_large_file_goes_up_in_parts_or_not_at_all(url):
         file.write(data)
         file.write(b"end")
     assert path.read_bytes() == data + b"end"
+
+
+def test_the_parts_of_an_upload_have_one_size(url, monkeypatch):
+    """Some stores refuse any others."""
+    sizes, call = [], s3fs.S3File._call_s3
+
+    def spy(file, method, *arguments, **keywords):
+        if method == "upload_part":
+            sizes.append(len(keywords["Body"]))
+        return call(file, method, *arguments, **keywords)
+
+    monkeypatch.setattr(s3fs.S3File, "_call_s3", spy)
+    with as_path(f"{url}/large").open("wb", block_size=5 << 20) as file:
+        for megabytes in (6, 3, 4):
+            file.write(bytes(megabytes << 20))
+    assert sizes == [5 << 20, 5 << 20, 3 << 20]
 
 
 @pytest.mark.parametrize(

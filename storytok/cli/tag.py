@@ -5,6 +5,7 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def tag(
     inputs: list[str], out: str | None, markup: bool, cast_out: str | None, config: Config
 ) -> None:
     """Tag stories and write them as JSONL or markup, to read or correct before `build`."""
+    from storytok.pipeline.annotation import is_slow
     from storytok.pipeline.tagged import read_for_tagging
     from storytok.sources.markup import HEADER
 
@@ -44,7 +46,9 @@ def tag(
             _draft_casts(stories.untagged(), cast_out)
             if not out:
                 return
-        blocks = stories.tagged(_as_markup if markup else _as_jsonl)
+        # A slow annotator may answer next time what it failed to answer now.
+        tagger = None if is_slow(stories.tagger) else stories.tagger.fingerprint
+        blocks = stories.tagged(_as_markup if markup else partial(_as_jsonl, tagger))
         _write(chain([HEADER.encode()] if markup else [], blocks), out)
 
 
@@ -85,10 +89,10 @@ def _draft_casts(stories: Iterable[Story], file: str) -> None:
     print(f"Wrote {len(casts):,} casts to {redacted(file)}, for --cast.", file=sys.stderr)
 
 
-def _as_jsonl(story: Story, split: str | None) -> bytes:
+def _as_jsonl(tagger: str | None, story: Story, split: str | None) -> bytes:
     from storytok.sources import to_record
 
-    return _JSON.encode(to_record(story, split)) + b"\n"
+    return _JSON.encode(to_record(story, split, tagger)) + b"\n"
 
 
 def _as_markup(story: Story, split: str | None) -> bytes:

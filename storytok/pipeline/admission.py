@@ -76,8 +76,8 @@ def _is_finished(story: Story, whole_story_tags: Iterable[Tag]) -> bool:
 
 def _values_named_by(story: Story) -> Iterator[Value]:
     # A tokenizer leaves out a tagger's language that it has no control for.
-    tags = (tag for tag in story.tags if tag.kind != "language" or tag.source == USER)
-    yield from map(_VALUE, tags)
+    tags = [tag for tag in story.tags if tag.kind != "language" or tag.source == USER]
+    yield from dict.fromkeys(map(_VALUE, tags))
     if story.cast:
         yield from (("character", control) for control in controls_of(story.cast))
     if story.brief:

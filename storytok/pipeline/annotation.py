@@ -94,8 +94,9 @@ def tag_ahead(
     tagged = defaultdict(list)
     if tagger:
         store, executor, slow = shuffle.store, shuffle.executor, is_slow(tagger)
-        files = {batch.first_story: batch.rows.file for batch in shuffle.batches if batch.count}
-        buckets = shuffle.by_hash("works", partial(_members, store, shuffle.first_new, slow))
+        batches = (batch for block in shuffle.blocks for batch in block.batches if batch.count)
+        files = {batch.first_story: batch.rows.file for batch in batches}
+        buckets = shuffle.by_hash("works", partial(_members, store, slow))
         planned = executor.map(partial(_plan, store, files, slow), enumerate(buckets))
         jobs = [job for some in planned for job in some]
         sizes, spans = [size for size, _ in jobs], [span for _, span in jobs]
@@ -119,7 +120,7 @@ def tag_ahead(
     )
 
 
-def _members(store: Store, first_new: int, slow: bool, block: Block) -> Rows:
+def _members(store: Store, slow: bool, block: Block) -> Rows:
     rows, stories = block.rows(store), block.stories()
     counts = [batch.count for batch in block.batches]
     batches = np.repeat([batch.first_story for batch in block.batches], counts)
@@ -135,7 +136,8 @@ def _members(store: Store, first_new: int, slow: bool, block: Block) -> Rows:
         run=rows["run"],
         characters=rows["characters"],
     )
-    return np.asarray(members[block.kept(store) & (stories >= first_new) & (chapters | slow)])
+    has_text = rows["run"][:, 1] > 0
+    return np.asarray(members[block.kept(store) & has_text & (chapters | slow)])
 
 
 def _plan(
@@ -193,7 +195,8 @@ def _tag_job(store: Store, tagger: "Tagger", fingerprint: str, span: Span) -> _J
     job, failed_before = store.read(span, _Job), tagger.failures.copy()
 
     def tag() -> list[tuple[int, _Tagged]]:
-        tagged, by_batch = iter(tagger.tag_all(_stories(store, job))), defaultdict(list)
+        tagged = iter(tagger.tag_all(_stories(store, job)))
+        by_batch: dict[int, _Tagged] = defaultdict(list)
         for batch, _, positions in job:
             by_batch[batch] += [(at, next(tagged).replace(text="")) for at in positions]
         return list(by_batch.items())

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,17 @@ import numpy as np
 
 from storytok.config import BuildOptions, Config, TrainOptions
 from storytok.errors import StorytokError
+from storytok.kinds import CAST
 from storytok.paths import as_path
-from storytok.pipeline.batches import NO_PART, ROW, Batch, Tokens, work_hashes
+from storytok.pipeline.batches import NO_PART, ROW, Batch, Run, Tokens, is_chapter, work_hashes
 from storytok.pipeline.executors import Executor
 from storytok.pipeline.settings import recorded
 from storytok.pipeline.shuffle import BLOCK_STORIES, table
-from storytok.pipeline.store import Store
+from storytok.pipeline.store import Store, digest
 from storytok.shards import Shards
 from storytok.shards.index import Names
 from storytok.shards.manifest import SPLITS, Manifest
+from storytok.story import Story
 
 _log = logging.getLogger("storytok")
 _TEXTS_AT_ONCE = 1000
@@ -75,41 +78,71 @@ def _is_bare_name(teacher: dict[str, Any]) -> bool:
 
 
 def stored_batches(
-    folder: Path, manifest: Manifest, with_bands: bool, store: Store, executor: Executor
+    folder: Path,
+    store: Store,
+    executor: Executor,
+    *,
+    with_bands: bool,
+    continued_by: Sequence[Batch],
 ) -> list[Batch]:
-    """Return the dataset's stories as batches without text, to compare the new ones with."""
-    splits = {split: Shards(folder, split) for split in manifest.splits}
-    shards = [(split, n) for split in splits for n in range(len(manifest.splits[split]))]
-    describe = partial(_batches_of_shard, store, splits, with_bands)
+    """Return the dataset's stories as batches, to compare the new ones with.
+
+    Only chapters of the works that `continued_by` goes on with have their text, for the tagger.
+    """
+    rows = (batch.read_rows(store) for batch in continued_by)
+    works = frozenset(w for some in rows for w in some["work_hash"][is_chapter(some)].tolist())
+    counts = {split: len(shards) for split, shards in Manifest.load(folder).splits.items()}
+    splits = {split: Shards(folder, split) for split in counts}
+    shards = [(split, number) for split in counts for number in range(counts[split])]
+    describe = partial(_batches_of_shard, store, splits, with_bands, works)
     return [batch for batches in executor.map(describe, shards) for batch in batches]
 
 
 def _batches_of_shard(
-    store: Store, splits: dict[str, Shards], with_bands: bool, where: tuple[str, int]
+    store: Store,
+    splits: dict[str, Shards],
+    with_bands: bool,
+    works: frozenset[int],
+    where: tuple[str, int],
 ) -> list[Batch]:
     shards, number = splits[where[0]], where[1]
     whole, names, batches = shards.shard_index(number), shards.names(number), []
-    with store.writing(f"stored-{shards.split}-{number}") as add:
+    with store.writing(
+        f"{digest(shards.manifest.checksum, where, with_bands, sorted(works))}.stored"
+    ) as add:
         for start in range(0, len(whole), BLOCK_STORIES):
-            some = slice(start, start + BLOCK_STORIES)
+            some, first = (
+                slice(start, start + BLOCK_STORIES),
+                int(shards.first_story[number]) + start,
+            )
             index = whole[some]
+            own = Names(names.sources, names.id[some], names.work[some], names.part[some])
             rows = table(
                 ROW,
                 text_hash=index["text_hash"],
-                work_hash=work_hashes(names.work[some]),
+                work_hash=work_hashes(own.work),
                 line=index["line"],
-                part=NO_PART,
+                part=[NO_PART if part is None else part for part in own.part],
                 source=index["source"],
                 split=SPLITS.index(shards.split),
             )
-            own = Names(names.sources, names.id[some], names.work[some], names.part[some])
+            is_continued = is_chapter(rows) & np.isin(rows["work_hash"], np.array([*works], "u8"))
+            for at in np.flatnonzero(is_continued).tolist():
+                span = add(Run(at, [_chapter(shards, first + at)]))
+                rows["run"][at] = span.start, span.stop
             lengths = add(index["length"])
-            batch = Batch(len(rows), [], add(rows), add(own), tokens=Tokens(lengths, lengths))
-            if with_bands:
-                first = int(shards.first_story[number]) + start
-                batch.bands = add(_bands(shards, first, first + len(rows)))
+            batch = Batch(len(rows), [], add(rows), add(own), tokens=Tokens(lengths, None))
+            batch.bands = add(_bands(shards, first, first + len(rows))) if with_bands else None
             batches.append(batch)
     return batches
+
+
+def _chapter(shards: Shards, number: int) -> Story:
+    """Its cast comes from its brief, so that a character keeps its control in new chapters."""
+    story, origin = shards.tokenizer.decode_story(shards[number]), shards.origin(number)
+    named = story.brief.get(CAST, {})
+    cast = [{"name": name, "control": control} for control, name in named.items()]
+    return Story(story.text, origin.id, origin.lang, origin.work, origin.part, cast=cast)
 
 
 def _bands(shards: Shards, start: int, stop: int) -> Any:

@@ -18,7 +18,7 @@ ROW = np.dtype(
         ("work_hash", "<u8"),
         ("characters", "<i8"),
         ("line", "<i8"),  # from the start of its chunk
-        ("run", "<i8", (2,)),  # the bytes of the batch's file that hold its `Run`
+        ("run", "<i8", (2,)),  # the bytes of the batch's file that hold its `Run`, if any
         ("part", "<i4"),
         ("source", "<u4"),  # position in `Names.sources`
         ("lang", "<u4"),  # position in `Batch.languages`
@@ -36,7 +36,7 @@ class Run(msgspec.Struct, array_like=True):
 
 class Tokens(msgspec.Struct, gc=False):
     lengths: Span  # int64, one a story; 0 for one that was dropped before it was encoded
-    encoded: Span  # `encoding.Encoded`
+    encoded: Span | None  # `encoding.Encoded`; None for stories that are in shards already
 
 
 class Batch(msgspec.Struct):

@@ -44,5 +44,7 @@ def store_encoded(
     keys = [key for story in stories if story.tags for key in map(_TAG_KEY, story.tags)]
     numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
     tags = np.fromiter(map(numbers.__getitem__, keys), "<i4", len(keys))
-    arrays = (array.view(np.uint8).data for array in (encoded.ids, tag_counts, tags))
-    return Tokens(add(lengths), add(Encoded(*arrays, tag_keys=list(numbers))))
+    ids, counts, positions = (
+        array.view(np.uint8).data for array in (encoded.ids, tag_counts, tags)
+    )
+    return Tokens(add(lengths), add(Encoded(ids, counts, positions, list(numbers))))

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -67,12 +67,13 @@ class TaskReader:
     with_bands: bool = False
     with_meta: bool = False  # which only `storytok tag` writes out
     tokenizer: "Tokenizer | None" = None  # to encode at once, where no stage stands in between
+    tagger: str | None = None  # its fingerprint; it stands in between unless it wrote the records
 
     def fingerprint(self) -> str:
         """What a bad record does is left out, so that work survives adding `--on-error skip`."""
         options = ReadOptions.load(self.options, on_error="stop")
         cleaning = cleaner_digest(self.cleaner, options)
-        tokenizer = self.tokenizer and self.tokenizer.fingerprint
+        tokenizer = self.tokenizer and (self.tokenizer.fingerprint, self.tagger)
         return digest(options, cleaning, self.admission, self.with_bands, self.with_meta, tokenizer)
 
     def count(self, fingerprint: str, task: Task) -> Span:
@@ -117,7 +118,8 @@ class TaskReader:
         rows = _rows(records, texts, names)
         rows["lang"] = list(map({lang: n for n, lang in enumerate(languages)}.get, langs))
         text = tokens = None
-        if self.tokenizer:
+        is_tagged = records.tagged_by == {self.tagger} and self.cleaner.is_idle
+        if self.tokenizer and (self.tagger is None or is_tagged):
             tokens = store_encoded(
                 stories, np.ones(len(stories), bool), self.tokenizer, add, records.ledger
             )
@@ -159,12 +161,12 @@ class Reading(msgspec.Struct):
 def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], None]) -> Reading:
     """Add up the tasks in input order, which alone gives true line numbers.
 
-    `on_language` is called when a language first turns up, while the workers read on.
+    `on_language` is called when a language first waits for tagging, while the workers read on.
     """
     if reader.cleaner.needs_counts:
         counted = tasks.run("Counting lines", partial(reader.count, reader.fingerprint()))
         reader.cleaner.learn(reader.store.read(span, bytes) for _, span in counted)
-    reading, lines_read = Reading(), 0
+    reading, lines_read, on_language = Reading(), 0, cache(on_language)
     notices, first_sources = Counter[str](), dict[str, str]()
     label = "Encoding" if reader.tokenizer else "Reading"
     for task, receipt in tasks.run(label, partial(reader.read, reader.fingerprint())):
@@ -187,10 +189,9 @@ def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], No
         reading.findings.add(receipt.findings)
         reading.values |= dict.fromkeys(receipt.values)
         reading.brings_validation |= receipt.brings_validation
-        for lang in batch.languages:
-            if lang not in reading.languages:
-                reading.languages[lang] = None
-                on_language(lang)
+        reading.languages |= dict.fromkeys(batch.languages)
+        for lang in batch.languages if batch.text else ():
+            on_language(lang)
     for notice, count in notices.items():
         where = f"{count:,} times, first in" if count > 1 else "In"
         logging.getLogger("storytok").warning(f"{notice} ({where} {first_sources[notice]}.)")

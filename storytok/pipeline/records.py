@@ -31,6 +31,7 @@ class Records(msgspec.Struct):
     notices: list[tuple[str, int, str]] = []  # with how often, and in which source
     column_kinds: set[str] = set()  # whose tags come from a column that merely has their name
     line_count: int = 0  # of the last chunk
+    tagged_by: set[str | None] = set()  # of each chunk, the tagger that it has been through
 
     @classmethod
     def read(cls, chunks: list[Chunk], options: ReadOptions) -> "Records":
@@ -45,6 +46,7 @@ class Records(msgspec.Struct):
             records.sources.append(chunk.source)
             records.notices += [(*notice, chunk.source) for notice in result.notices.items()]
             records.column_kinds |= result.column_kinds
+            records.tagged_by.add(result.tagged_by)
             records.line_count = result.line_count
             dropped.update(result.dropped_characters)
             unused.update(result.unused_fields)

@@ -64,7 +64,9 @@ def _places(store: Store, batch: Batch, stories: Rows) -> Iterator[_Place]:
         rows = batch.read_rows(store)[["source", "line"]][positions]
         for position, (source, line) in zip(positions.tolist(), rows.tolist(), strict=True):
             place: _Place = {"source": names.sources[source], "line": batch.lines_before + line}
-            yield place | {"id": id} if (id := names.id[position]) else place
+            if name := names.id[position]:
+                place["id"] = name
+            yield place
 
 
 def _write_lines(

@@ -79,8 +79,13 @@ class Build:
         reading, tokenizer = self._read()
         stored = []
         if self.existing:
+            continuing = reading.batches if self.tagger and self.existing.has_briefs else []
             stored = stored_batches(
-                self.output.folder, self.existing, near, self.store, self.executor
+                self.output.folder,
+                self.store,
+                self.executor,
+                with_bands=near,
+                continued_by=continuing,
             )
         shuffle = Shuffle(stored, reading.batches, self.store, self.executor)
         if config.duplicates != "keep":
@@ -118,7 +123,8 @@ class Build:
             self.cleaner,
             self.choice.admission(tokenizer),
             with_bands=self.config.duplicates == "near",
-            tokenizer=None if self.tagger else tokenizer,
+            tokenizer=tokenizer,
+            tagger=self.tagger.fingerprint if self.tagger else None,
         )
         if reader.tokenizer:
             self._warm_up(reader.tokenizer)

@@ -116,7 +116,7 @@ class _ShardMaker:
         self, portion: _Portion, writer: ShardWriter, counts: dict[str, LanguageCounts]
     ) -> None:
         batch, chosen = portion.batch, np.frombuffer(portion.stories, "<i4")
-        assert batch.tokens
+        assert batch.tokens and batch.tokens.encoded
         rows, names = batch.read_rows(self.store), batch.read_names(self.store)
         lengths = self.store.array([batch.tokens.lengths], "<i8")
         encoded = self.store.read(batch.tokens.encoded, Encoded)

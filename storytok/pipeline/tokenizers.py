@@ -12,7 +12,7 @@ from storytok.config import Config, TrainOptions
 from storytok.config.reading import listed
 from storytok.controls import DEFAULT_VALUES
 from storytok.errors import StorytokError
-from storytok.kinds import BRIEF_KINDS, MARKER, MARKERS
+from storytok.kinds import BRIEF_KINDS, LANGUAGES, MARKER, MARKERS
 from storytok.paths import as_path
 from storytok.pipeline.admission import Admission, Briefs, Value, is_of_briefs
 from storytok.pipeline.batches import Run
@@ -21,7 +21,6 @@ from storytok.pipeline.reading import Reading
 from storytok.pipeline.store import Add, Span, Store, digest
 from storytok.shards.manifest import TOKENIZER
 from storytok.story import Story, control_name
-from storytok.text.language import UNKNOWN
 from storytok.tokenizer import Tokenizer
 
 _log = logging.getLogger("storytok")
@@ -94,7 +93,7 @@ class TokenizerChoice:
         )
         wanted = [*declared, *found]
         if with_briefs:
-            wanted += [("language", lang) for lang in reading.languages if _can_be_control(lang)]
+            wanted += [("language", lang) for lang in reading.languages if lang in LANGUAGES]
         if self._given:
             return _extended(self._given, wanted, with_briefs=with_briefs)
         _report_new(value for value in found if value not in declared)
@@ -135,16 +134,12 @@ class TokenizerChoice:
 def report_missing_languages(tokenizer: Tokenizer, languages: Iterable[str]) -> None:
     """Adding them unasked would part datasets that were built with one saved tokenizer."""
     known = tokenizer.controls["language"]
-    if missing := [lang for lang in languages if _can_be_control(lang) and lang not in known]:
+    if missing := [lang for lang in languages if lang in LANGUAGES and lang not in known]:
         _log.warning(
             f"The tokenizer has no control for the language {', '.join(missing[:_MOST_NAMED])}, so "
             f"those stories' briefs name none. A first build adds one if its config has "
             f"`controls: {{language: [{missing[0]}]}}`."
         )
-
-
-def _can_be_control(lang: str) -> bool:
-    return lang != UNKNOWN and len(lang) <= 3 and lang.isascii() and lang.isalpha()
 
 
 def _is_built_in(kind: str, value: str) -> bool:

@@ -27,7 +27,7 @@ class BriefCheck:
         A story's first marker opens a field before any text, and its last alone is `<story>`.
         """
         positions, roles = np.concatenate(self._controls, axis=1)
-        stories = starts.searchsorted(positions, "right") - 1
+        stories: NDArray[Any] = np.asarray(starts.searchsorted(positions, "right")) - 1
         controls_before = np.arange(len(stories)) - stories.searchsorted(stories)
         follows_text = positions != starts[stories] + 1 + controls_before
         markers = roles != WHOLE_STORY

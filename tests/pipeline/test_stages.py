@@ -155,14 +155,14 @@ def test_workers_can_use_torch_after_their_parent_has():
     assert done.stdout == "1.0 1.0 1.0\n"
 
 
-RECORD = {"text": "Die Eule schlief.", "lang": "lb", "title": "Owl", "mood": "sad", "moral": "Rest"}
+RECORD = {"text": "Die Eule schlief.", "lang": "cy", "title": "Owl", "mood": "sad", "moral": "Rest"}
 
 
 def test_a_default_build_registers_languages_and_own_fields(tmp_path, stories_in):
     manifest = build([RECORD], tmp_path, brief_field="moral", val=0, vocab_size=600)
     (story,) = stories_in(tmp_path)
     assert {"title": "Owl", "moral": "Rest"}.items() <= story.brief.items()
-    assert {("language", "lb"), ("mood", "sad")} <= {(tag.kind, tag.value) for tag in story.tags}
+    assert {("language", "cy"), ("mood", "sad")} <= {(tag.kind, tag.value) for tag in story.tags}
     assert (manifest.format_version, manifest.ledger.unused_fields) == (2, {})
 
 
@@ -191,7 +191,7 @@ def test_without_briefs_a_tag_named_mood_is_the_users_own(tmp_path, stories_in):
 
 
 def test_a_saved_tokenizer_refuses_an_unknown_brief_field(tmp_path, with_briefs):
-    with pytest.raises(StorytokError, match=r"record 1: .*genre"):
+    with pytest.raises(StorytokError, match=r"line 1: .*genre"):
         build([Story("Hi.", brief={"genre": "fable"})], tmp_path, tokenizer=with_briefs)
 
 
@@ -200,6 +200,22 @@ def test_an_append_takes_the_datasets_own_settings(tmp_path, plain, stories_in, 
     build(["“Come,” said EDITH.", "No."], tmp_path, append=True)
     assert stories_in(tmp_path)[1:] == [Story("“come,” said edith.")]
     assert not caplog.messages
+
+
+def test_appended_chapters_go_on_from_the_stored_ones_with_their_cast(
+    tmp_path, with_briefs, stories_in
+):
+    def chapter(part, *speakers):
+        lines = [f"“Day {part}, turn {n},” said {name}." for n, name in enumerate(speakers)]
+        return Story("\n\n".join(lines), lang="en", work="w", part=part)
+
+    first = [chapter(part, "Edith", "Tobin", "Edith") for part in (1, 2)]
+    build(first, tmp_path, tokenizer=with_briefs, val=0)
+    build([chapter(part, *["Tobin"] * 9, "Edith") for part in (3, 4)], tmp_path, append=True)
+    stories = stories_in(tmp_path)
+    places = [tag.value for story in stories for tag in story.tags if tag.kind == "chapter"]
+    assert places == ["first", "last", "middle", "last"]
+    assert all(s.brief["cast"] == {"protagonist": "Edith", "speaker_1": "Tobin"} for s in stories)
 
 
 def test_an_append_notices_an_edited_cast_and_a_function_that_it_cannot_have(

@@ -133,6 +133,6 @@ def test_wrong_counts_and_another_tokenizer_are_found(copy):
 
 
 def test_a_newer_format_and_a_folder_that_is_no_dataset_are_refused(cli, copy, tmp_path):
-    (copy / "manifest.json").write_text('{"format_version": 2, "shards": "anything"}')
-    assert "format version 2, and this storytok reads up to 1" in cli("verify", copy)[2]
+    (copy / "manifest.json").write_text('{"format_version": 3, "shards": "anything"}')
+    assert "format version 3, and this storytok reads up to 2" in cli("verify", copy)[2]
     assert "is not a dataset" in cli("verify", tmp_path / "nothing")[2]

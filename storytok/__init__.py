@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from storytok.config import Config
     from storytok.controls import Controls
     from storytok.errors import StorytokError
+    from storytok.finetuning import Writer, finetune, prepare_model, probe
     from storytok.loading import StoryDataset, StoryLoader
     from storytok.pipeline import build
     from storytok.shards import Shards
@@ -27,7 +28,11 @@ __all__ = [
     "StorytokError",
     "Tag",
     "Tokenizer",
+    "Writer",
     "build",
+    "finetune",
+    "prepare_model",
+    "probe",
     "read",
     "tag",
 ]
@@ -43,7 +48,11 @@ _HOMES = {
     "StorytokError": "errors",
     "Tag": "story",
     "Tokenizer": "tokenizer",
+    "Writer": "finetuning",
     "build": "pipeline",
+    "finetune": "finetuning",
+    "prepare_model": "finetuning",
+    "probe": "finetuning",
     "read": "sources",
     "tag": "tagging",
 }

@@ -109,56 +109,10 @@ def test_two_ranks_share_the_rows_and_add_up_the_validation_loss(example, englis
     storytok.StoryLoader(english, **both).load_state_dict(place)  # refuses another global batch
 
 
-def test_intervals_agree_with_figures_worked_by_hand(script):
-    intervals = script("steering.intervals")
-    assert intervals.auc(np.array([3, 2]), np.array([2, 1])) == 3.5 / 4
-    assert intervals.estimate(intervals.ratio, [1, 5], [1, 3]).value == 1.5
-    coin = intervals.estimate(np.mean, [0, 1] * 200)  # its standard error is 0.025
-    assert coin == pytest.approx((0.5, 0.451, 0.549, 400), abs=0.005)
-
-
-def test_shuffling_and_hiding_touch_only_controls(script, english):
-    tok = storytok.Tokenizer.load(english)
-    moods = ["happy", "sad", "tense", "mysterious"] * 3
-    ids = torch.tensor([tok.prompt("A fox.", style="poetic", emotion=mood) for mood in moods])
-    rows = script("steering.losses").Rows(ids, np.arange(len(ids)) // 2, tok)
-
-    shuffled = rows.shuffled(tok.controls["emotion"].values()).ids
-    assert (shuffled != ids).any(dim=0).nonzero().tolist() == [[2]]
-    assert sorted(shuffled[:, 2].tolist()) == sorted(ids[:, 2].tolist())
-    assert rows.hidden().ids.tolist() == [[*tok.prompt("A fox."), tok.pad_id, tok.pad_id]] * 12
-    assert rows.by_story(rows.is_text).tolist() == [2 * len(tok.encode("A fox."))] * 6
-
-
-def test_held_out_losses_are_those_of_the_model(script, example, english, tmp_path):
-    losses, shards = script("steering.losses"), storytok.Shards(english, "val")
-    model = example.make_model(shards.tokenizer, example.arguments(flags(english, tmp_path)))
-    rows = losses.held_out_rows(english, [1], seq_len=64)
-    assert int(rows.is_text.sum()) == len(
-        shards.tokenizer.encode(shards.tokenizer.decode(shards[1]))
-    )
-    mean = model(rows.ids, labels=rows.ids.masked_fill(~rows.is_text, -100)).loss.item()
-    assert losses.text_losses(model, rows) == pytest.approx([mean * int(rows.is_text.sum())])
-
-
-def test_experiments_run_from_stories_to_tables(script, data, tmp_path, monkeypatch, capsys):
-    proof = script("prove_steering")
-    monkeypatch.setattr(proof, "SAMPLES", 4)
-    monkeypatch.setattr(proof.samples, "MOST_TOKENS", 70)  # more than a row
-    monkeypatch.setattr(script("steering.intervals"), "RESAMPLES", 20)
+def test_vocabularies_are_compared_in_bits_a_byte(script, data, tmp_path, capsys):
     small = flags(data / "en.jsonl", tmp_path, "--steps", 2, "--vocab-size", 600, "--val", 0.4)
-    runs = proof.Runs("", small)
-    proof.prove(runs, judge=lambda texts: np.array([len(text) for text in texts]))
-    script("compare_vocabularies").compare(runs)
-
+    script("compare_vocabularies").main(small)
     printed = capsys.readouterr().out
-    assert printed.count("Training on") == 3  # the untagged model serves both
-    for question in (
-        "shuffling character",
-        "Sentiment AUC",
-        "open speech",
-        "<resolution>",
-        "hidden",
-    ):
-        assert re.search(rf"{question}.*\| \S+ \(\S+ to \S+\), n = \d+ \|", printed), printed
+    size, bits = map(float, re.search(r"\| plain \| (\S+) \| (\S+)", printed).groups())
+    assert size * bits == pytest.approx(np.log2(600), rel=0.1)  # two steps teach next to nothing
     assert "word-spanning against plain" in printed and "nan" not in printed

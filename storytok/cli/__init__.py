@@ -17,7 +17,7 @@ from storytok.version import __version__
 # Each is the function of that name in the module of that name.
 COMMANDS = [
     *("audit", "build", "train", "tag", "learn", "evaluate", "encode", "decode", "count"),
-    *("compare", "inspect", "report", "verify", "export"),
+    *("compare", "inspect", "report", "verify", "export", "finetune", "write", "probe"),
 ]
 _ADVICE = {
     **dict.fromkeys(
@@ -84,6 +84,8 @@ def run_as_program() -> None:
     gc.set_threshold(200_000)
     # We use every core through processes; a pool of idle BLAS threads only slows the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Its advice is for those who call it, and some is wrong for packed rows.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     try:
         main()
     finally:

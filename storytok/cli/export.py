@@ -19,19 +19,36 @@ _AS_THEY_ARE = "--no-tag --val 0 --duplicates keep"
 
 @click.command()
 @dataset_argument
-@click.option("--to", required=True, help="megatron, nanogpt, llmc, datatrove, hf or jsonl.")
+@click.option("--to", required=True, help="megatron, nanogpt, llmc, datatrove, hf, sft or jsonl.")
 @click.option(
     "-o", "--out", metavar="FOLDER", required=True, help="A new or empty folder to write."
 )
 @click.option("--split", help="Only this split. Default: all.")
+@click.option("--seq-len", type=int, help="For sft: the most tokens in a row. Default: 1024.")
+@click.option("--chat", is_flag=True, help="For sft: use the tokenizer's own chat template.")
 @json_option
-def export(dataset: str, to: str, out: str, split: str | None, as_json: bool) -> None:
+def export(
+    dataset: str,
+    to: str,
+    out: str,
+    split: str | None,
+    seq_len: int | None,
+    chat: bool,
+    as_json: bool,
+) -> None:
     """Write a dataset in another trainer's format, or as text with tags."""
     from storytok.shards import exports
     from storytok.shards.folder import DatasetFolder
     from storytok.sources import to_record
 
-    sizes = exports.export(dataset, to, out, split=split, to_record=to_record)
+    rows = None
+    if to == "sft":
+        from storytok.finetuning.sft import SftRows
+
+        rows = SftRows(dataset, 1024 if seq_len is None else seq_len, chat)
+    elif seq_len is not None or chat:
+        raise click.UsageError("--seq-len and --chat are for --to sft. Other formats have no rows.")
+    sizes = exports.export(dataset, to, out, split=split, to_record=to_record, rows=rows)
     manifest = DatasetFolder(dataset).manifest
     if manifest.has_briefs and to in _WITHOUT_MASKS:
         logging.getLogger("storytok").warning(

@@ -1,18 +1,19 @@
 """A dataset in another tool's format. Every byte is checked against its hash on the way."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, as_path, redacted
-from storytok.shards.exports import binary, tables
+from storytok.shards.exports import binary, sft, tables
 from storytok.shards.exports.destination import Destination, completed
 from storytok.shards.exports.split import Split
 from storytok.shards.folder import DatasetFolder
 from storytok.shards.manifest import TOKENIZER
 from storytok.story import Story
 
-TARGETS = ("megatron", "nanogpt", "llmc", "datatrove", "hf", "jsonl")
+TARGETS = ("megatron", "nanogpt", "llmc", "datatrove", "hf", "sft", "jsonl")
 _WITH_IDS: dict[str, Callable[[list[Split], Destination], None]] = {
     "megatron": binary.megatron,
     "nanogpt": binary.nanogpt,
@@ -29,10 +30,12 @@ def export(
     *,
     split: str | None = None,
     to_record: Callable[[Story, str | None], dict[str, Any]],
+    rows: sft.Rows | None = None,
 ) -> dict[str, int]:
     """Write `dataset`, or one split of it, and return the size of each file written.
 
-    `out` is a new or empty folder; for "jsonl" it may be a new `.jsonl` file instead.
+    `out` is a new or empty folder; for "jsonl" it may be a new `.jsonl` file instead. "sft"
+    writes the `rows` of each split.
     """
     if to not in TARGETS:
         raise StorytokError(
@@ -50,7 +53,8 @@ def export(
         if to == "jsonl":
             tables.jsonl(splits, destination, to_record, path.name if one_file else None)
         else:
-            _WITH_IDS[to](splits, destination)
+            write = partial(sft.parquet, rows=rows) if rows else _WITH_IDS[to]
+            write(splits, destination)
             for name, data in folder.tokenizer_files.items():
                 destination.write(f"{TOKENIZER}/{name}", [data])
     return destination.sizes

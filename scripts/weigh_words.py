@@ -18,6 +18,7 @@ import numpy as np
 from huggingface_hub import hf_hub_download
 
 import storytok
+from storytok.jit import in_place_kernel
 from storytok.tagging.keywords import lexicon as tables
 from storytok.tagging.keywords.choosing import UNLISTED_WEIGHT
 from storytok.tagging.keywords.words import STEP, WORD, find_words
@@ -89,13 +90,18 @@ def dictionary(lang, letters):
     return words, beginnings
 
 
+@in_place_kernel
+def words_in(codes, lexicon, steps, words):
+    return find_words(codes, 0, len(codes) - 1, lexicon, steps, words)
+
+
 def measured(texts, lexicon):
     """Return (frequency, returns) by key."""
     uses, once, again, chunks = Counter(), Counter(), Counter(), 0
     for text in texts:
         codes = np.frombuffer(f"{text}\n".encode("utf-32-le"), np.uint32)
         steps, words = np.empty(len(codes), STEP), np.empty(len(codes), WORD)
-        keys = words["key"][: find_words(codes, 0, len(text), lexicon, steps, words)].tolist()
+        keys = words["key"][: words_in(codes, lexicon, steps, words)].tolist()
         for start in range(0, len(keys), WORDS_A_CHUNK):
             counts = Counter(keys[start : start + WORDS_A_CHUNK])
             uses.update(counts)

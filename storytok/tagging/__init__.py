@@ -14,6 +14,9 @@ from storytok.tagging.tagger import Tagger
 
 __all__ = ["Tagger", "tag"]
 
+_DEFAULTS = TagOptions()
+_kept_tagger = lru_cache(maxsize=2)(Tagger)
+
 
 def tag(
     text_or_story: str | Story,
@@ -43,11 +46,7 @@ def tag(
         story = without_speakers(story).replace(cast=as_cast(cast))
     elif cast is not None:
         flags["cast"] = cast
-    plain = config is None and not flags
-    tagger = _default_tagger() if plain else Tagger(TagOptions.load(config, **flags))
-    return tagger.tag_all([story])[0]
-
-
-@lru_cache(maxsize=1)
-def _default_tagger() -> Tagger:
-    return Tagger(TagOptions())
+    options = TagOptions.load(config, **flags) if config is not None or flags else _DEFAULTS
+    # Files, functions and keys may change from call to call; shipped models do not.
+    may_change = options.cast or options.taggers or options.teachers or options.llm_url
+    return (Tagger if may_change else _kept_tagger)(options).tag_all([story])[0]

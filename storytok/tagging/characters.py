@@ -50,7 +50,7 @@ class Characters(Annotator):
 
     def with_cast(self, story: Story, lang: str) -> Story:
         """Return the story as `speakers` reads it: in a base language, with the user's cast."""
-        if not story.cast and (cast := self._cast_in_file(story)):
+        if self._casts and not story.cast and (cast := self._cast_in_file(story)):
             return story.replace(lang=lang, cast=cast)
         return story if story.lang == lang else story.replace(lang=lang)
 

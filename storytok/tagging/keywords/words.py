@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import helper, hot_helper, in_place_kernel
+from storytok.jit import helper, hot_helper
 from storytok.tagging.keywords.lexicon import (
     ABSENT,
     AFTER_NOUN,
@@ -36,7 +36,7 @@ Words = NDArray[np.void]
 Steps = NDArray[np.void]
 
 
-@in_place_kernel
+@helper
 def find_words(
     codes: Codes, start: int, end: int, lexicon: Lexicon, steps: Steps, words: Words
 ) -> int:

@@ -110,7 +110,7 @@ class RemotePath(ProxyUPath):
 
     def read_range(self, start: int, stop: int) -> bytes:
         with self.request():
-            return bytes(self.fs.cat_file(self.path, start, stop))
+            return bytes(self.fs.cat_file(self.path, start=start, end=stop))
 
     def write_bytes(self, data: Any) -> int:
         with self.open("wb") as file:

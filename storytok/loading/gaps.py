@@ -45,13 +45,17 @@ class Packed(NamedTuple):
         return int(self.rows.max(initial=-1)) + 1
 
 
-def full_rows(cutter: Cutter, cast_threshold: int) -> Packed:
-    """Return the stories' parts in stored order, and their rows."""
-    return _Packer(cutter).run(cast_threshold)
+def full_rows(cutter: Cutter, cast_threshold: int, row_count: int | None) -> Packed:
+    """Return the stories' parts in stored order, and their rows.
+
+    With a `row_count`, the aim is to need no more rows than that, whatever the padding.
+    """
+    return _Packer(cutter, row_count).run(cast_threshold)
 
 
 class _Packer:
-    def __init__(self, cutter: Cutter) -> None:
+    def __init__(self, cutter: Cutter, row_count: int | None) -> None:
+        self.row_count = row_count
         self.cutter, self.stories, self.seq_len = cutter, cutter.stories, cutter.seq_len
         self.small_gap = max(12, self.seq_len // 40)
         tokens = cutter.stretch.tokens
@@ -63,7 +67,7 @@ class _Packer:
         best = self._packed(self.cutter.cut(self.seq_len))
         if cast_threshold and self.seq_len >= _SHORT_ROW and self._rows_over(best, _AIM) > 0:
             room = _HIDDEN_OF_BRIEFS * self._restated_casts(best.parts) / best.parts["size"].sum()
-            if room > _MOST_FOR_CASTS:
+            if room > _MOST_FOR_CASTS or self.row_count:
                 self.cutter.cast_threshold = cast_threshold
                 best = self._packed(self.cutter.cut(self.seq_len))
         if self._rows_over(best, _MOST_PADDING) > 0 and len(best.parts) > len(self.stories):
@@ -96,6 +100,8 @@ class _Packer:
 
     def _rows_over(self, packed: Packed, padding: float) -> float:
         """How many rows too many there are for this share of padding; 0 if none can be saved."""
+        if self.row_count:
+            return packed.row_count - self.row_count
         parts = packed.parts
         filled = int(parts["size"].sum())
         if packed.row_count == -(-filled // self.seq_len):
@@ -111,7 +117,7 @@ class _Packer:
     def _restated_casts(self, parts: Parts) -> int:
         return int(self.stories["cast"] @ (np.bincount(parts["story"]) - 1))
 
-    def _candidates(self, parts: Parts, row_sizes: NDArray[np.floating]) -> list[Numbers]:
+    def _candidates(self, parts: Parts, row_sizes: Numbers) -> list[Numbers]:
         """Return the three ranks of parts to pour, each with those of the emptiest rows first."""
         sizes, is_whole = parts["size"], np.bincount(parts["story"])[parts["story"]] == 1
         is_long, leaves_gap = 2 * sizes > self.seq_len, sizes < self.seq_len - self.small_gap

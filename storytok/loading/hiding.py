@@ -10,7 +10,7 @@ the lowest 3% of the patterns hide the whole brief (those stories hide their con
 highest 3% do, and 9% in the middle hide half of what they would show.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +87,7 @@ def pattern_number(draw: int) -> int:
 
 
 def _patterns(shares: dict[str, float]) -> Numbers:
-    numbers = np.arange(_PATTERNS)
+    numbers: Any = np.arange(_PATTERNS)
     places = (numbers + 0.5) / _PATTERNS
     least = min(shares.values())
     whole, sparse = least**2, 2 * least**2 * (1 - least)
@@ -95,7 +95,7 @@ def _patterns(shares: dict[str, float]) -> Numbers:
     spared = 1 - whole - sparse / 2
     patterns = np.zeros(_PATTERNS, np.int64)
     for place, ((part, share), bit) in enumerate(zip(shares.items(), _PART_BITS, strict=False)):
-        draws = scramble(numbers + (place + 1) * DRAWS)
+        draws: Any = scramble(numbers + (place + 1) * DRAWS)
         own = DRAWS * (1 - (1 - share) / spared) if spared else 0  # makes up the rest of its share
         patterns[(draws < own) | is_whole | (is_sparse & (draws % 2 == 1))] |= bit
         patterns[draws >= DRAWS - own] |= {CAST: THIN_CAST, KEYWORDS: THIN_KEYWORDS}.get(part, 0)

@@ -107,7 +107,7 @@ class _Planner:
         else:
             cutter = Cutter(stretch, chosen, options, self.openings, self.previous)
             if self.fills_rows:
-                packed = full_rows(cutter, cast_threshold(self.corpus, options))
+                packed = full_rows(cutter, cast_threshold(self.corpus, options), row_count)
                 parts, rows = in_rows(cutter, packed, row_count) if row_count else packed
                 self.blocks[pool].append(_Block.of(cutter.segments(parts), rows, row_count or 0))
                 return

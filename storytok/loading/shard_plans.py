@@ -26,8 +26,8 @@ from storytok.loading.stretch import Stretch
 Numbers = NDArray[np.int64]
 
 _DOWNLOADS_AT_ONCE = 8
-_GAPS, _GAP_TOKENS = 0.008, 8  # what a row is expected to leave: a share of it, and so many more
-_PARTS_A_ROW = 1.15  # of long stories
+_GAPS, _GAP_TOKENS = 0.008, 10  # what a row is expected to leave: a share of it, and so many more
+_PARTS_A_ROW = 1.25  # of long stories
 
 
 def can_wait(corpus: Corpus, options: RowOptions) -> bool:
@@ -130,15 +130,18 @@ def _row_count(lengths: Numbers, opening: float, kinds: int, options: RowOptions
     seq_len, tokens = options.seq_len, int(lengths.sum())
     if options.packing == "stream":
         return int(stream_rows(np.array(tokens - 1), seq_len)) + 1
-    long, uncut = lengths[lengths > seq_len], lengths[lengths <= shortest_cut(seq_len)]
+    long, fitting = lengths[lengths > seq_len], lengths[lengths <= seq_len]
+    uncut = fitting[fitting <= shortest_cut(seq_len)]
     room = seq_len * (1 - _GAPS) - _GAP_TOKENS
-    cuts = _PARTS_A_ROW * long.sum() / seq_len + (len(lengths) - len(long) - len(uncut)) / 2
+    long_rows = long.sum() * (1 + _PARTS_A_ROW * opening / seq_len) / room
+    whole_rows = _packed_rows(fitting, seq_len)
+    cut_rows = (fitting.sum() + opening * (len(fitting) - len(uncut)) / 2) / room
     rows = max(
-        math.ceil((tokens + opening * cuts) / room),
-        rows_always_enough(tokens, kinds, seq_len),
+        math.ceil(long_rows + min(whole_rows, cut_rows)),
         _packed_rows(uncut, seq_len),
+        rows_always_enough(tokens, kinds, seq_len),
     )
-    return rows if len(long) else min(rows, _packed_rows(lengths, seq_len))
+    return rows if len(long) else min(rows, whole_rows)
 
 
 def _packed_rows(lengths: Numbers, seq_len: int) -> int:

@@ -1,5 +1,7 @@
 """A batch's rows, looked up in the plan: a table with a line for each stretch of tokens to read."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -49,7 +51,8 @@ def list_spans(
         for position in range(first, end):
             segment = segments[position]
             start, length = segment["start"], segment["length"]
-            opening, draw = np.int64(segment["opening"]), scramble(key + segment["story"])
+            opening: Any = np.int64(segment["opening"])
+            draw = scramble(key + segment["story"])
             if position < own and (opening >= 0 or not hides):
                 opening = MID_STORY
                 if not hides:
@@ -68,6 +71,6 @@ def list_spans(
 
 
 @hot_helper
-def _put(spans: Numbers, span: int, line: tuple[int, ...]) -> None:
+def _put(spans: Numbers, span: int, line: tuple[Any, ...]) -> None:
     for column in range(len(line)):
         spans[span, column] = line[column]

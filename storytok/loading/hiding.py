@@ -82,6 +82,11 @@ def look_up(token: int, column: int, hiding: Hiding) -> int:
 
 
 @hot_helper
+def is_control(token: int, hiding: Hiding) -> bool:
+    return bool(np.uint64(token - hiding.first_id) < np.uint64(len(hiding.controls) - 1))
+
+
+@hot_helper
 def pattern_number(draw: int) -> int:
     return draw // (DRAWS // _PATTERNS)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import helper, hot_helper
-from storytok.jit.machine import pointer, select
+from storytok.jit.machine import pointer, select, trailing_zeros
 from storytok.loading.hiding import (
     BIT,
     ROLE,
@@ -14,6 +14,7 @@ from storytok.loading.hiding import (
     THIN_KEYWORDS,
     THRESHOLD,
     Hiding,
+    is_control,
     look_up,
     pattern_number,
 )
@@ -23,6 +24,8 @@ from storytok.loading.spans import DRAW, LEAD_IN, LENGTH, OPENING, PREVIOUS_CHAP
 from storytok.tokenizer.brief_ids import FIELD_MARKER, INLINE, STORY_MARKER, TEXT, WHOLE_STORY
 
 Numbers = NDArray[np.int64]
+
+_MASK_BITS = 63
 
 
 class Form(NamedTuple):
@@ -81,14 +84,15 @@ def put_opening(
         return column, start + context, column
 
     # The controls that open the text are hidden as parts of the brief, but are targets if shown.
-    targets = column
-    while brief < end and start < stop and look_up(stored[start], ROLE, hiding) == INLINE:
-        token = stored[start]
-        shown = look_up(token, BIT, hiding) & pattern == 0
-        shown &= draw >= look_up(token, THRESHOLD, hiding)
-        ids[select(shown, column, targets - 1)] = select(shown, token, ids[targets - 1])
-        start, column = start + 1, column + shown
-    return column, start, targets
+    targets, shown, count = column, 0, 0
+    while brief < end and start + count < stop and count < _MASK_BITS:
+        token = stored[start + count]
+        if look_up(token, ROLE, hiding) != INLINE:
+            break
+        is_shown = look_up(token, BIT, hiding) & pattern == 0
+        shown |= (is_shown & (draw >= look_up(token, THRESHOLD, hiding))) << count
+        count += 1
+    return _put_masked(ids, column, stored, start, shown), start + count, targets
 
 
 @hot_helper
@@ -96,11 +100,24 @@ def put_shown(
     ids: Any, column: int, stored: Any, start: int, stop: int, draw: int, hiding: Hiding
 ) -> int:
     """Write tokens but for the controls that `draw` hides. Returns the next column."""
-    while start < stop and draw < look_up(stored[stop - 1], THRESHOLD, hiding):
-        stop -= 1  # each is written and then overwritten, and the row may end here
     for position in range(start, stop):
-        ids[column] = stored[position]
-        column += draw >= look_up(stored[position], THRESHOLD, hiding)
+        token = stored[position]
+        if not is_control(token, hiding) or draw >= look_up(token, THRESHOLD, hiding):
+            ids[column] = token
+            column += 1
+    return column
+
+
+@hot_helper
+def _put_masked(ids: Any, column: int, tokens: Any, start: int, shown: int) -> int:
+    """Write the tokens from `start` on whose bits are set. Returns the next column.
+
+    To decide and write in one loop would take a branch that is often mispredicted, or else a
+    write whose place is known late, which holds up the reads after it.
+    """
+    while shown:
+        ids[column] = tokens[start + trailing_zeros(shown)]
+        column, shown = column + 1, shown & shown - 1
     return column
 
 
@@ -127,32 +144,30 @@ def _put_brief(
     draw: int,
     hiding: Hiding,
 ) -> tuple[int, int]:
-    """Write what a pattern shows of the brief that may stand at `start`, after BOS or CONT.
+    """Write what a pattern shows of the brief that may stand at `start`.
 
-    Returns the next column and the brief's end. The loop does not branch on what is hidden, which
-    would be mispredicted: a hidden token is written over BOS, which is then put back.
+    Returns the next column and the brief's end.
     """
-    first, border = column, ids[column - 1]
-    bit, role = look_up(hiding.story_marker, BIT, hiding), TEXT
-    fields_start = column
-    while start < stop:
-        token = tokens[start]
-        role = look_up(token, ROLE, hiding)
-        in_fields |= role == FIELD_MARKER
-        if (role == STORY_MARKER) | ((role < WHOLE_STORY) & (not in_fields)):
-            break
-        bit = select(role >= WHOLE_STORY, look_up(token, BIT, hiding), bit)
-        shown = bit & pattern == 0
-        ids[select(shown, column, first - 1)] = token
-        start, column = start + 1, column + shown
-        fields_start = select(in_fields, fields_start, column)
-    ids[first - 1] = border
-    has_fields = fields_start < column
+    bit, role, first = look_up(hiding.story_marker, BIT, hiding), TEXT, column
+    count = _MASK_BITS
+    while count == _MASK_BITS:
+        shown, count = 0, 0
+        while count < min(_MASK_BITS, stop - start):
+            token = tokens[start + count]
+            role = look_up(token, ROLE, hiding)
+            in_fields |= role == FIELD_MARKER
+            if (role == STORY_MARKER) | ((role < WHOLE_STORY) & (not in_fields)):
+                break
+            bit = select(role >= WHOLE_STORY, look_up(token, BIT, hiding), bit)
+            shown |= (bit & pattern == 0) << count
+            count += 1
+        column, start = _put_masked(ids, column, tokens, start, shown), start + count
+    has_fields = column > first and look_up(ids[column - 1], ROLE, hiding) != WHOLE_STORY
     if has_fields and pattern & (THIN_CAST | THIN_KEYWORDS):
         for place in range(2):
             if pattern & THIN_CAST << place:
                 marker = hiding.list_markers[place]
-                column = _thin(ids, fields_start, column, marker, scramble(draw + place), hiding)
+                column = _thin(ids, first, column, marker, scramble(draw + place), hiding)
     if role == STORY_MARKER:
         start += 1
         if has_fields or not hiding.hides_briefs:

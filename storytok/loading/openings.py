@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import helper, hot_helper
-from storytok.jit.machine import pointer, select, trailing_zeros
+from storytok.jit.machine import pointer, select
 from storytok.loading.hiding import (
     BIT,
     ROLE,
@@ -116,8 +116,8 @@ def _put_masked(ids: Any, column: int, tokens: Any, start: int, shown: int) -> i
     write whose place is known late, which holds up the reads after it.
     """
     while shown:
-        ids[column] = tokens[start + trailing_zeros(shown)]
-        column, shown = column + 1, shown & shown - 1
+        ids[column] = tokens[start]
+        column, start, shown = column + (shown & 1), start + 1, shown >> 1
     return column
 
 

@@ -4,7 +4,7 @@
 
 CORPUS is a folder of `<lang>.jsonl` files. A word weighs more the rarer it is, and the more it
 clusters: "whale" comes again where it has come once, and "suddenly" does not. Needs `jieba`,
-`pythainlp` and `opencc-python-reimplemented`, for their word lists alone.
+`pythainlp`, `pyvi` and `opencc-python-reimplemented`, for their word lists alone.
 """
 
 import importlib.util
@@ -30,6 +30,7 @@ WORDS_A_CHUNK = 300
 FEWEST_USES = 5
 USUAL_RETURN, IMAGINED_CHUNKS = 0.1, 8  # what is assumed of a word that is seldom seen
 FEWEST_IN_DICTIONARY = 5
+PAIR_FREQUENCY = 5e-5  # assumed of a Vietnamese word of two syllables
 COST_UNITS = 10  # to a nat
 # By jieba's part of speech, or its first letter. Names and function words weigh nothing.
 PARTS_OF_SPEECH = {"nr": 0, "nrfg": 0, "nrt": 0, "n": 1, "v": 0.5, "a": 0.5, "i": 0.3, "s": 0.6}
@@ -80,6 +81,10 @@ def dictionary(lang, letters):
         words = package_file("pythainlp", "corpus/words_th.txt").read_text().split("\n")
         words = {*words, *(word for word, count in uses.items() if count >= 50)}
         listed = [(word, uses.get(word, 0) + 3, 1) for word in sorted(words) if len(word) > 1]
+    elif lang == "vi":
+        lines = package_file("pyvi", "models/words.txt").read_text().splitlines()
+        pairs = (prefix_keys(word, letters)[-1] for word in lines if word.count(" ") == 1)
+        return dict.fromkeys(pairs, (PAIR_FREQUENCY, 1)), set()
     else:
         return {}, set()
     total, words, beginnings = sum(uses for _, uses, _ in listed), {}, set()

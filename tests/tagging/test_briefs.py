@@ -83,11 +83,12 @@ def test_an_unknown_language_is_not_named():
         ("zh", "他在河边捡到一盏灯笼，提着灯笼回家，遇到了迷路的兔子。", "灯笼 兔子"),
         ("zh-Hant", "他在河邊撿到一盞燈籠，提著燈籠回家，遇到了迷路的兔子。", "燈籠 兔子"),
         ("ja", "むかし、猫が川で提灯を見つけました。猫は提灯を持って森へ行きました。", "提灯 猫"),
+        ("vi", "Cô bé tìm thấy đèn lồng và rất hạnh phúc. Cô mang đèn lồng về.", "đèn_lồng"),
         ("th", "กระต่ายวิ่งแข่งกับเต่า กระต่ายนอนหลับใต้ต้นไม้", "กระต่าย เต่า"),
     ],
 )
 def test_keywords_are_telling_words_of_any_script(lang, text, expected):
-    assert set(expected.split()) <= set(keywords(text, lang))
+    assert {word.replace("_", " ") for word in expected.split()} <= set(keywords(text, lang))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ PIECES = ["lantern", "Toad", "river", "灯笼", "兔子", "猫を", "เต่�
 
 @given(
     st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=4)).map("".join), max_size=4),
-    st.sampled_from(["en", "de", "zh", "ja", "th", "und"]),
+    st.sampled_from(["en", "de", "zh", "ja", "th", "vi", "und"]),
 )
 def test_keywords_are_words_of_their_own_story_alone(texts, lang):
     tagger = Tagger(TagOptions(tag=("keywords",)))

@@ -53,6 +53,7 @@ class Lexicon(NamedTuple):
     general: Table
     shortest: int  # a keyword's fewest letters
     nouns_have_capitals: bool  # in other languages a capital marks a name
+    spaces_part_syllables: bool  # two of them are one word if the language's table has the pair
 
 
 @cache
@@ -68,7 +69,8 @@ def make_lexicon(lang: str, own: Table, general: Table, traditional: NDArray[np.
     classes, folded = _classes(lang), _lower_case().copy()
     folded[traditional[0]] = traditional[1]
     letters = (classes << CLASS_SHIFT | folded).astype(np.uint32)
-    return Lexicon(letters, own, general, _SHORTEST.get(lang, 3), lang in _CAPITALISED_NOUNS)
+    shortest = _SHORTEST.get(lang, 3)
+    return Lexicon(letters, own, general, shortest, lang in _CAPITALISED_NOUNS, lang == "vi")
 
 
 def make_table(keys: NDArray[np.uint32], entries: NDArray[np.uint16]) -> Table:

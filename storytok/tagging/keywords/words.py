@@ -65,6 +65,8 @@ def find_words(
                 clean = False
             state = hashed(state, letter)
             at += 1
+        if lexicon.spaces_part_syllables and codes[at] == _SPACE:
+            at, state = _with_next_syllable(codes, lexicon, at, state)
         if lexicon.nouns_have_capitals:
             clean &= first_class == CAPITAL and _follows_a_word(codes, lexicon, start, first)
         else:
@@ -73,6 +75,20 @@ def find_words(
         long_enough = (at - first >= lexicon.shortest) | (letter >> CLASS_SHIFT == AFTER_NOUN)
         count += clean & long_enough & (at - first <= LONGEST)
     return count
+
+
+@helper
+def _with_next_syllable(
+    codes: Codes, lexicon: Lexicon, space: int, state: np.uint64
+) -> tuple[int, np.uint64]:
+    """Return the end and hash of the word, with the syllable after the space if that is in it."""
+    at, longer = space + 1, hashed(state, _SPACE)
+    while letter_at(codes, lexicon.letters, at) >> CLASS_SHIFT <= SPOILER:
+        longer = hashed(longer, letter_at(codes, lexicon.letters, at))
+        at += 1
+    if look_up(lexicon.own, key_of(longer)) == ABSENT:
+        return space, state
+    return at, longer
 
 
 @hot_helper

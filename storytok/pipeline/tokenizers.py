@@ -154,7 +154,7 @@ def _extended(tokenizer: Tokenizer, wanted: list[Value], *, with_briefs: bool) -
     if tokenizer.vocab_size != size:
         _log.warning(
             f"Specials and controls were appended to the tokenizer's {size:,} ids: resize the "
-            f"model's embeddings to {tokenizer.vocab_size:,}."
+            f"model's embeddings to {tokenizer.vocab_size:,}, as `storytok.prepare_model` does."
         )
     return tokenizer
 

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+from functools import cache
 
 import pytest
 import ray
@@ -49,7 +50,7 @@ def test_without_a_cluster_it_says_so_and_runs_here(
 ):
     # Whatever else runs on this machine, Ray is to find nothing.
     monkeypatch.delenv("RAY_ADDRESS", raising=False)
-    monkeypatch.setattr("ray._private.services.find_gcs_addresses", set)
+    monkeypatch.setattr("ray._private.services.find_gcs_addresses", cache(lambda: set()))
     monkeypatch.setattr("ray._private.services.find_bootstrap_address", lambda *_: None)
     with kept_to_this_machine():
         build(data, tmp_path / "ray", engine="ray", **plain)

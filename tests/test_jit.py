@@ -13,7 +13,7 @@ import pytest
 from filelock import FileLock
 
 from storytok import jit
-from storytok.jit import ahead, signatures
+from storytok.jit import ahead, pipeline, signatures
 
 FILES = {
     "constants": "STEP = 1",
@@ -105,6 +105,25 @@ def test_code_without_bounds_checks_is_not_loaded_in_place_of_checked_code(packa
 
 def test_numba_still_has_the_hook_that_we_turn_off():
     assert hasattr(numba.njit(lambda: 0), "_compilation_chain_init_hook")
+
+
+def test_numba_still_has_the_passes_that_we_leave_out():
+    compiled = numba.njit(lambda: 0)
+    compiled()
+    passes = compiled.get_metadata(())["pipeline_times"]["nopython"]
+    assert {name.partition("_")[2] for name in passes} >= pipeline.UNNEEDED
+
+
+def test_a_helper_reads_a_records_field(package):
+    def first(records):
+        return field_of(records, 0)
+
+    assert jit.in_place_kernel(first)(np.array([(7,)], [("age", "i4")])) == 7
+
+
+@jit.hot_helper
+def field_of(records: np.ndarray, at: int) -> int:
+    return records[at]["age"]
 
 
 def test_an_in_place_kernel_cannot_allocate(package):

@@ -10,6 +10,7 @@ from numba.core import event
 
 from storytok.jit.cache import keep_on_disk
 from storytok.jit.helpers import helper, hot_helper
+from storytok.jit.pipeline import ShortPipeline
 
 __all__ = ["compiled_for", "helper", "hot_helper", "in_place_kernel", "inline", "kernel"]
 
@@ -23,7 +24,7 @@ def kernel(function: Function) -> Function:
 
 def in_place_kernel(function: Function) -> Function:
     """Like `kernel`, for code that allocates nothing and so need not count references."""
-    return _cached(function, _nrt=False)
+    return _cached(function, _nrt=False, pipeline_class=ShortPipeline)
 
 
 def inline(function: Function) -> Function:
@@ -40,7 +41,7 @@ def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, **options)(function)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
     keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
 

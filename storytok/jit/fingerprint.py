@@ -14,6 +14,8 @@ from typing import Any
 import numpy as np
 import xxhash
 
+_COMPILER = [f"{__package__}{module}" for module in ("", ".helpers", ".pipeline")]
+
 
 def fingerprint(function: FunctionType) -> str:
     package, seen = function.__module__.partition(".")[0], set[int]()
@@ -32,7 +34,7 @@ def fingerprint(function: FunctionType) -> str:
             if isinstance(thing, FunctionType):
                 yield from describe(tuple(_used_by(thing, package)))
 
-    ways = map(_source_hash, (__package__, f"{__package__}.helpers"))  # to declare kernels
+    ways = map(_source_hash, _COMPILER)
     return xxhash.xxh3_128_hexdigest(b"\0".join([*ways, *describe(function)]))
 
 

@@ -18,6 +18,8 @@ from numba.core import compiler
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin
 
+from storytok.jit.pipeline import ShortPipeline
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SCALARS: dict[Any, Any] = {
@@ -63,10 +65,9 @@ def _declared(function: Function, forceinline: bool) -> Function:
             flags: Any = compiler.Flags()
             flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
             flags.forceinline, flags.error_model = forceinline, "numpy"
-            typed = signature.args, signature.return_type
-            known[signature] = compiler.compile_internal(
-                context.typing_context, context, library, function, *typed, flags, {}
-            ).fndesc
+            contexts = context.typing_context, context, library
+            compiling = ShortPipeline(*contexts, signature.args, signature.return_type, flags, {})
+            known[signature] = compiling.compile_extra(function).fndesc
             # Once it is inlined into all its callers, it need not be kept.
             library._final_module.get_function(
                 known[signature].mangled_name

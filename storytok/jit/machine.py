@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
+from numba.cpython.unsafe import numbers
 from numba.extending import intrinsic
 
 _BYTE_POINTER = ir.IntType(8).as_pointer()
@@ -70,3 +71,4 @@ prefetch = cast(Callable[[Any, int], None], intrinsic(_prefetch))
 pointer = cast(Callable[[Any], Any], intrinsic(_at))
 # `yes if condition else no`, never compiled to a branch.
 select = cast(Callable[[bool, int, int], int], intrinsic(_select))
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)

@@ -49,8 +49,7 @@ def build(
         executor_for(settings) as pool,
     ):
         run, existing = Build(settings, listing, tokenizer, output, pool), output.existing
-        # An append's inputs are not the whole dataset, so only another append finds them done.
-        if existing and run.fingerprint in existing.builds[: None if settings.append else 1]:
+        if existing and run.is_finished(existing):
             output.keep(existing)
             logging.getLogger("storytok").warning(
                 f"{redacted(out)} already holds this build; nothing to do."
@@ -58,8 +57,9 @@ def build(
             return existing
         if existing and not settings.append:
             raise StorytokError(
-                f"{redacted(out)} holds a dataset built from other inputs or settings. Pass "
-                "--overwrite to replace it or --append to add to it, or name another folder."
+                f"{redacted(out)} holds a dataset built from other inputs or settings, or by "
+                "another version. Pass --overwrite to replace it or --append to add to it, or name "
+                "another folder."
             )
         manifest = run.write()
         check_unchanged(listing, inputs, settings, folder)

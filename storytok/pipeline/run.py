@@ -20,7 +20,7 @@ from storytok.pipeline.output import Output
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.reading import Reading, TaskReader, cleaner_digest, read_tasks
 from storytok.pipeline.removals import removal_lines
-from storytok.pipeline.settings import deciding, recorded
+from storytok.pipeline.settings import deciding, first_release_fingerprint, recorded
 from storytok.pipeline.sharding import write_shards
 from storytok.pipeline.shuffle import Shuffle
 from storytok.pipeline.splits import assign_splits
@@ -53,7 +53,7 @@ class Build:
         self.choice = TokenizerChoice(config, tokenizer, appended_to)
         self.tagger = self._tagger(with_briefs=self.choice.briefs != "none")
         self.cleaner = cleaner_for(ReadOptions.load(config))
-        self._cleaning = [] if self.cleaner.is_idle else [cleaner_digest(self.cleaner, config)]
+        self._cleaning = cleaner_digest(self.cleaner, config)
         self._tagging = tagger_digest(self.tagger, config)
 
     @cached_property
@@ -63,12 +63,23 @@ class Build:
     @cached_property
     def fingerprint(self) -> str:
         """Changes with anything that would change the dataset."""
+        tokenizer, settings = self.choice.fingerprint, deciding(self.config)
+        return digest(self._inputs, settings, tokenizer, self._tagging, self._cleaning)
+
+    def is_finished(self, dataset: Manifest) -> bool:
+        # An append's inputs are not the whole dataset, so only another append finds them done.
+        builds = dataset.builds[: None if self.config.append else 1]
+        given = self.choice.fingerprint if self.choice.given else None
+        old = first_release_fingerprint(self._inputs, self.config, given, dataset)
+        return self.fingerprint in builds or old in builds
+
+    @cached_property
+    def _inputs(self) -> list[Any]:
         sources = self.listing.sources
         inputs: list[Any] = [(source.name, source.version, source.split) for source in sources]
         if any(source.version is None for source in sources):  # only its content can tell
             inputs += [task.key for task in self.tasks]
-        settings = deciding(self.config, self.existing)
-        return digest(inputs, settings, self.choice.fingerprint, self._tagging, *self._cleaning)
+        return inputs
 
     def write(self) -> Manifest:
         """Write every file but the manifest, and return that."""

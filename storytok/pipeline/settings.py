@@ -4,23 +4,36 @@ import dataclasses
 from typing import Any
 
 import msgspec
+import xxhash
 
 from storytok.config import Config, RunOptions
 from storytok.paths import is_url, redacted
 from storytok.shards.manifest import Manifest
 
+_FIRST_RELEASE_TAGGING = "1411f04cf20d5c2ee91641122e346c53"  # the digest of its default taggers
 _LEFT_OUT = {"append", *(field.name for field in dataclasses.fields(RunOptions))}
 
 
-def deciding(config: Config, dataset: Manifest | None = None) -> dict[str, Any]:
-    """A setting that is newer than `dataset` counts only when it is used."""
-    defaults = vars(Config())
-    return {
-        key: value
-        for key, value in vars(config).items()
-        if key not in _LEFT_OUT
-        and not (dataset and key not in dataset.config and value == defaults[key])
-    }
+def deciding(config: Config) -> dict[str, Any]:
+    return {key: value for key, value in vars(config).items() if key not in _LEFT_OUT}
+
+
+def first_release_fingerprint(
+    inputs: list[Any], config: Config, tokenizer: str | None, dataset: Manifest
+) -> str | None:
+    """Return what storytok 0.1 entered in `builds`, so that its finished builds stay finished."""
+
+    def digest(*things: object) -> str:
+        packed = msgspec.msgpack.encode(("0.1.0", things), enc_hook=str, order="deterministic")
+        return xxhash.xxh3_128_hexdigest(packed)
+
+    settings, defaults = deciding(config), deciding(Config())
+    if any(settings[key] != defaults[key] for key in settings.keys() - dataset.config.keys()):
+        return None
+    settings = {key: settings.get(key) for key in dataset.config}
+    settings["strip_html"] = bool(config.strip_html)
+    tagging = "" if config.no_tag else _FIRST_RELEASE_TAGGING
+    return digest(inputs, settings, tokenizer or digest(None), tagging)
 
 
 def recorded(config: Config) -> dict[str, Any]:

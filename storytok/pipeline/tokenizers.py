@@ -34,18 +34,18 @@ class TokenizerChoice:
 
     def __init__(self, config: Config, given: Tokenizer | None, dataset: Path | None) -> None:
         self.config, self._appending = config, dataset is not None
-        self._given = deepcopy(given)  # controls may be added to it
+        self.given = deepcopy(given)  # controls may be added to it
         if given is None and config.tokenizer:
-            self._given = Tokenizer.load(config.tokenizer)
-        if self._given:
-            self.fingerprint = self._given.fingerprint
+            self.given = Tokenizer.load(config.tokenizer)
+        if self.given:
+            self.fingerprint = self.given.fingerprint
         else:
             self.fingerprint = digest(config.word_list and as_path(config.word_list).read_bytes())
         # One of ours, whose controls do not depend on the stories.
         self._saved = Tokenizer.load(dataset / TOKENIZER) if dataset else None
-        if not dataset and self._given:
-            controls = self._given.controls
-            self._saved = self._given if controls or controls.spare is not None else None
+        if not dataset and self.given:
+            controls = self.given.controls
+            self._saved = self.given if controls or controls.spare is not None else None
         self.briefs: Briefs = "finished" if config.no_tag and not config.brief_field else "all"
         if config.no_brief or (self._saved and not self._saved.has_briefs):
             self.briefs = "none"
@@ -94,8 +94,8 @@ class TokenizerChoice:
         wanted = [*declared, *found]
         if with_briefs:
             wanted += [("language", lang) for lang in reading.languages if lang in LANGUAGES]
-        if self._given:
-            return _extended(self._given, wanted, with_briefs=with_briefs)
+        if self.given:
+            return _extended(self.given, wanted, with_briefs=with_briefs)
         _report_new(value for value in found if value not in declared)
         options = TrainOptions.load(
             self.config, controls=_by_kind(wanted), no_brief=not with_briefs
@@ -124,7 +124,7 @@ class TokenizerChoice:
                     "the first build's tagging options, or build it all again with --overwrite."
                 )
         # Compared by text ids, since the stored one may have gained controls in the first build.
-        if self._given and self._given.piece_bytes != stored.piece_bytes[: self._given.vocab_size]:
+        if self.given and self.given.piece_bytes != stored.piece_bytes[: self.given.vocab_size]:
             raise StorytokError(
                 "An append keeps the dataset's tokenizer, and --tokenizer names another. "
                 "Leave it out, or build it all again with --overwrite."

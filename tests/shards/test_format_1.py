@@ -1,6 +1,7 @@
 """A dataset as format version 1 stored it. If these fail, mend the code: never make it again."""
 
 import json
+import os
 import shutil
 from collections import Counter
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from storytok import Shards, Tokenizer, build, read
+from storytok.shards.manifest import Manifest
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "format_1"
 DATASET = FIXTURE / "dataset"
@@ -66,3 +68,13 @@ def test_an_append_gives_it_no_briefs_and_keeps_its_version(tmp_path):
     shards = Shards(out)
     assert shards[-1].tolist() == shards.tokenizer.encode("The wind.", bos=True, eos=True)
     assert (manifest.format_version, manifest.ledger.unused_fields) == (1, {"mood": 1, "title": 1})
+
+
+def test_a_build_that_the_first_release_finished_stays_finished(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    os.utime(shutil.copy(FIXTURE / "held_out.jsonl", "a.jsonl"), (1_700_000_000,) * 2)
+    manifest = Manifest.load(shutil.copytree(DATASET, tmp_path / "out"))
+    manifest.builds = ["c1aa36f17290a2b6f841d8bede48def4"]  # as it recorded the build below
+    manifest.save(tmp_path / "out")
+    assert build("a.jsonl", "out", vocab_size=400).builds == manifest.builds
+    assert "nothing to do" in caplog.text

@@ -7,7 +7,7 @@ in many chapters of a work, a little changed.
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ _LETTERS_A_POINT, _LETTERS_A_RECURRING_POINT = 8, 20
 _FEWEST_TIMES, _FEWEST_UNCUED_LETTERS = 3, 36
 # In how many of the chapters a line must stand, with clear cues, one cue, hints, and none.
 _CLEAR_SHARE, _DOUBTFUL_SHARE, _COMMON_SHARE, _UNCUED_SHARE = 0.0002, 0.02, 0.3, 0.5
+_LETTERS_A_BLANK = 8  # prose has fewer, and an address more
 _LONGEST_NOTE = 1500  # characters, for one of several paragraphs
 
 _ADDRESS = re.compile(
@@ -74,45 +75,45 @@ class _Recurrence(NamedTuple):
 
 
 def boilerplate(stories: Sequence[Story], lines: Lines, counts: Counts) -> Iterator[Found]:
-    rows, weights = lines.rows, lines.weights
+    rows, weights, cued = lines.rows, lines.weights, is_cued(lines)
     scopes = scopes_of(stories)[rows["story"]]
-    cued, anywhere = is_cued(lines), np.zeros(len(rows), np.int64)
-    roughly, nearly = _times(lines, scopes, counts)
-    is_hinted = (rows["best_cue"] > SCORES["faint"]) & (
-        weights <= rows["score"] * _LETTERS_A_RECURRING_POINT
-    )
-    in_work = np.where(is_hinted, roughly, nearly)
-    anywhere[cued] = _times(Lines(rows[cued], lines.keys[cued]), np.int64(EVERYWHERE), counts)[0]
+    is_hinted = rows["best_cue"] > SCORES["faint"]
+    is_hinted &= weights <= rows["score"] * _LETTERS_A_RECURRING_POINT
+    in_work = np.where(is_hinted, *_times(lines.keys, scopes, counts))
+    anywhere = np.zeros_like(in_work)
+    anywhere[cued] = _times(lines.keys[cued], np.int64(EVERYWHERE), counts)[0]
     work_shares = in_work / counts.of(scopes).clip(min=1)
-    all_chances = max(1, counts.of(np.array([EVERYWHERE]))[0])
+    all_shares = anywhere / counts.of(np.array([EVERYWHERE])).clip(min=1)
 
     is_common = (in_work >= _FEWEST_TIMES) & (work_shares >= _COMMON_SHARE)
-    may_be_address = (rows["symbols"] > 0) | (
-        8 * rows["blanks"] < rows["letters"] - rows["unspaced"]
-    )
+    has_few_blanks = _LETTERS_A_BLANK * rows["blanks"] < rows["letters"] - rows["unspaced"]
+    may_be_address = has_few_blanks | (rows["symbols"] > 0)
     for number in np.flatnonzero((is_common | may_be_address | cued) & (rows["exact"] != 0)):
-        row, times = rows[number], in_work[number]
+        row, varies = rows[number], False
         story, start, end = int(row["story"]), int(row["start"]), int(row["end"])
-        recurrence = _Recurrence(times, work_shares[number], False)
-        if anywhere[number] > 1 and (
-            times < 2 or anywhere[number] / all_chances > recurrence.share
-        ):
-            recurrence = _Recurrence(anywhere[number], anywhere[number] / all_chances, False)
         if is_common[number] and stories[story].part is not None:
             same = counts.of(rows["exact"][[number]] ^ scopes[number])[0]
-            recurrence = recurrence._replace(varies=same < _MOSTLY_SAME * times)
-        if step := _verdict(stories[story].text[start:end], row, weights[number], recurrence):
+            varies = same < _MOSTLY_SAME * in_work[number]
+        recurrences = (
+            _Recurrence(in_work[number], work_shares[number], varies),
+            _Recurrence(anywhere[number], all_shares[number], False),
+        )
+        if step := _verdict(stories[story].text[start:end], row, weights[number], recurrences):
             yield story, start, end, step
 
 
-def _times(lines: Lines, scopes: NDArray[np.int64] | np.int64, counts: Counts) -> NDArray[np.int64]:
+def _times(
+    keys: NDArray[np.int64], scopes: NDArray[np.int64] | np.int64, counts: Counts
+) -> NDArray[np.int64]:
     """Return in how many stretches a third of each line's keys stand, and two thirds."""
-    found = np.sort(counts.of(lines.keys ^ np.reshape(scopes, (-1, 1))))
+    found = np.sort(counts.of(keys ^ np.reshape(scopes, (-1, 1))))
     third = found.shape[1] // 3
     return np.stack([found[:, -third], found[:, -2 * third]])
 
 
-def _verdict(line: str, row: np.void, weight: int, recurrence: _Recurrence) -> str | None:
+def _verdict(
+    line: str, row: np.void, weight: int, recurrences: Iterable[_Recurrence]
+) -> str | None:
     score, best_cue, address = int(row["score"]), int(row["best_cue"]), 0
     if _HAS_DOT.search(line):
         address = sum(map(len, _ADDRESS.findall(unicodedata.normalize("NFKC", line))))
@@ -122,11 +123,13 @@ def _verdict(line: str, row: np.void, weight: int, recurrence: _Recurrence) -> s
     has_more = score >= best_cue + _PUBLISHING_SCORE and weight <= score * _LETTERS_A_POINT
     is_sure = score >= _SURE_SCORE and best_cue >= _PUBLISHING_SCORE
     is_sure &= has_more or row["cue_share"] >= _MOSTLY
-    recurs = recurrence.times > 1 and _recurs_enough(line, score, best_cue, weight, recurrence)
+    recurs = any(
+        r.times > 1 and _recurs_enough(line, score, best_cue, weight, r) for r in recurrences
+    )
     has_address = address or best_cue == _ADDRESS_SCORE
-    if not (address or is_sure or recurs) or (
-        _SPEECH.search(line) and not (has_address and recurs)
-    ):
+    if not (address or is_sure or recurs):
+        return None
+    if _SPEECH.search(line) and not (has_address and recurs):
         return None
     if address > _MOSTLY * len(line.strip()):
         return ADDRESS
@@ -159,9 +162,8 @@ def _recurs_enough(
 
 
 def notes(stories: Sequence[Story], lines: Lines) -> Iterator[Found]:
-    for story, start, end in lines.rows[lines.rows["opens_note"]][
-        ["story", "start", "end"]
-    ].tolist():
+    openings = lines.rows[lines.rows["opens_note"]]
+    for story, start, end in openings[["story", "start", "end"]].tolist():
         text = stories[story].text
         if _LABEL.match(text, start, end) and text[start] not in QUOTES:
             yield story, start, _end_of_note(text, start, end), NOTE

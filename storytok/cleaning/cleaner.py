@@ -70,7 +70,8 @@ class Cleaner:
     def count(self, stories: Sequence[Story]) -> bytes:
         from storytok.cleaning import recurring
 
-        blocks = self._mended(stories)
+        # Copies are dropped later, and must not make each line of a story recur.
+        blocks = self._mended(list({story.text: story for story in stories}.values()))
         return recurring.merged(recurring.count(b.stories, b.lines) for b in blocks).to_bytes()
 
     def learn(self, counts: Iterable[bytes]) -> None:
@@ -117,7 +118,9 @@ class Cleaner:
         room = _FIRST_SAMPLE_CHARACTERS if is_first else _SAMPLE_CHARACTERS
         characters = sum(len(story.text) for story in stories)
         chosen = stories[:: characters // room + 1]
-        sample = [story.replace(text=story.text[:room], tags=()) for story in chosen]
+        sample = [
+            s.replace(text=s.text[:room], tags=()) for s in {s.text: s for s in chosen}.values()
+        ]
         block = Block(sample, [CleanOptions(clean=True).cleaning()] * len(sample))
         block.mend()
         block.remove_lines(count(block.stories, block.lines))

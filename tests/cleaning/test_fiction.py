@@ -116,6 +116,7 @@ def test_a_doubtful_line_goes_when_it_recurs(stories, lang, extra):
     ("lang", "extra"),
     [
         ("en", lambda n: "And the river ran on and on, under the old stone bridge, to the sea."),
+        ("en", lambda n: "Come back, my love, come back to me!"),
         ("en", lambda n: "* * *"),
         ("en", lambda n: f"Chapter {n + 1}: The Next Update"),
         ("en", lambda n: "“Click the link and subscribe,” said Tom."),
@@ -153,6 +154,10 @@ def test_a_book_in_one_piece_is_counted_like_its_chapters(stories):
     parts = [" ".join(rng.choices(words, k=2500)) for _ in range(4)]
     book = "\n\nThis novel is brought to you by Inkwell.\n\n".join(parts)
     assert cleaned(book)[0] == ["\n\n".join(parts)]
+
+
+def test_copies_of_a_story_do_not_make_its_lines_recur():
+    assert cleaned(*[f"{TALE}\n\nThe author shut the novel."] * 4)[1] == set()
 
 
 def test_a_note_that_is_set_apart_goes_whole():

@@ -6,7 +6,7 @@ import re
 import shutil
 import tempfile
 import time
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from unittest import mock
 
@@ -15,11 +15,13 @@ import numpy as np
 
 import storytok
 from benchmarks.harness import Bench, python, row
-from storytok import Shards, StoryDataset, StoryLoader
+from storytok import Shards, StoryLoader
 from storytok.loading import corpus
 from storytok.shards.manifest import TOKENIZER, TRAIN
 
 BATCH_SIZE, SEQ_LEN = 32, 1024
+SEQ_LENS = 512, 1024, 2048, 4096, 8192
+CHAPTER_CHARACTERS = 13_000  # about 3,000 tokens of English
 EPOCHS = 3  # as for the peers
 INPUTS = {"all": "long stories", "1kb": "1 KB stories"}
 # A judge of cuts that shares nothing with the loader: a line's end, or a stop and any closers.
@@ -38,9 +40,11 @@ def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, XDG_CACHE_HOME=cache):
         for name, folder in datasets.items():
             _race(bench, INPUTS[name], folder)
-        for name, folder in datasets.items():
-            shown, hidden = (_padding(folder, share) for share in (0, 0.1))
-            row(f"Padding, {INPUTS[name]}", f"{shown:.2%}; {hidden:.2%} with control dropout")
+        padded = {INPUTS[name]: folder for name, folder in datasets.items()}
+        padded["chapters of one length"] = _like_chapters(bench, datasets["all"])
+        for what, folder in padded.items():
+            shares = (f"{seq_len:,}: {_padding(folder, seq_len):.1%}" for seq_len in SEQ_LENS)
+            row(f"Padding with the default dropouts, {what}", "; ".join(shares))
         row("Cuts in mid-sentence (Thai, which has no stops, aside)", _cuts(datasets["all"]))
         for stories in (1_000_000, 10_000_000):
             folder = repeated(datasets["1kb"], stories)
@@ -91,22 +95,37 @@ def _speed(folder: Path, steps: int | None = None) -> float:
     return best
 
 
-def _padding(folder: Path, control_dropout: float) -> float:
-    loader = StoryLoader(folder, seq_len=SEQ_LEN, control_dropout=control_dropout)
+def _like_chapters(bench: Bench, source: Path) -> Path:
+    """The starts of the long English stories, each up to a paragraph's end."""
+    folder, shards = bench.scratch / "loader-chapters", Shards(source)
+    if not (folder / "manifest.json").exists():
+        english = (ids for n, ids in enumerate(shards) if shards.origin(n).lang == "en")
+        texts = (
+            text for text in map(shards.tokenizer.decode, english) if len(text) > CHAPTER_CHARACTERS
+        )
+        starts = [text[:CHAPTER_CHARACTERS].rsplit("\n", 1)[0] for text in texts]
+        storytok.build(starts, folder, tokenizer=str(source), val=0)
+    return folder
+
+
+def _padding(folder: Path, seq_len: int) -> float:
+    loader = StoryLoader(folder, seq_len=seq_len)
     pads = sum(int((batch["input_ids"] == loader.tokenizer.pad_id).sum()) for batch in loader)
-    return pads / (len(loader.dataset) * SEQ_LEN)
+    return pads / (len(loader.dataset) * seq_len)
 
 
 def _cuts(folder: Path) -> str:
     languages = [lang for lang in Shards(folder).languages if lang != "th"]
-    parts = StoryDataset(folder, seq_len=SEQ_LEN, packing="padded", languages=languages)
-    tok = parts.tokenizer
+    loader = StoryLoader(folder, seq_len=SEQ_LEN, languages=languages)
+    tok = loader.tokenizer
     cuts = mid_sentence = 0
-    for before, after in pairwise(part["input_ids"] for part in parts):
-        if after[0] == tok.cont_id:
-            cuts += 1
-            at_end = SENTENCE_END.search(tok.decode(before)[-20:])
-            mid_sentence += not (at_end or tok.decode(after).startswith("\n"))
+    for batch in loader:
+        for ids in np.split(
+            batch["input_ids"].numpy().ravel(), batch["cu_seq_lens_q"][1:-1].numpy()
+        ):
+            if ids[-1] not in (tok.eos_id, tok.pad_id):
+                cuts += 1
+                mid_sentence += not SENTENCE_END.search(tok.decode(ids)[-20:])
     return f"{mid_sentence / cuts:.2%} of {cuts:,}"
 
 

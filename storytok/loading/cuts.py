@@ -11,7 +11,7 @@ from storytok.loading.shuffle import scramble
 
 Numbers = NDArray[np.int64]
 
-_FIRST_REACH = 48  # tokens searched for a sentence's end, before half the row is
+_FIRST_REACH = 48  # tokens searched for a sentence's end, before the whole range is
 _ENDLESS_CHARACTER = 32  # with no character's start in so many tokens, a longer row won't help
 
 
@@ -54,8 +54,7 @@ def cut_stories(
                 # Parts of 0.3 to 0.6 of a row: any two or three that add up will do.
                 highest = start + room - seq_len * (40 + scramble(cut) % 32) // 100
                 lowest = max(start + room // 8, text + 1)
-                mark_starts(found, tokens, text - 1, lowest, highest, end, alphabet)
-                earlier = _last(found, lowest, highest, SENTENCE)
+                earlier = _last_sentence(found, tokens, text - 1, lowest, highest, end, alphabet)
                 cut = cut if earlier < 0 else earlier
             shown_from = max(text, cut - context)
             for position in range(max(text, scanned), shown_from):
@@ -88,11 +87,9 @@ def _find_cut(
     """Return where the part of the story `begin..end` that opens at `start` ends, or -1."""
     first = max(start, begin + 1) + 1  # BOS alone is no row
     middle = max(first, (start + limit) // 2)
-    for lowest in (max(middle, limit - _FIRST_REACH), middle):
-        mark_starts(found, tokens, begin, lowest, limit, end, alphabet)
-        cut = _last(found, lowest, limit, SENTENCE)
-        if cut >= 0:
-            return cut
+    cut = _last_sentence(found, tokens, begin, middle, limit, end, alphabet)
+    if cut >= 0:
+        return cut
     for level in (WORD, CHARACTER):
         cut = _last(found, middle, limit, level)
         if cut >= 0:
@@ -100,6 +97,25 @@ def _find_cut(
     mark_starts(found, tokens, begin, first, limit, end, alphabet)
     cut = _last(found, first, limit, CHARACTER)
     return limit if cut < 0 and limit - start >= _ENDLESS_CHARACTER else cut
+
+
+@helper
+def _last_sentence(
+    found: NDArray[np.uint8],
+    tokens: NDArray[Any],
+    begin: int,
+    lowest: int,
+    highest: int,
+    end: int,
+    alphabet: Alphabet,
+) -> int:
+    """Return the last sentence's start in a range. If it is -1, `found` has the whole range."""
+    for near in (max(lowest, highest - _FIRST_REACH), lowest):
+        mark_starts(found, tokens, begin, near, highest, end, alphabet)
+        cut = _last(found, near, highest, SENTENCE)
+        if cut >= 0:
+            return cut
+    return -1
 
 
 @helper

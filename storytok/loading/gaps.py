@@ -65,17 +65,8 @@ class _Packer:
 
     def run(self, cast_threshold: int) -> Packed:
         best = self._packed(self.cutter.cut(self.seq_len))
-        if cast_threshold and self.seq_len >= _SHORT_ROW and self._rows_over(best, _AIM) > 0:
-            room = _HIDDEN_OF_BRIEFS * self._restated_casts(best.parts) / best.parts["size"].sum()
-            if room > _MOST_FOR_CASTS or self.row_count:
-                self.cutter.cast_threshold = cast_threshold
-                best = self._packed(self.cutter.cut(self.seq_len))
-        if self._rows_over(best, _MOST_PADDING) > 0 and len(best.parts) > len(self.stories):
-            paired = self._packed(self.cutter.cut(self.small_gap))
-            less_padding = self._rows_over(paired, _AIM) < self._rows_over(best, _AIM)
-            if less_padding and paired.row_count <= 1.03 * best.row_count:
-                best = paired
-
+        if self.seq_len >= _SHORT_ROW and len(best.parts) > len(self.stories):
+            best = self._recut(best, cast_threshold)
         parts, poured = best.parts, np.empty(0, np.int64)
         row_sizes = np.bincount(best.rows, parts["size"])[best.rows]
         for candidates in self._candidates(parts, row_sizes):
@@ -83,7 +74,7 @@ class _Packer:
                 break
             rows_freed = (parts["size"] / row_sizes)[candidates].cumsum()
             wanted, count, before = 0.0, 0, poured
-            for _ in range(_ROUNDS):
+            for _ in range(_ROUNDS if self.seq_len >= _SHORT_ROW else 1):
                 over = self._rows_over(best, _AIM)
                 if over <= 0 or count >= len(candidates):
                     break
@@ -94,6 +85,19 @@ class _Packer:
                 if tried.row_count < best.row_count:
                     best, poured = tried, taken
         return best
+
+    def _recut(self, best: Packed, cast_threshold: int) -> Packed:
+        if self._rows_over(best, _MOST_PADDING) <= 0:
+            return best
+        room = _HIDDEN_OF_BRIEFS * self._restated_casts(best.parts) / best.parts["size"].sum()
+        if cast_threshold and (room > _MOST_FOR_CASTS or self.row_count):
+            self.cutter.cast_threshold = cast_threshold
+            best = self._packed(self.cutter.cut(self.seq_len))
+            if self._rows_over(best, _MOST_PADDING) <= 0:
+                return best
+        paired = self._packed(self.cutter.cut(self.small_gap))
+        less_padding = self._rows_over(paired, _AIM) < self._rows_over(best, _AIM)
+        return paired if less_padding and paired.row_count <= 1.03 * best.row_count else best
 
     def _packed(self, parts: Parts) -> Packed:
         return Packed(parts, pack(parts["size"], self.seq_len))
@@ -121,8 +125,9 @@ class _Packer:
         """Return the three ranks of parts to pour, each with those of the emptiest rows first."""
         sizes, is_whole = parts["size"], np.bincount(parts["story"])[parts["story"]] == 1
         is_long, leaves_gap = 2 * sizes > self.seq_len, sizes < self.seq_len - self.small_gap
+        worth_filling = self.small_gap if self.seq_len >= _SHORT_ROW else 3 * _SHORTEST_PIECE
         ranks = (
-            ~is_whole & (row_sizes < self.seq_len - self.small_gap),
+            ~is_whole & (row_sizes < self.seq_len - worth_filling),
             is_whole & is_long & leaves_gap,
             is_whole & ~is_long & (sizes > CHAPTER_TOKENS),
         )
@@ -199,10 +204,11 @@ class _Gaps:
 
     def __init__(self, gaps: Numbers, seq_len: int) -> None:
         self._seq_len, self._row_count = seq_len, len(gaps)
-        self._rows: dict[int, list[int]] = {}  # by gap
-        for row in np.flatnonzero(gaps).tolist():
-            self._rows.setdefault(int(gaps[row]), []).append(row)
-        self._sizes = sorted(self._rows)
+        rows = gaps.argsort(kind="stable")[np.count_nonzero(gaps == 0) :]
+        sizes, firsts = np.unique(gaps[rows], return_index=True)
+        self._sizes: list[int] = sizes.tolist()
+        by_size = (these.tolist() for these in np.split(rows, firsts[1:]))
+        self._rows: dict[int, list[int]] = dict(zip(self._sizes, by_size, strict=False))
 
     @property
     def largest(self) -> int:

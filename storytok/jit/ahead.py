@@ -64,7 +64,9 @@ def _compile(line: str, unused: tuple[str, ...] = ()) -> None:
 
 def _compile_list(parent: int, unused: tuple[str, ...]) -> None:
     cache.waits = False
-    for line in reversed(LIST.read_text(encoding="utf-8").splitlines()):
+    lines = LIST.read_text(encoding="utf-8").splitlines()[::-1]
+    # The tokenizer's come last, so that there is something to compile while the build learns one.
+    for line in sorted(lines, key=lambda line: line.startswith('["storytok.tokenizer.')):
         if os.getppid() == parent:
             _compile(line, unused)
 

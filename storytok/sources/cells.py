@@ -9,6 +9,8 @@ import msgspec
 
 from storytok.sources.records import BadInput
 
+NO_VALUE = frozenset(("N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"))  # fill empty cells
+
 
 def at_path(record: dict[Any, Any], path: list[Any]) -> Any:
     value: Any = record

@@ -19,21 +19,23 @@ _THEN_TITLE = r"(?=$|\s*[.:—–-]|\s+[^a-zа-я\s])"
 _NUMBERED = re.compile(
     rf"(?:(?i:{_WORDS}) +(?:the +)?(?:\d+|[A-ZА-ЯÀ-Þ][\w-]*+|[\w-]+(?=$|[.:]))"
     rf"|(?i:{_WORDS}|ch|chap|ep)\.? ?(?:\d+|(?<=[. ])[IVXLC]+\b)"
-    rf"|\w+(?:tes|TES) (?:Kapitel|KAPITEL)|\d+\. Kapitel){_THEN_TITLE}"
+    rf"|\w+(?:tes|TES) (?:Kapitel|KAPITEL)|\d+\. Kapitel|\w+(?:ая|ья) [Гг]лава){_THEN_TITLE}"
     rf"|第 ?{_HAN_NUMBER} ?[回章話话](?=$|[\s：:、．.]|[^合。，]{{1,30}}$)|제 ?\d+ ?[장화]\b"
 )
 # Chapters without a number, which stand among those of any numbering.
 _EXTRA = re.compile(
-    r"(?i:prologue|epilogue|prolog|epilog|pr[óo]logo|ep[íi]logo|пролог|эпилог|interlude|afterword)"
+    r"(?i:prologue|epilogue|prolog|epilog|pr[óo]logo|ep[íi]logo|пролог|эпилог|interlude|afterword"
+    r"|(?:side story|bonus chapter|extra chapter)(?: \d+)?)"
     + _THEN_TITLE
     + rf"|(?:楔子|序[章幕]?|[序終]の章|引子|尾[声聲]|[終终]章|番外篇?(?:{_HAN_NUMBER})?"
-    r"|[后後][记記]|プロローグ|エピローグ|あとがき|프롤로그|에필로그)(?=$|[\s：:、·（(】])"
+    r"|[后後][记記]|完[本结結]感言|プロローグ|エピローグ|あとがき|프롤로그|에필로그)(?=$|[\s：:、·（(】])"
 )
 # What web novels put before a chapter's number: "正文", a volume's title, a bracket.
 _LEAD_IN = re.compile(
     rf"(?:正文\s*)?(?:第{_HAN_NUMBER}[卷部集](?:\s+[^\s，。]{{1,20}}?)??\s*(?=第))?(?:[☆★]、?|【)?"
     r"(?:(?i:vol(?:ume)?|book|part|arc|season)\.? ?\w+[\s,:.–—-]+(?=(?i:ch|ep)))?"
 )
+_TITLE_APART = re.compile(r"\s[^，。]{1,20}。")  # as in "第1章 你好。"
 _GOES_ON = re.compile(r"\s+[a-zа-я]")
 _ABOUT_THE_BOOK = re.compile(
     r"(?i)(\w+[’']?s? ){0,4}(preface|foreword|introduction|notes?|contents|dedication|copyright"
@@ -84,7 +86,8 @@ def _labels(lines: dict[int, str], heading: re.Pattern[str]) -> dict[int, str]:
         number: (line[: label.end()] if line.isascii() else label[0]).lower()
         for number, line in lines.items()
         if (label := heading.match(line, _LEAD_IN.match(line).end()))  # type: ignore[union-attr]
-        and not (line[0].islower() or line.endswith((",", "。")))
+        and not (line[0].islower() or line.endswith(","))
+        and not (line.endswith("。") and not _TITLE_APART.fullmatch(line, label.end()))
     }
 
 

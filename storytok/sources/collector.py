@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from storytok.config import ReadOptions
 from storytok.config.reading import listed
 from storytok.edits import excerpts, trimmed
-from storytok.sources.field_names import SPLIT
+from storytok.errors import suggestion
+from storytok.sources.field_names import SPLIT, TEXT_NAMES
 from storytok.sources.fields import Fields
 from storytok.sources.records import BadInput, Chunk, ChunkResult, Skip, Tally
 from storytok.sources.splits import joined_split, split_named
@@ -22,6 +23,7 @@ from storytok.story import Story, control_name
 
 _PARTITION = re.compile(r"(?<![^/])(\w+)=([^/]*)/")  # as in "lang=de/style=poetic/0.parquet"
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_OF_ONE_STORY = TEXT_NAMES | {"id", "part"}  # a folder "part=0" is a shard, not a chapter
 _MOST_UNUSED_FIELDS = 100
 _STORIES_COMPARED = 20
 _MARKS = re.compile(r"(</?s>)")
@@ -126,6 +128,7 @@ class Collector:
                 fields[key] -= len(named) - named.count(None)
             unused = {str(key): n for key, n in fields.most_common(_MOST_UNUSED_FIELDS) if n > 0}
             self._notice_labels(unused)
+        self._notice_missing_fields()
         tally = self.tally
         is_tagged = len(tally.taggers) == len(self.stories) and len(set(tally.taggers)) == 1
         return ChunkResult(
@@ -140,6 +143,16 @@ class Collector:
             tally.column_kinds,
             tagged_by=tally.taggers[0] if is_tagged and not self.skips else None,
         )
+
+    def _notice_missing_fields(self) -> None:
+        """Records need not all have a field, but a misspelt name would give no brief unseen."""
+        for mapping in listed(self.options.brief_field):
+            field = mapping.partition("=")[0]
+            names = {control_name(field), control_name(field.partition(".")[0])}
+            keys = {str(key) for story in self.stories for key in (*story.meta, *story.brief)}
+            if self.stories and not names & set(map(control_name, keys)):
+                hint = suggestion(field, sorted(keys))
+                self.tally.notice(f"Records lack the field {field!r} of --brief-field.{hint}")
 
     def _notice_labels(self, unused: dict[str, int]) -> None:
         """A field with a usual name, such as `content`, may hold only a label."""
@@ -157,8 +170,11 @@ class Collector:
 
 def _partitions(source: str) -> dict[str, str]:
     """Return the fields that Spark, Arrow and DuckDB write into the names of folders."""
-    pairs = _PARTITION.findall(source)
-    return {name: unquote(value) for name, value in pairs if value != _NO_PARTITION}
+    return {
+        name: unquote(value)
+        for name, value in _PARTITION.findall(source)
+        if value != _NO_PARTITION and control_name(name) not in _OF_ONE_STORY
+    }
 
 
 def _prepared(options: ReadOptions) -> tuple[_Readers, _Readers]:

@@ -10,9 +10,10 @@ TEXT_NAMES = frozenset(
 REPLY_NAMES = ("completion", "output", "response", "answer", "target")
 REQUEST_NAMES = ("prompt", "instruction", "input", "question", "query")
 TALK_NAMES = ("messages", "conversations", "conversation")
+CHAPTER_LISTS = ("chapters", "episodes")
 LIST_NAMES = frozenset(
-    "stories tales chapters data records items rows examples entries documents texts".split()
-)
+    "stories tales data records items rows examples entries documents docs results texts".split()
+).union(CHAPTER_LISTS)
 # A table or object with one of these may hold stories.
 STORY_NAMES = TEXT_NAMES.union(REPLY_NAMES, TALK_NAMES)
 

@@ -11,14 +11,14 @@ from storytok.errors import StorytokError, suggestion
 from storytok.kinds import INLINE_KINDS
 from storytok.sources import field_names as names
 from storytok.sources import limits, talks
-from storytok.sources.cells import as_name, as_part, at_path, bad_field, parsed, shown
+from storytok.sources.cells import NO_VALUE, as_name, as_part, at_path, bad_field, parsed, shown
 from storytok.sources.record_briefs import BriefFields
 from storytok.sources.record_tags import ANCHORS, read_tags
 from storytok.sources.records import BadInput, Tally
 from storytok.sources.wrappers import records_within
 from storytok.story import USER, Story, Tag, control_name
 
-_NO_VALUE = {"n/a", "#n/a", "nan", "null"}  # how programs fill an empty cell
+_NO_VALUE = set(map(str.lower, NO_VALUE))
 _SEVERAL = re.compile("[,;|，；、]")
 _ABSENT = object()  # a key that no record has
 
@@ -151,7 +151,10 @@ class Fields:
             if type(record.get(self._request)) is list:
                 return talks.replies(record, [self._request, self._reply], tally)
             return talks.replies(record, [self._reply], tally)
-        if record.get(self._talk) and not any(map(record.get, self._texts)):
+        if record.get(self._talk) and all(
+            not record[key] or talks.is_rendered(record[self._talk], record[key])
+            for key in self._texts
+        ):
             for key in self._texts:
                 del record[key]
             return talks.replies(record, [self._talk], tally)

@@ -96,8 +96,18 @@ def format_of(name: str, named: str | None, head: bytes, *, is_told: bool) -> st
     if _SEPARATOR_LINE.search(text):
         return "text"
     if start := _TEXT_STARTS.match(text):
-        return "json" if start["json"] else "html"
+        return "html" if start["html"] else "text" if _prose_follows_json(text) else "json"
     return "text" if is_told else _table_format(text) or "text"
+
+
+def _prose_follows_json(text: str) -> bool:
+    """A story may open with what a screen shows."""
+    text = text.lstrip()
+    try:
+        _, end = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        return False
+    return text[end:].lstrip()[:1] not in ",{["
 
 
 def _table_format(text: str) -> str | None:

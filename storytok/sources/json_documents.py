@@ -19,11 +19,18 @@ from storytok.sources.wrappers import records_within
 from storytok.story import control_name
 
 _STRING_OPENS = re.compile(rb'(?<=[\s{[,:])"[^\s,:\]}]')  # after a closing quote stands no letter
-# Python writes these and ijson cannot take them: it refuses NaN, and garbles half a character.
-_STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
+# People and programs write these and ijson cannot take them: see `_strict`.
+_STRING_OR_SLIP = re.compile(
+    rb'(?P<string>"(?:[^"\\]++|\\.)*+")|(?P<nan>NaN|-?Infinity)'
+    rb"|(?P<joint>(?:,\s*+)?\](?:\s*+\[\s*+\])*+\s*+\[)|,(?=\s*+\])|\[\s*+\](?=\s*+\[)"
+    rb"|(?<=\])\s*+\[\s*+\]"
+)
+_SLIP_IN_MARKS = re.compile(rb"[NI]|,\]|\]\[")  # N and I open NaN and Infinity
+_CONTROL = re.compile(rb"[\0-\x1f]")
 _HALF = re.compile(rb"\\(?:u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..)|.)")
-_STEPS = dict(zip(b"[{]}NI", (1, 1, -1, -1, 0, 0), strict=True))  # N and I open NaN and Infinity
-_NO_MARKS = bytes(byte for byte in range(256) if byte not in (*_STEPS, *b'"'))
+_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+_NO_MARKS = bytes(byte for byte in range(32, 256) if byte not in b'[{]}",NI')
+_NO_STEPS = bytes(byte for byte in range(256) if byte not in _STEPS)
 _DEEPEST = 10 * limits.NESTING  # up to here, a record that is too deep costs only itself
 _ESCAPED_MARK = re.compile(rb'\\[\\"]')
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
@@ -88,30 +95,35 @@ def _last_string_start(data: bytearray) -> int:
 def _prepared(piece: bytes, depth: int) -> tuple[io.BytesIO, int]:
     """Return a piece that ijson can take, and the depth of nesting at its end."""
     unescaped = _ESCAPED_MARK.sub(b"", piece)
-    marks = b"".join(unescaped.translate(None, _NO_MARKS).split(b'"')[::2])  # outside strings
-    depths = list(itertools.accumulate(map(_STEPS.__getitem__, marks), initial=depth))
+    parts = unescaped.translate(None, _NO_MARKS).split(b'"')
+    outside, inside = b'"'.join(parts[::2]).translate(None, b"\t\r\n"), b"".join(parts[1::2])
+    steps = map(_STEPS.__getitem__, outside.translate(None, _NO_STEPS))
+    depths = list(itertools.accumulate(steps, initial=depth))
     if max(depths) > _DEEPEST:  # ijson's memory grows with the square of the depth
         raise limits.too_deep()
-    if b"N" in marks or b"I" in marks or _SURROGATE.search(piece):
-        piece = _strict(piece)
+    if _SLIP_IN_MARKS.search(outside) or _CONTROL.search(inside) or _SURROGATE.search(piece):
+        piece = _STRING_OR_SLIP.sub(_strict, piece)
     return io.BytesIO(piece), depths[-1]
 
 
-def _strict(piece: bytes) -> bytes:
-    """Make NaN null, and a string with half a character an object, which no text can be."""
+def _strict(token: re.Match[bytes]) -> bytes:
+    """Escape raw tabs and line breaks, join lists that stand end to end, drop a list's last comma.
 
-    def mended(token: re.Match[bytes]) -> bytes:
-        if not token[1]:
-            return b"null"
-        half = _SURROGATE.search(token[1]) and next(filter(None, _HALF.findall(token[1])), None)
-        return b'{"half a character": "\\\\%s"}' % half if half else token[1]
-
-    return _STRING_OR_NAN.sub(mended, piece)
+    NaN becomes null. A string with half a character, which ijson would garble, becomes an object,
+    which no text can be. Line breaks stay, for the line numbers in errors.
+    """
+    if not (string := token["string"]):
+        strict = b"null" if token["nan"] else b"," if token["joint"] else b""
+    elif half := _SURROGATE.search(string) and next(filter(None, _HALF.findall(string)), None):
+        strict = b'{"half a character": "\\\\%s"}' % half
+    else:
+        strict = _CONTROL.sub(lambda control: b"\\u%04x" % ord(control[0]), string)
+    return strict + b"\n" * token[0].count(b"\n")
 
 
 def _unpacked(value: Any, text_names: Collection[str], tally: Tally) -> list[Any]:
     if type(value) is not dict:
-        return [value]
+        return value if type(value) is list else [value]
     try:
         limits.check_nesting(value)
         return records_within(value, text_names, tally, is_file=True) or [value]

@@ -25,6 +25,8 @@ _FRONT_MATTER = re.compile(
 _ADDRESS = re.compile(
     r"(?i)\w+://|mailto:|data:|www\.|\.{0,2}/|#[a-z]|#?$|.*\.(x?html?|md|png|jpe?g|gif|svg|webp|pdf|txt)\b"
 )
+_DEFINITION = re.compile(r"(?m)^( {0,3})(\[(\w[^[\]\n]*)\]:)(?= *([^\s<#]\S*) *$)")
+_REFERENCE = re.compile(r"\[([^[\]\n]+)\](?!:)")
 _DEEPEST = 40
 _CREDIT = re.compile(r"[*+-] +(\w[\w ]{0,30}): *\[?(.*?)\]?")
 
@@ -44,7 +46,7 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
     margin = None if collector.options.keep_wraps else wraps.find_margin(lines)
     prefix, level, line = "", 0, 0
     source = "\n".join(lines)
-    for token in _parser().parse(source):
+    for token in _parser().parse(_with_speakers_kept(source)):
         line = token.map[0] + 1 if token.map else line
         if token.level >= _DEEPEST - 1:  # the parser drops what lies deeper
             raise BadInput("nested too deeply", f"line {line} is nested too deeply. Flatten it.")
@@ -69,6 +71,19 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         book.fields.setdefault("brief", {"title": book.lines[0]})
     books.read_paragraphs(book, chunk, collector)
     return 0
+
+
+def _with_speakers_kept(source: str) -> str:
+    """A line such as "[Anna]: /shrug" defines a link only if the text refers to it."""
+    if "]:" not in source:
+        return source
+    used = {label.lower() for label in _REFERENCE.findall(source)}
+
+    def escaped(line: re.Match[str]) -> str:
+        would_vanish = _ADDRESS.match(line[4]) and line[3].lower() not in used
+        return f"{line[1]}\\{line[2]}" if would_vanish else line[0]
+
+    return _DEFINITION.sub(escaped, source)
 
 
 def _opens_with_title(book: Book) -> bool:

@@ -63,6 +63,7 @@ def to_markup(story: Story, split: str | None = None) -> str:
             head[tag.kind] = tag.value
         else:
             inline.append(tag)
+    meta = {k: v for k, v in meta.items() if k not in BRIEF_KINDS or v != head.get(k)}
     for field, content in story.brief.items():
         head[field if field in _BRIEF_FIELDS else _OWN_FIELD + field] = _brief_line(field, content)
     if CAST in head and _named_speakers(inline).keys() - story.brief[CAST].keys():

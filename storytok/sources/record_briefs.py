@@ -8,7 +8,7 @@ from typing import Any
 from storytok.briefs import checked_brief
 from storytok.errors import StorytokError
 from storytok.kinds import KEYWORDS
-from storytok.sources.cells import as_name, at_path, bad_field, parsed, shown
+from storytok.sources.cells import NO_VALUE, as_name, at_path, bad_field, parsed, shown
 from storytok.sources.field_names import BRIEF_NAMES, REQUEST_NAMES
 from storytok.sources.records import BadInput, Tally
 from storytok.sources.talks import request_in
@@ -69,7 +69,7 @@ class BriefFields:
                 and field not in brief
                 and "\r" not in given
             ):
-                if value := given.strip():  # by far the commonest case
+                if (value := given.strip()) and value not in NO_VALUE:  # the commonest case
                     brief[field] = value
                 used.append(key)
             elif key in record and (
@@ -147,6 +147,7 @@ def _content(given: Any, field: str) -> Any:
     if not all(item is None or type(item) in (str, int, float) for item in items):
         return None
     texts = [text.replace("\r\n", "\n") for item in items if (text := as_name(item, field))]
+    texts = [text for text in texts if text not in NO_VALUE]
     if field == KEYWORDS:
         return texts
     return (" " if field in BRIEF_NAMES else ", ").join(texts)

@@ -6,7 +6,7 @@ from typing import Any
 import xxhash
 
 from storytok.sources.cells import bad_field, parsed, shown
-from storytok.sources.records import Tally
+from storytok.sources.records import BadInput, Tally
 from storytok.story import control_name
 
 _ROLES = {
@@ -52,6 +52,17 @@ def replies(record: dict[Any, Any], keys: list[Any], tally: Tally) -> list[dict[
             if record.get(own.get("id")) is not None:
                 one[own["id"]] = f"{record[own['id']]}/{number}"
     return records
+
+
+def is_rendered(messages: Any, text: Any) -> bool:
+    """Whether a record's text is only its talk, put through a chat template."""
+    try:
+        said = {role: words.strip() for role, words in _messages(messages, "") if words.strip()}
+    except BadInput:
+        return False
+    if type(text) is not str or "user" not in said or "model" not in said:
+        return False
+    return said["model"] in text.partition(said["user"])[2]
 
 
 def request_in(messages: list[Any], key: Any) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Collection
 from typing import Any
 
-from storytok.sources.field_names import LIST_NAMES, SPLIT, TALK_NAMES
+import xxhash
+
+from storytok.sources.field_names import CHAPTER_LISTS, LIST_NAMES, SPLIT, TALK_NAMES
 from storytok.sources.records import BadInput, Tally
 from storytok.sources.splits import split_named
 from storytok.story import control_name
@@ -37,6 +39,8 @@ def records_within(
         return None
     found = []
     for key, records in lists.items():
+        if _name(key) in CHAPTER_LISTS:
+            records = _as_chapters(records, value)
         found += _unwrapped(
             records, {SPLIT: split_named(str(key)) if len(lists) > 1 else None}, tally
         )
@@ -50,9 +54,15 @@ def _is_collection(
     stories = [records[0] for key, records in lists.items() if _name(key) in _STORY_LISTS]
     if stories and (is_label(own) or type(stories[0]) is dict):
         return True
-    is_usual = any(_name(key) in LIST_NAMES or split_named(str(key)) for key in lists)
     inner = sum(_length(record, text_names) for records in lists.values() for record in records)
-    if is_usual and is_label(own) and (is_file or inner > len(own)):
+    if inner > 2 * len(own) and any(_name(key) in CHAPTER_LISTS for key in lists):
+        return True  # a blurb
+    is_usual = any(
+        _name(key) in LIST_NAMES or split_named(str(key)) or not _has_text(records[0], text_names)
+        for key, records in lists.items()
+    )
+    has_records = any(type(records[0]) is dict for records in lists.values())
+    if is_usual and is_label(own) and (is_file or (has_records and inner > len(own))):
         return True
     if len(own) >= inner or not is_file:
         return False
@@ -67,9 +77,11 @@ def _records(key: Any, value: Any, text_names: Collection[str]) -> list[Any]:
     name = _name(key)
     if name in TALK_NAMES or (name in text_names and type(value) is not dict):
         return []
+    if type(value) is dict and any(
+        _name(k) in LIST_NAMES and _records(k, v, text_names) for k, v in value.items()
+    ):
+        return [value]  # a wrapper in its turn
     if type(value) is dict and name in LIST_NAMES:
-        if any(_name(k) in LIST_NAMES and _records(k, v, text_names) for k, v in value.items()):
-            return [value]  # a wrapper in its turn
         keyed = [{"id": id} | one for id, one in value.items() if _has_text(one, text_names)]
         return keyed if len(keyed) == len(value) else []
     if type(value) is not list:
@@ -77,6 +89,20 @@ def _records(key: Any, value: Any, text_names: Collection[str]) -> list[Any]:
     are_texts = name in LIST_NAMES and all(type(t) is str and not is_label(t) for t in value)
     has_records = any(_has_text(one, text_names) and "role" not in one for one in value)
     return value if name in _STORY_LISTS or are_texts or has_records else []
+
+
+def _as_chapters(records: list[Any], book: dict[Any, Any]) -> list[Any]:
+    """Give a book's chapters one work, so that they go to one split. Their own fields outrank."""
+    names = {_name(key): v for key, v in book.items() if type(v) in (str, int) and v != ""}
+    work = names.get("work", names.get("id"))
+    if work is None:  # a title alone may be "Untitled"
+        digest = xxhash.xxh3_64_hexdigest(ascii(records[0]).encode())
+        work = f"{names.get('title', 'book')}-{digest}"
+    records = [{"text": record} if type(record) is str else record for record in records]
+    return [
+        {"work": work, "part": part} | record if type(record) is dict else record
+        for part, record in enumerate(records, 1)
+    ]
 
 
 def _unwrapped(records: list[Any], wrapper: dict[Any, Any], tally: Tally) -> list[Any]:

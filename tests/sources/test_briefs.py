@@ -144,3 +144,22 @@ def test_a_written_brief_reads_back(save, account):
     result = account(save("a.jsonl", json.dumps(to_record(story, "val"))))
     assert result.stories == [story.replace(meta={"title": "T", "split": "val"})]
     assert (result.splits, result.unused) == (["val"], {})
+
+
+def test_a_talk_outranks_its_filled_template(account):
+    talk = [{"role": "user", "content": "A fox."}, {"role": "assistant", "content": "It ran."}]
+    records = [{"messages": talk, "text": text} for text in ("[INST] A fox. [/INST] It ran.", "Hi")]
+    found = [(story.text, story.brief) for story in account(records).stories]
+    assert found == [("It ran.", {"prompt": "A fox."}), ("Hi", {})]
+
+
+def test_a_filled_empty_cell_is_no_brief(account):
+    (story,) = account([{"text": "Once.", "title": "N/A", "keywords": "nan"}]).stories
+    assert story.brief == {}
+
+
+def test_a_misspelt_brief_field_is_noticed(account):
+    records = [{"text": "Once.", "Moral": "Run.", "about": {"place": "wood"}}, {"text": "Twice."}]
+    (notice,) = account(records, brief_field="Morl").notices
+    assert "'Morl'" in notice and "Moral" in notice
+    assert not account(records, brief_field="moral=lesson,about.place").notices

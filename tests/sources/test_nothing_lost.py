@@ -28,6 +28,7 @@ BOTH = [{"text": FOX}, {"text": OWL}]
         ("a.json", {"content": "fairy tales", "stories": dict(enumerate(BOTH))}),
         ("a.json", {"content": "fairy tales", **dict(zip("ab", BOTH, strict=True))}),
         ("a.json", {"body": "fairy tales", "items": BOTH}),
+        ("a.json", {"content": "fairy tales", "response": {"docs": BOTH}}),
         ("a.json", {"about": "fairy tales", "data": {"stories": BOTH}}),
         ("a.json", {"about": "fairy tales", "fables": BOTH[:1], "myths": BOTH[1:]}),
     ],
@@ -43,6 +44,61 @@ def test_a_story_with_comments_is_no_wrapper(save, account):
     assert (result.texts, result.unused) == ([FOX], {"comments": 1})
     with pytest.raises(StorytokError, match="more text in the list 'comments'"):
         list(read(save("a.json", json.dumps({"text": "Hm", "comments": BOTH}))))
+
+
+def test_a_story_without_a_full_stop_is_no_wrapper(account):
+    assert account([{"text": "Old pond", "examples": [FOX, OWL]}]).texts == ["Old pond"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        '[{"text": %s}, {"text": %s},\n]',
+        '[{"text": %s}]\n[{"text": %s}]',
+        '[][]\n[{"text": %s, "n": [1, 2], "m": [[], []]},][] [{"text": %s}]\n[]\n[]',
+        '{"stories": [%s,]} [%s]',
+    ],
+)
+@pytest.mark.parametrize("text", ["][ NaN,] [] [.", "A tab\tand a\nbreak."])
+def test_slips_in_json_leave_its_texts_alone(document, text, save, account):
+    result = account(save("a.json", document % (f'"{text}"', f'"{OWL}"')))
+    assert (result.texts, result.skips) == ([text, OWL], [])
+
+
+def test_raw_line_breaks_count_in_an_errors_line(save):
+    with pytest.raises(StorytokError, match="at line 4"):
+        list(read(save("a.json", '[{"text": "a\nb"}]\n[\n{"text" "c"}]')))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.txt", '{"status": "lost"} said the screen.\nAnna stared.'),
+        ("a.md", "[Anna]: /shrug\n\n[Bob]: https://example.com/cat"),
+        ("part=one/text=x/a.txt", FOX),
+    ],
+)
+def test_what_only_looks_like_structure_is_text(name, text, save, account):
+    assert account(save(name, text)).texts == [text]
+
+
+def test_a_link_that_is_referred_to_goes(save, account):
+    page = "See [the cat].\n\n[The cat]: https://example.com/cat\n[comment]: # (fix this)"
+    assert account(save("a.md", page)).texts == ["See the cat."]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["①", "②", "③"],
+        ["第1章 你好。", "第2章 再见。", "完本感言"],
+        ["Первая глава", "Вторая глава"],
+        ["Chapter 1", "Chapter 2", "Side Story 1: Hare", "Bonus Chapter"],
+    ],
+)
+def test_rarer_headings_open_chapters(headings, save, account):
+    chapters = [f"{heading}\n\n{FOX}" for heading in headings]
+    assert account(save("a.txt", "\n\n".join(chapters)), chapters=True).texts == chapters
 
 
 def test_half_a_character_in_a_json_list_costs_only_its_record(save, account):

@@ -178,10 +178,7 @@ class _Finder:
 
 
 def _natural_order(entry: Entry) -> tuple[list[Any], str]:
-    """Sort "2" before "10", and "第二章" before "第十章"."""
-    pieces: list[Any] = numerals.NUMBER.split(entry.name.lower())
-    pieces[1::2] = map(numerals.value, pieces[1::2])
-    return pieces, entry.name
+    return numerals.natural_order(entry.name), entry.name
 
 
 def _json(entry: Entry | None) -> dict[str, Any]:

@@ -19,6 +19,11 @@ from storytok.sources.splits import named_splits
         {"contest.jsonl": None, "train.jsonl": None},
         {"night train/a.txt": None, "the test/b.txt": None},
         {"test.jsonl": None},
+        {"devset.jsonl": "val", "holdout.jsonl": "test", "TrainData.jsonl": "train"},
+        {"测试集.jsonl": "test", "训练集.jsonl": "train"},
+        {"tales.txt": None, "tales_test.txt": "test", "valid.txt": "val"},
+        {"data/a.jsonl": None, "dev/a.jsonl": None, "test/a.jsonl": "test"},
+        {"Blood Test.txt": None, "Blood.txt": None, "test.txt": None, "Val.txt": None},
     ],
 )
 def test_files_are_held_out_by_name(splits, save, tmp_path, account):
@@ -65,6 +70,44 @@ def test_sibling_folders_of_numbered_files_are_works(form, save, tmp_path):
     expected = [(book, part) for book in ("Emma", "Kim") for part in (1, 2, 3, 4)]
     assert works(save, tmp_path, names) == expected
     assert {part for _, part in works(save, tmp_path, names, file_as_work=True)} == {None}
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["{}/Chapter V.txt", "{}/Chapter IX.txt", "{}/Chapter X.txt"],
+        ["{}/chapter-one.md", "{}/chapter-two.md", "{}/chapter-four.md"],
+        ["{}/10234.html", "{}/10871.html", "{}/55012.html"],
+        ["{}/1/index.html", "{}/2/index.html", "{}/10/index.html"],
+        ["{}/vol1/1.txt", "{}/vol1/2.txt", "{}/vol2/1.txt"],
+        ["{}_ch1.txt", "{}_ch2.txt", "{}_ch10.txt"],
+        ["{} 第一章 出门.txt", "{} 第二章 回家.txt", "{} 第三章.txt"],
+    ],
+)
+def test_other_shelves_of_books(forms, save, tmp_path):
+    names = [form.format(book) for book in ("Emma", "Kim") for form in forms]
+    expected = [(book, part) for book in ("Emma", "Kim") for part in (1, 2, 3)]
+    assert works(save, tmp_path, names) == expected
+
+
+def test_a_book_of_one_chapter_makes_a_shelf(save, tmp_path):
+    found = works(save, tmp_path, ["Emma/1.txt", "Emma/2.txt", "Kim/1.txt", "Orwell/1984.txt"])
+    assert found[:3] == [("Emma", 1), ("Emma", 2), ("Kim", 1)] and found[3][1] is None
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_the_chapters_in_a_record_are_one_work(name, save):
+    chapters = [{"text": "The fox ran."}, {"text": "The owl slept."}]
+    books = [
+        {"id": "fox", "content": "A blurb.", "chapters": chapters},
+        {"title": "Untitled", "episodes": ["It rained.", "It stopped."]},
+        {"title": "Untitled", "chapters": chapters},
+    ]
+    content = json.dumps(books) if name == "a.json" else "\n".join(map(json.dumps, books))
+    stories = list(read(save(name, content)))
+    found = [story.work for story in stories]
+    assert [story.part for story in stories] == [1, 2] * 3
+    assert found[::2] == found[1::2] and len(set(found)) == 3 and found[0] == "fox"
 
 
 @pytest.mark.parametrize(

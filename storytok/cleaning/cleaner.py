@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _BLOCK_CHARACTERS = 1 << 20
 _OPENING = 200  # characters by which a story that is left out is shown
 # How much of a task `notice` reads: all of a small input, and a few percent of a large one.
-_FIRST_SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS = 4_000_000, 100_000
+_FIRST_SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS = 1_000_000, 20_000
 
 
 class Cleaned(NamedTuple):

@@ -10,6 +10,7 @@ import numpy as np
 from storytok.cleaning import boilerplate, findings, generated, mending
 from storytok.cleaning.findings import STEPS, Removal
 from storytok.cleaning.lines import Lines, measure
+from storytok.cleaning.notes import notes
 from storytok.cleaning.recurring import Counts
 from storytok.cleaning.removing import without_lines
 from storytok.config.cleaning import Cleaning
@@ -85,7 +86,7 @@ class Block:
         return story
 
     def _unwanted(self, counts: Counts) -> Iterator[boilerplate.Found]:
-        yield from boilerplate.notes(self.stories, self.lines)
+        yield from notes(self.stories, self.lines)
         yield from boilerplate.boilerplate(self.stories, self.lines, counts)
         for number, story in enumerate(self.stories):
             for start, end, step in generated.chatter(story.text):

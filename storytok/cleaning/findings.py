@@ -7,6 +7,7 @@ import msgspec
 
 MOJIBAKE, HTML, TOKENIZED = "mojibake", "HTML", "spaced punctuation"
 ADDRESS, ADVERT, RECURRING, NOTE = "address", "advert", "recurring line", "author's note"
+WATERMARK = "watermark"
 PREAMBLE, SIGN_OFF = "model's preamble", "model's sign-off"
 REFUSAL, LOOP, NOT_PROSE = "refusal", "loop", "not prose"
 OWN_PATTERN, FILTERED, EXCLUDED = "your pattern", "your filter", "in an excluded set"
@@ -26,6 +27,7 @@ STEPS: Mapping[str, Step] = {
     RECURRING: Step("remove_boilerplate", "{count} line(s) that recur like adverts"),
     ADVERT: Step("remove_boilerplate", "{count} line(s) of adverts or navigation"),
     ADDRESS: Step("remove_boilerplate", "{count} line(s) with little but an address"),
+    WATERMARK: Step("remove_boilerplate", "{count} advert(s) inside paragraphs"),
     NOTE: Step("remove_notes", "{count} author's note(s)"),
     PREAMBLE: Step("remove_preambles", "a model's preamble in {share} of the stories"),
     SIGN_OFF: Step("remove_preambles", "a model's sign-off in {share} of the stories"),

@@ -29,18 +29,20 @@ _OFFER = (
 )
 _FOR_YOU = r"(?:for you|you (?:asked|requested)|as requested|your (?:prompt|request)|the words)"
 _LINE = r"[^\n\"“「]{0,200}?"
+# From assent to offer a model goes straight, or by way of the task: not "Sure, I killed him."
+_BETWEEN = rf"(?:\W*|{_LINE}(?:{_STORY}|help|happy|glad|love|fun|idea|prompt|request){_LINE})"
 _PREAMBLE = (
     rf"(?i)(?:<think>(?s:.*?)</think>"
     # An offer up to its colon, or a whole line of one that assents or speaks of the request.
-    rf"|[¡*]*(?:{_ASSENT}{_LINE}{_OFFER}|{_OFFER}){_LINE}{_STORY}[^\n:：]{{0,300}}[:：]\**(?= *\n)"
-    rf"|[¡*]*{_ASSENT}{_LINE}{_OFFER}{_LINE}{_STORY}(?:[^\n:：.]{{0,200}}[:：]"
+    rf"|[¡*]*(?:{_ASSENT}{_BETWEEN})?{_OFFER}{_LINE}{_STORY}[^\n:：]{{0,300}}[:：]\**(?= *\n)"
+    rf"|[¡*]*{_ASSENT}{_BETWEEN}{_OFFER}{_LINE}{_STORY}(?:[^\n:：.]{{0,200}}[:：]"
     rf"|[^\n]{{0,200}}(?=\n))"
     rf"|{_OFFER}{_LINE}{_STORY}[^\n]{{0,100}}{_FOR_YOU}[^\n]{{0,150}}(?=\n)"
     rf"|{_ASSENT}[^\n]{{0,30}}here (?:you go|it is)\W?(?=\n))"
     r"\s*(?:[-*_]{3,}\s*\n)?"
 )
 _SIGN_OFF = (
-    rf"(?i)[(*_ ]*(?:(?:i )?hope (?:you|this|that)\b{_LINE}(?:{_STORY}|let me know"
+    rf"(?i)[(*_¡ ]*(?:(?:i )?hope (?:you|this|that)\b{_LINE}(?:{_STORY}|let me know"
     rf"|you were looking|helps)"
     r"|(?:please |just )?let me know (?:if|what|how|whether)\b"
     rf"{_LINE}(?:{_STORY}|you['’]d like|you would like|you want|you think|change|adjust)"
@@ -50,7 +52,9 @@ _SIGN_OFF = (
     r"|word count\W+\d|\d+ words\W*$"
     rf"|希望{_LINE}(?:[你您]{_LINE}{_STORY}|{_STORY}{_LINE}[你您])|如果[你您]{_LINE}(?:告诉我"
     rf"|告訴我|我可以)"
-    rf"|(?:ich hoffe|espero que|j['’]espère que|spero che|надеюсь){_LINE}{_STORY}|いかがでしたか)"
+    rf"|(?:ich hoffe|espero que|j['’]espère que|spero che|надеюсь)"
+    rf"{_LINE}(?:{_STORY}|te guste|gefällt)"
+    r"|いかがでしたか)"
 )
 # One of these is in every match of the patterns above, which are slow to compile and to try.
 _OPENS_LIKE_CHAT = re.compile(
@@ -61,19 +65,21 @@ _OPENS_LIKE_CHAT = re.compile(
     r"|es tut|изви|к сож|descul|[好当當没沒以下这這为為もはかこ물네다抱对對很作我申])"
 )
 _CLOSES_LIKE_CHAT = re.compile(
-    r"(?i)[(*_ ]*(?:i hope|hope|please|just let|let me|would you|do you|shall i|want|feel f|if you"
+    r"(?i)[(*_¡ ]*(?:i hope|hope|please|just let|let me|would you|do you|shall i|want|feel f|if you"
     r"|word c|\d"
     r"|希望|如果|ich h|espero|j['’]es|spero|надею|いかが)"
 )
+_APOLOGY = r"(?:(?:i['’]m|i am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|sorry|unfortunately)"
+_CANNOT = (
+    r"\W*(?:but )?i(?: can(?:['’]t|not| not)| won['’]t| will not| must decline"
+    r"|(?:['’]m| am) (?:not able|unable|not comfortable))"
+)
+_WRITE = r"(?:write|writing|create|generate|provide|produce|continue)"
 _REFUSAL = (
-    r"(?i)(?:(?:i['’]m|i am) (?:\w+ )?(?:sorry|afraid)|i apologi[sz]e|sorry|unfortunately"
-    r"|as an ai[\w ]*)?\W*"
-    r"(?:but )?i(?: can(?:['’]t|not| not)| won['’]t| will not| must decline|(?:['’]m"
-    r"| am) (?:not able|unable|not comfortable))"
-    rf"{_LINE}(?:request|content|assist|comply|help with|(?:write|writing|create|generate|provide"
-    rf"|produce|continue) "
-    rf"(?:that|this|such|an? {_LINE}{_STORY}|{_STORY}))"
-    r"|as an? (?:ai|large language|language model)[\w ]*, i\b"
+    rf"(?i){_APOLOGY}?{_CANNOT}{_LINE}(?:request|content|assist|comply|guidelines|help with th"
+    rf"|{_STORY} (?:that|involving|depicting|with)|something else|instead)"
+    rf"|{_APOLOGY}{_CANNOT} {_WRITE} (?:that|this|such|an? {_LINE}{_STORY}|{_STORY})"
+    rf"|as an? (?:ai|large language|language model)[\w ]*,(?:{_CANNOT}| i do(?:n['’]t| not) have)"
     rf"|(?:很|非常)?(?:抱歉|对不起|對不起|作为一?个?(?:ai|人工智能))?\W*我?{_LINE}(?:无法|無法"
     rf"|不能){_LINE}(?:请求|請求|内容|內容|创作|創作|生成)"
     rf"|申し訳{_LINE}(?:リクエスト|ご要望|内容|作成){_LINE}ません"

@@ -8,7 +8,7 @@ Codes = NDArray[np.uint32]
 LAST = 0xFFFF  # every later character is looked up as this one, which is no letter
 SPACE = ord(" ")
 LETTER, DIGIT, UNSPACED, SYMBOL, BLANK, MARKUP, LEAD_BYTE, NEXT_BYTE = (1 << n for n in range(8))
-GARBLED = 1 << 8
+GARBLED, DOT, LATIN = (1 << n for n in range(8, 11))
 # A Han character says about as much as this many letters.
 UNSPACED_WEIGHT = 3
 
@@ -28,6 +28,9 @@ def _classes() -> NDArray[np.uint16]:
     classes[np.strings.isspace(characters)] = BLANK
     classes[codes_of("{}[]<>=|\\/$#@%^+")] = SYMBOL
     classes[codes_of("<&")] |= MARKUP
+    classes[codes_of(".．。点點")] |= DOT
+    for first in map(ord, "aａ"):
+        classes[first : first + 26] |= LATIN
     # UTF-8 that was read as one of these gives a lead byte's character and then a next byte's.
     for encoding, leads in (("cp1252", range(0xC2, 0xF5)), ("cp1251", b"\xd0\xd1\xe2\xc3")):
         classes[codes_of(bytes(leads).decode(encoding))] |= LEAD_BYTE

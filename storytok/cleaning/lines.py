@@ -27,6 +27,7 @@ LINE = np.dtype(
         ("best_cue", np.int32),  # the highest score of one
         ("cue_share", np.float32),  # of its characters
         ("opens_note", np.bool_),
+        ("has_dot", np.bool_),  # before a letter, as in an address
         ("has_markup", np.bool_),
         ("may_be_garbled", np.bool_),
         ("exact", np.int64),  # a hash of its letters and digits
@@ -96,7 +97,7 @@ def _measure(
 @helper
 def _count_characters(codes: Codes, classes: NDArray[np.uint16], row: np.record) -> int:
     """Returns the length of the first line."""
-    length = in_letters = unspaced = digits = symbols = blanks = seen = garbled = after_lead = 0
+    length = in_letters = unspaced = digits = symbols = blanks = seen = garbled = dots = before = 0
     for code in codes:
         if code == _NEWLINE:
             break
@@ -106,12 +107,13 @@ def _count_characters(codes: Codes, classes: NDArray[np.uint16], row: np.record)
         digits += kind & letters.DIGIT != 0
         symbols += kind & letters.SYMBOL != 0
         blanks += kind & letters.BLANK != 0
-        garbled |= after_lead & (kind & letters.NEXT_BYTE != 0)
-        after_lead = kind & letters.LEAD_BYTE != 0
-        seen |= kind
+        garbled |= (before & letters.LEAD_BYTE != 0) & (kind & letters.NEXT_BYTE != 0)
+        dots |= (before & letters.DOT != 0) & (kind & letters.LATIN != 0)
+        seen, before = seen | kind, kind
         length += 1
     row.letters, row.unspaced, row.digits = in_letters, unspaced, digits
     row.symbols, row.blanks = symbols, blanks
+    row.has_dot = dots != 0
     row.has_markup = seen & letters.MARKUP != 0
     row.may_be_garbled = garbled != 0 or seen & letters.GARBLED != 0
     return length

@@ -40,7 +40,8 @@ def _understood(value: Any, hint: Any, split_commas: bool) -> Any:
         if isinstance(value, list | tuple | None):
             return [_understood(item, inner[0], split_commas) for item in value or ()]
     elif origin is dict and isinstance(value, Mapping):
-        return {key: _understood(item, inner[1], split_commas) for key, item in value.items()}
+        named = {str(key) if inner[0] is Any else key: item for key, item in value.items()}
+        return {key: _understood(item, inner[1], split_commas) for key, item in named.items()}
     elif hasattr(hint, "__struct_fields__") and isinstance(value, Mapping | None):
         return _fields(value or {}, hint)
     elif origin is Literal:

@@ -90,4 +90,4 @@ class _Auditor:
 
 
 def _place(source: str, line: int) -> str:
-    return f"{source}, line {line}"
+    return f"{source}, the story at line {line}"

@@ -103,7 +103,7 @@ def test_a_line_that_is_surely_no_story_goes_even_once(line):
             "en",
             lambda n: f"Drink Zappo, the taste of summer in a tall cold can, says {'ABCD'[n % 4]}x",
         ),
-        ("zh", lambda n: f"喜欢的话请给本书多多留言{'哦呀啊'[n % 3]}"),
+        ("zh", lambda n: f"喜欢这个故事的朋友们可以多多留言{'哦呀啊'[n % 3]}"),
     ],
 )
 def test_a_doubtful_line_goes_when_it_recurs(stories, lang, extra):
@@ -156,6 +156,18 @@ def test_a_book_in_one_piece_is_counted_like_its_chapters(stories):
     assert cleaned(book)[0] == ["\n\n".join(parts)]
 
 
+@pytest.mark.parametrize(
+    ("before", "advert", "after"),
+    [
+        ("The mole dug all night.", " Read more at novels.example.com!", " The wren sang at dawn."),
+        ("他走了。", "(笔趣阁 www.example.com)", "她哭了。"),
+        ("他走了。" * 120, "最新章节请到www.example.com。", "她哭了。"),
+    ],
+)
+def test_an_advert_inside_a_paragraph_goes_alone(before, advert, after):
+    assert cleaned(before + advert + after, drop_loops=False) == ([before + after], {"watermark"})
+
+
 def test_copies_of_a_story_do_not_make_its_lines_recur():
     assert cleaned(*[f"{TALE}\n\nThe author shut the novel."] * 4)[1] == set()
 
@@ -190,6 +202,9 @@ def test_a_models_preamble_and_sign_off_go(before, after):
     [
         f"Here is a story that my grandmother told me.\n\n{TALE}",
         f"“Sure! Here's a story,” said the owl.\n\n{TALE}",
+        f"Sure, I killed him. Here's the story:\n\n{TALE}",
+        "I can't write that story. It hurts too much. My mother died in May.",
+        "As an AI, I woke at dawn. The ship was silent.",
         f"Of course, the story was not true.\n\n{TALE}",
         f"{TALE}\n\nI hope you never meet that fox.",
         "I'm sorry, but I can't come to the ball, wrote the mouse, and she sealed the letter.",

@@ -20,7 +20,9 @@ def test_each_finding_has_its_count_examples_and_fix(cli, messy):
     assert {name: finding["count"] for name, finding in found.items()} == dict.fromkeys(
         ("mojibake", "advert", "duplicate", "broken JSON"), 1
     )
-    assert found["advert"]["examples"] == [{"text": "Next Chapter", "place": f"{messy}, line 2"}]
+    assert found["advert"]["examples"] == [
+        {"text": "Next Chapter", "place": f"{messy}, the story at line 2"}
+    ]
     assert "--fix-mojibake" in found["mojibake"]["fix"]
     assert "--on-error skip" in found["broken JSON"]["fix"]
 

@@ -61,7 +61,8 @@ def encode_stories(tokenizer: IdTable, stories: Sequence[Story]) -> Encoded:
         ids.append(encoded.ids)
         offsets.append(encoded.offsets[1:] + offsets[-1][-1])
         losses.update(count_losses())
-    return Encoded(np.concatenate(ids), np.concatenate(offsets), dict(losses))
+    every = ids[1] if len(ids) == 2 else np.concatenate(ids)  # one story may be very long
+    return Encoded(every, np.concatenate(offsets), dict(losses))
 
 
 def as_story(text: object) -> Story:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sentencepiece import sentencepiece_model_pb2 as proto
 
 from storytok import StorytokError, Tokenizer
-from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, cache
+from storytok.tokenizer.bpe import BpeVocabulary, UnsupportedModelError, cache, encoder
 from storytok.tokenizer.bpe.model_writing import lossless_model
 
 RESERVED = ["<pad>", "<s>", "</s>", "<unk>"]
@@ -179,3 +179,11 @@ def test_a_damaged_model_is_refused_or_still_safe():
 def test_pieces_are_read_as_protobuf_reads_them(tok):
     pieces = proto.ModelProto.FromString(tok.vocabulary.model).pieces
     assert tok.vocabulary.pieces == [one.piece for one in pieces]
+
+
+@pytest.mark.parametrize("span_words", [False, True])
+def test_a_long_text_is_cut_where_no_piece_spans(texts, monkeypatch, span_words):
+    monkeypatch.setattr(encoder, "_KEPT_UNITS", 500)
+    monkeypatch.setattr(encoder, "_PART_CHARACTERS", 37)
+    model = Tokenizer.train(texts[::2], 2000, span_words=span_words).vocabulary.model
+    assert_agrees(model, [*texts, "", "🦊a" * 400, " " * 3000])

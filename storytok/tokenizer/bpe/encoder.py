@@ -11,7 +11,7 @@ from storytok.jit import compiled_for
 from storytok.tokenizer.bpe import kernel
 from storytok.tokenizer.bpe.cache import PADDING
 from storytok.tokenizer.bpe.tables import Phrases, Tables, has_pair
-from storytok.tokenizer.vocabulary import Tokens, joined
+from storytok.tokenizer.vocabulary import Tokens
 
 _KEPT_UNITS = 2**20  # a workspace for a larger block is given back after use
 _PART_CHARACTERS = 2**18  # of a text too long for that workspace
@@ -35,9 +35,12 @@ class Encoder:
     def encode_all(self, texts: Sequence[str]) -> Tokens:
         if max(map(len, texts), default=0) <= _KEPT_UNITS:
             return self._encode_together(texts)
-        rows = [[self._encode_together([one]).ids for one in self._parts(text)] for text in texts]
-        ids, offsets = joined([ids for row in rows for ids in row])
-        return Tokens(ids, offsets[list(accumulate(map(len, rows), initial=0))])
+        data, ends = bytearray(), [0]  # it grows without a copy
+        for text in texts:
+            for part in self._parts(text) if len(text) > _PART_CHARACTERS else [text]:
+                data += self._encode_together([part]).ids.data
+            ends.append(len(data) // 4)
+        return Tokens(np.frombuffer(data, np.uint32), np.array(ends, np.int64))
 
     def _encode_together(self, texts: Sequence[str]) -> Tokens:
         parts = [text.encode("utf-16") for text in texts]

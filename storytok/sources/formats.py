@@ -42,7 +42,9 @@ _TEXT_STARTS = re.compile(
     re.IGNORECASE,
 )
 # What `storytok tag --markup` writes first, or a story cut out of such a file.
-_MARKUP = re.compile(r"\s*(# storytok markup|<story>\s*\n(id|lang|work): )")
+_MARKUP = re.compile(
+    r"\s*(# storytok markup|(#.*+\s*+)*+<story>\s*\n(id|lang|language|work|title|mood|cast): )"
+)
 # How any of these may start: with a mark, or with a short name and a delimiter or line end.
 _NOT_PROSE = re.compile(r'\s*[#<[{"]|[\w .-]{0,41}[,;|\t](?! )|[a-z_]+[,;\r\n]')
 _COLUMN = re.compile(r"(\w[\w .-]{0,40})?| [a-z_]+")  # in prose, a comma has more words after it

@@ -100,7 +100,8 @@ def parse_story(markup: str, known: Mapping[str, Iterable[str]]) -> tuple[str, d
             {*_built_in(kind), *values.get(kind, ())},
         )
         if kind != "language" and value not in allowed:
-            raise MarkupError(lines[kind], _unknown(kind, value, sorted(allowed)))
+            choices = ", ".join(dict.fromkeys([*_built_in(kind), *sorted(allowed)]))
+            raise MarkupError(lines[kind], f"{_unknown(kind, value, allowed)} Known: {choices}.")
         tags.append(Tag(kind, value))
     brief = {
         key.removeprefix(_OWN_FIELD): fields.pop(key)
@@ -190,7 +191,10 @@ def _read_head(text: str) -> dict[str, tuple[int, Any]]:
             try:
                 head[key] = number, json.loads(value)
                 msgspec.json.encode(head[key][1])  # refuses half a character
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError) as error:
+                if isinstance(error, json.JSONDecodeError) and _is_text(key):
+                    head[key] = number, value  # such as `title: [Draft] The Lamp`
+                    continue
                 advice = 'Put it all in "quotes", with \\" for each quote inside.'
                 raise MarkupError(
                     number, f"`{key}` starts like JSON but is not. {advice}"
@@ -198,6 +202,10 @@ def _read_head(text: str) -> dict[str, tuple[int, Any]]:
         elif value:
             head[key] = number, value
     return head
+
+
+def _is_text(key: str) -> bool:
+    return key in ("title", "prompt", "summary") or key.startswith(_OWN_FIELD)
 
 
 def _read_cast(line: str, number: int) -> dict[str, str]:
@@ -241,6 +249,8 @@ def _read_text(
 def _control(spelling: str, values: Mapping[str, set[str]]) -> tuple[str, str]:
     if f"<{spelling}>" in (OPEN, CLOSE):
         raise ValueError(f"a story must end with a line {CLOSE} before the next {OPEN}.")
+    if spelling.startswith("/"):
+        raise ValueError(f"delete <{spelling}>: a tag holds up to the next of its kind.")
     kind, _, value = map(control_name, spelling.rpartition(":"))
     if kind and kind not in values:
         raise ValueError(_unknown("kind", kind, values))

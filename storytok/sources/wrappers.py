@@ -100,9 +100,14 @@ def _as_chapters(records: list[Any], book: dict[Any, Any]) -> list[Any]:
         work = f"{names.get('title', 'book')}-{digest}"
     records = [{"text": record} if type(record) is str else record for record in records]
     return [
-        {"work": work, "part": part} | record if type(record) is dict else record
+        {"work": work, "part": part} | _filled(record) if type(record) is dict else record
         for part, record in enumerate(records, 1)
     ]
+
+
+def _filled(record: dict[Any, Any]) -> dict[Any, Any]:
+    """Parquet gives every chapter every field, if only as null."""
+    return {key: v for key, v in record.items() if v is not None or key not in ("work", "part")}
 
 
 def _unwrapped(records: list[Any], wrapper: dict[Any, Any], tally: Tally) -> list[Any]:

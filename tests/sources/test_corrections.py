@@ -133,7 +133,7 @@ def test_corrections_are_read(save, account):
         ("<sad>", "<emotoin:sad>", "Did you mean 'emotion'"),
         ("<sad>", "<sad ", "half a tag"),
         ("<sad>", " sad>", "half a tag"),
-        ("<sad>", "</sad>", "unknown tag"),
+        ("<sad>", "</sad>", "delete </sad>"),
         ("mood: sad", "mood: said", "unknown mood 'said'"),
         ("mood: sad", "mod: sad", "Did you mean 'mood'"),
         ("speaker_1=Bo", "speker_1=Bo", "Did you mean 'speaker_1'"),
@@ -171,3 +171,10 @@ def test_only_unedited_records_need_no_tagger(save):
     assert tagged_by(record) == "f00d"
     for change in ({"text": TEXT + " More."}, {"tags": record["tags"][1:]}, {"tags": None}):
         assert tagged_by(record | change) is None
+
+
+@pytest.mark.parametrize("title", ["[Draft] Mole", '"Run!" he said'])
+def test_markup_typed_from_scratch(title, save):
+    typed = f"# my notes\n\n<story>\ntitle: {title}\n\n<sad>Hi.\n</story>\n"
+    (story,) = read(save("a.txt", typed))
+    assert (story.text, story.brief, story.tags[0].value) == ("Hi.", {"title": title}, "sad")

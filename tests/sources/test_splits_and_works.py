@@ -97,7 +97,7 @@ def test_a_book_of_one_chapter_makes_a_shelf(save, tmp_path):
 
 @pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
 def test_the_chapters_in_a_record_are_one_work(name, save):
-    chapters = [{"text": "The fox ran."}, {"text": "The owl slept."}]
+    chapters = [{"text": "The fox ran.", "work": None, "part": None}, {"text": "The owl slept."}]
     books = [
         {"id": "fox", "content": "A blurb.", "chapters": chapters},
         {"title": "Untitled", "episodes": ["It rained.", "It stopped."]},

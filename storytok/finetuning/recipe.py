@@ -73,7 +73,7 @@ def finetune(
         _log.warning("This model has a chat template. To train in it, pass --chat.")
     with completed(as_path(out).absolute(), one_file=False) as destination, torch.random.fork_rng():
         torch.manual_seed(seed)
-        network = _prepared(model, tok, whole=not lora)
+        network, unseen = _prepared(model, tok, whole=not lora)
         seq_len = min(seq_len, most_tokens(network) or seq_len)
         options = {"batch_size": batch_size, "seed": seed, **loader_options}
         batches = _batches(dataset, layout, network, seq_len, options)
@@ -82,6 +82,7 @@ def finetune(
         # Dropout stays off: it slows a CPU by a third, and a short run sees few stories twice.
         updates, losses = Updates(trained.eval(), tok, steps, rate, whole=not lora), []
         for step, batch in enumerate(islice(batches, steps), 1):
+            unseen.difference_update(batch["input_ids"].unique().tolist())
             losses.append(updates.step(batch))
             if not math.isfinite(losses[-1]):
                 raise StorytokError(
@@ -89,28 +90,32 @@ def finetune(
                 )
             if on_step:
                 on_step(step, losses[-1])
+        record(network, tok, chat=chat, seq_len=seq_len, unseen=sorted(unseen))
         _save(trained.merge_and_unload() if lora else network, layout, seq_len, destination.folder)
     return losses
 
 
-def _prepared(where: Location, tok: Tokenizer, whole: bool) -> Model:
+def _prepared(where: Location, tok: Tokenizer, whole: bool) -> tuple[Model, set[int]]:
+    """Return the model, and the controls that it has never been shown."""
     model = load_model(where, trains_whole=whole)
     folder = as_path(where)
     if not recorded(model) and (not folder.is_dir() or any(folder.glob("tokenizer*"))):
         own = Tokenizer.load(where)  # it says what the model's ids mean
         if not own.controls or own.vocab_size <= rows_of(model):
             record(model, own)
-    return prepare_model(model, tok, packed=False)
+    known = recorded(model)
+    unseen = {*known.get("unseen", ()), *list(tok.controls.by_id)[known.get("controls", 0) :]}
+    return prepare_model(model, tok, packed=False), unseen
 
 
 def _batches(
     dataset: Location, layout: Layout, model: Model, seq_len: int, given: dict[str, Any]
 ) -> Iterator[Batch]:
     """Return endless batches."""
-    options: dict[str, Any] = {"whole_stories": True, **layout.loader_options(seq_len)}
+    options: dict[str, Any] = {"whole_stories": True, **given, **layout.loader_options(seq_len)}
     if layout.is_chat or not keeps_stories_apart(model):
         options["packing"] = "padded"
-    loader = StoryLoader(dataset, rank=0, world_size=1, **given | options)
+    loader = StoryLoader(dataset, rank=0, world_size=1, **options)
     batches = chain.from_iterable(repeat(loader))
     if not layout.is_chat:
         return batches
@@ -130,13 +135,17 @@ def _with_adapters(model: Model, rank: int) -> Model:
         r=rank,
         lora_alpha=2 * rank,
         target_modules="all-linear",
+        # Mamba's kernels read this layer's weights directly, past any adapter.
+        exclude_modules=["out_proj"] if "mamba" in model.config.model_type else None,
         fan_in_fan_out=any(type(module).__name__ == "Conv1D" for module in model.modules()),
     )
-    return peft.get_peft_model(model, config)
+    try:
+        return peft.get_peft_model(model, config)
+    except ValueError as error:
+        raise StorytokError(f"This model takes no adapters: {error} Leave out --lora.") from None
 
 
 def _save(model: Model, layout: Layout, seq_len: int, folder: Path) -> None:
-    record(model, layout.tok, chat=layout.is_chat, seq_len=seq_len)
     generation, defaults = model.generation_config, Sampling()
     generation.do_sample, generation.temperature = True, defaults.temperature
     generation.top_k = defaults.top_k

@@ -21,6 +21,7 @@ _USUAL_WORDS = 200  # for a plan or a limit, when no length is ordered
 _MOST_TOKENS_A_WORD = 4
 # These say where the text is, not what is wished for, so guidance does not push them further.
 _NOT_GUIDED = "language", "chapter", "structure", "character"
+_log = logging.getLogger("storytok")
 
 
 class Writer:
@@ -77,6 +78,7 @@ class Writer:
         sampling = Sampling(guidance, temperature, top_k)
         opening = self.tok.decode_story(self.tok.prompt(text, markup=markup, **controls))
         order = self.order(opening, hold=hold, plan=plan, max_tokens=max_tokens)
+        self._warn_of_unseen(order)
         seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, least=0)
         orders = [order] * whole_number("count", count, least=1)
         stories = []
@@ -86,7 +88,7 @@ class Writer:
             story = self.tok.decode_story(start + ids[: len(ids) - ended])
             stories.append(story.replace(meta={"seed": seed, "ended": ended}))
         if max_tokens is None and not all(story.meta["ended"] for story in stories):
-            logging.getLogger("storytok").warning("A story was cut at the limit of tokens.")
+            _log.warning("A story was cut at the limit of tokens.")
         return stories
 
     def order(
@@ -122,6 +124,12 @@ class Writer:
             banned=[id for kind in ruled for id in self.tok.controls[kind].values()],
             cues=[cue for cue in cues[1:] if cue.ids],
         )
+
+    def _warn_of_unseen(self, order: Order) -> None:
+        asked = {*order.prompt, *(id for cue in order.cues for id in cue.ids)}
+        if unseen := sorted(asked.intersection(recorded(self.model).get("unseen", ()))):
+            spellings = " ".join(map(self.tok.id_to_piece, unseen))
+            _log.warning(f"Training never showed the model {spellings}, so it may not obey.")
 
     def _cue(self, words: int, controls: list[Control]) -> Cue:
         order = list(self.tok.controls)

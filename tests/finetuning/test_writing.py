@@ -31,6 +31,11 @@ def test_the_printed_seed_gives_the_same_stories(tuned, cli):
     assert len(set(out.split("* * *"))) > 1
 
 
+def test_an_order_that_training_never_showed_gets_a_notice(writer, caplog):
+    writer.write(mood="sad", language="zh", brief={"title": "Ann"}, max_tokens=1)
+    assert "never showed the model <title> <language:zh>," in caplog.text
+
+
 def test_a_held_mood_is_never_left(writer):
     free = writer.write_many(10, mood="happy", seed=0, max_tokens=40)
     assert any("happy" in values(story, "emotion") for story in free)

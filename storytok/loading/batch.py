@@ -57,7 +57,11 @@ class Batch(dict[str, Any]):
 
     def to(self, device: torch.device | str | int, non_blocking: bool = False) -> "Batch":
         """Return the batch on `device`."""
-        return self._map(lambda value: value.to(device, non_blocking=non_blocking))
+        moved = self._map(lambda value: value.to(device, non_blocking=non_blocking))
+        if "max_length_q" in moved and not moved["labels"].is_cpu:
+            # Flash attention takes any upper bound, and `torch.compile` would compile each anew.
+            moved["max_length_q"] = moved["max_length_k"] = Constant(moved["labels"].shape[1])
+        return moved
 
     def pin_memory(self) -> "Batch":
         return self._map(lambda value: value.pin_memory())

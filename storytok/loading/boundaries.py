@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import hot_helper, in_place_kernel
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.text import marks
 from storytok.text.abbreviations import LONGEST_GUESSED_TITLE
 from storytok.text.scripts import THAI_AND_LAO
@@ -80,7 +80,23 @@ def _roles() -> NDArray[np.uint8]:
     return roles
 
 
+def find_starts(
+    tokens: NDArray[Any], begin: int, lowest: int, highest: int, end: int, alphabet: Alphabet
+) -> NDArray[np.uint8]:
+    """`mark_starts` for Python."""
+    found = np.empty(max(0, highest - lowest + 1), np.uint8)
+    _find_starts(found, tokens, (begin, lowest, highest, end), alphabet)
+    return found
+
+
 @in_place_kernel
+def _find_starts(
+    found: NDArray[np.uint8], tokens: NDArray[Any], places: tuple[int, ...], alphabet: Alphabet
+) -> None:
+    mark_starts(found, tokens, places[0], places[1], places[2], places[3], alphabet)
+
+
+@helper
 def mark_starts(
     found: NDArray[np.uint8],
     tokens: NDArray[Any],

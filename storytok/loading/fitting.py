@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.loading.bins import pack
-from storytok.loading.boundaries import CHARACTER, SENTENCE, WORD, mark_starts
+from storytok.loading.boundaries import CHARACTER, SENTENCE, WORD, find_starts
 from storytok.loading.cuts import controls_in_force
 from storytok.loading.gaps import Packed
 from storytok.loading.parts import PART, Cutter
@@ -110,9 +110,8 @@ def _opening(cutter: Cutter, story: int, cut: int, kinds: NDArray[np.int64]) -> 
 def _cut(cutter: Cutter, story: int, lowest: int, highest: int, level: int) -> int:
     """Return the last start of `level` in a range, or else of the next best thing, or -1."""
     text, end = cutter.stories[["text", "end"]][story].tolist()
-    found = np.empty(max(0, highest - lowest + 1), np.uint8)
-    mark_starts(
-        found, cutter.stretch.tokens, text - 1, lowest, highest, end, cutter.corpus.alphabet
+    found = find_starts(
+        cutter.stretch.tokens, text - 1, lowest, highest, end, cutter.corpus.alphabet
     )
     best = min(level, found.max(initial=0))
     return lowest + int(np.flatnonzero(found >= best)[-1]) if best >= CHARACTER else -1

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.loading.bins import pack
-from storytok.loading.boundaries import LINE, PARAGRAPH, SENTENCE, mark_starts
+from storytok.loading.boundaries import LINE, PARAGRAPH, SENTENCE, find_starts
 from storytok.loading.cuts import controls_in_force
 from storytok.loading.parts import CHAPTER_TOKENS, PART, Cutter, Parts
 
@@ -181,8 +181,7 @@ class _Packer:
             return self._pieces[start, end]
         cutter, corpus, entry = self.cutter, self.cutter.corpus, self.stories[story]
         tokens, text, story_end = cutter.stretch.tokens, int(entry["text"]), int(entry["end"])
-        found = np.empty(end - start, np.uint8)
-        mark_starts(found, tokens, text - 1, start, end - 1, story_end, corpus.alphabet)
+        found = find_starts(tokens, text - 1, start, end - 1, story_end, corpus.alphabet)
         found = found[:-_SHORTEST_PIECE]
         level = SENTENCE
         if (start, end) == (text, story_end):

@@ -6,7 +6,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from storytok.jit import hot_helper, kernel
+from storytok.jit import hot_helper, in_place_kernel
 
 _ROUNDS = 6
 _LEAST_SIDE = 8  # smaller squares favour some orders of a few items
@@ -27,16 +27,21 @@ def scramble(number: int) -> int:
     return np.int64(bits >> np.uint64(32))  # type: ignore[return-value]
 
 
-@kernel
 def permute(positions: NDArray[np.int64], size: int, key: int) -> NDArray[np.int64]:
     """Return what stands at `positions` in the shuffle of `range(size)` that `key` names.
 
     A Feistel network permutes a square just large enough; values past `size` go round again.
     """
     side = max(_LEAST_SIDE, int(size**0.5) + 1)
-    values = np.empty(len(positions), np.int64)
-    for number in range(len(positions)):
-        left, right = divmod(positions[number], side)
+    values = np.array(positions, np.int64)
+    _permute(values, size, side, key)
+    return values
+
+
+@in_place_kernel
+def _permute(values: NDArray[np.int64], size: int, side: int, key: int) -> None:
+    for number in range(len(values)):
+        left, right = divmod(values[number], side)
         while True:
             for turn in range(_ROUNDS):
                 left += scramble(key + (turn << 32) + right) * side >> 32
@@ -44,4 +49,3 @@ def permute(positions: NDArray[np.int64], size: int, key: int) -> NDArray[np.int
             values[number] = left * side + right
             if values[number] < size:
                 break
-    return values

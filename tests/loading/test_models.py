@@ -157,6 +157,7 @@ def test_a_batch_moves_whole(dataset):
     moved = batch.to("meta")
     assert moved.keys() == batch.keys()
     assert moved["labels"].is_meta
+    assert moved["max_length_q"] == 48
     assert moved.num_targets == batch.num_targets > 0
 
 

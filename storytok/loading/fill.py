@@ -19,7 +19,7 @@ IGNORE = -100
 IDS, LABELS, POSITIONS = range(3)
 # Shuffled spans miss every cache. So while a chunk of tokens is written, one of the next span is
 # asked for: all at once, the requests would hold up the writing.
-_CHUNK, _CACHE_LINE = 256, 64
+_CHUNK, _CACHE_LINE = 384, 64
 _VECTOR = 16
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from storytok.config import BuildOptions, Config, TrainOptions
 from storytok.errors import StorytokError
 from storytok.kinds import CAST
-from storytok.paths import as_path
+from storytok.paths import as_path, is_url
 from storytok.pipeline.batches import NO_PART, ROW, Batch, Run, Tokens, is_chapter, work_hashes
 from storytok.pipeline.executors import Executor
 from storytok.pipeline.settings import recorded
@@ -31,6 +31,7 @@ _NOT_INHERITED = {
     *("default_lang", "chapter_pattern", "folder_as_work", "tokenizer", "val", "val_inputs"),
     *(field.name for field in dataclasses.fields(TrainOptions)),
 } - {"controls", "no_brief"}
+_GIVEN_ANEW = ("filter", "llm_url", "llm_model", "llm_key_env")
 _FILES = ("cast", "taggers", "exclude")
 _FREE_TO_DIFFER = {"controls", "shard_tokens", "tag_field", "ignore_field", "brief_field"}
 
@@ -48,7 +49,7 @@ def with_own_settings(config: Config, dataset: Manifest) -> Config:
         elif _can_be_used(config, key, first):
             inherited[key] = first
         else:
-            unlike.append(f"`{key}` was {first!r}, which cannot be used here unless given again")
+            unlike.append(f"`{key}` was {first!r}, which has to be given again")
     if unlike:
         _log.warning(f"The new stories are not treated like the first ones: {'; '.join(unlike)}.")
     if config.val not in (dataset.config["val"], BuildOptions.val):
@@ -58,23 +59,18 @@ def with_own_settings(config: Config, dataset: Manifest) -> Config:
 
 
 def _can_be_used(config: Config, key: str, value: Any) -> bool:
-    """A file may have gone, and a manifest holds only the name of a Python function."""
-    if "<function " in str(value) or (key == "teachers" and any(map(_is_bare_name, value))):
+    """A file may have gone, and a dataset from elsewhere must not run code or call a server."""
+    if key in _GIVEN_ANEW or (key == "teachers" and any(t["url"] or t["function"] for t in value)):
         return False
     if key in _FILES:
         names = [value] if isinstance(value, str) else value
-        if not all(as_path(name).exists() or "*" in name for name in names):
+        if any(is_url(name) or not (as_path(name).exists() or "*" in name) for name in names):
             return False
     try:
         Config.load(config, **{key: value})
     except StorytokError:
         return False
     return True
-
-
-def _is_bare_name(teacher: dict[str, Any]) -> bool:
-    """As format 1 recorded a function."""
-    return ":" not in (teacher.get("function") or ":")
 
 
 def stored_batches(

@@ -43,7 +43,7 @@ def recorded(config: Config) -> dict[str, Any]:
 
 
 def _callable_name(function: object) -> str:
-    return f"<function {getattr(function, '__qualname__', type(function).__qualname__)}>"
+    return str(getattr(function, "__qualname__", type(function).__qualname__))
 
 
 def _public(setting: Any) -> Any:

@@ -224,7 +224,7 @@ def test_an_append_notices_an_edited_cast_and_a_function_that_it_cannot_have(
     cast, out = tmp_path / "cast.yaml", tmp_path / "out"
     cast.write_text("w: [Fox]")
     flags = {"tokenizer": tokenizer, "cast": cast, "val": 0, "no_brief": True}
-    build([Story("One.", work="w")], out, filter=lambda story: True, **flags)
+    build([Story("One.", work="w")], out, filter="builtins:bool", **flags)
     build([Story("Two.", work="w")], out, append=True)
     assert len(caplog.messages) == 1 and "`filter` was" in caplog.text
     cast.write_text("w: [Owl]")

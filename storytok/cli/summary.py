@@ -36,8 +36,9 @@ def print_summary(manifest: Manifest, folder: str) -> None:
     print_table(header, [_row(lang, counts) for lang, counts in _languages(manifest).items()])
     lines = ["", *_ledger_lines(manifest)]
     for split, counts in figures(manifest)["splits"].items():
-        sizes = "{stories:,} stories, {tokens:,} tokens in {shards:,} shard".format(**counts)
-        lines.append(f"{split}: {sizes}{'s' * (counts['shards'] != 1)}")
+        stories, tokens, shards = counts["stories"], counts["tokens"], counts["shards"]
+        sizes = f"{stories:,} {'story' if stories == 1 else 'stories'}, {tokens:,} tokens"
+        lines.append(f"{split}: {sizes} in {shards:,} shard{'s' * (shards != 1)}")
     lines.append(f"{redacted(folder)}: {manifest.dtype}, vocabulary of {manifest.vocab_size:,}")
     lines += filter(None, [manifest.findings.describe()])
     print(printable("\n".join(lines)))

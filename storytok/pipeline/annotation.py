@@ -1,9 +1,9 @@
 """The tagging stage, which follows the dropping of duplicates.
 
-Most stories are tagged by the worker that then encodes their batch. Two sorts are tagged ahead, in
-jobs whose results that worker picks up: the chapters of a work that lies in several batches, since
-a tagger must see them together, and every story when an annotator is slow, since one process must
-own its model or server.
+Most stories are tagged by the worker that then encodes their partition. Two sorts are tagged ahead,
+in jobs whose results that worker picks up: the chapters of a work that lies in several partitions,
+since a tagger must see them together, and every story when an annotator is slow, since one process
+must own its model or server.
 """
 
 import logging
@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.config import TagOptions
-from storytok.pipeline.batches import Batch, Run, is_chapter
+from storytok.pipeline.partitions import Partition, Run, is_chapter
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.shuffle import Block, Bucket, Rows, Shuffle, first_with_same, table
 from storytok.pipeline.store import Add, Span, Store, digest
@@ -35,33 +35,35 @@ _MEMBER = np.dtype(
     [
         ("key", "<u8"),  # equal for stories that are to be tagged together
         ("story", "<i8"),
-        ("batch", "<i8"),  # its first story
+        ("partition", "<i8"),  # its first story
         ("run", "<i8", (2,)),
         ("characters", "<i8"),
     ]
 )
-_Job = list[tuple[int, Span, list[int]]]  # a batch's first story, a run, and positions in the batch
-_Tagged = list[tuple[int, Story]]  # a position in the batch, and the story there without its text
-_JobResult = tuple[list[tuple[int, Span]], dict[str, int]]  # `_Tagged` by batch, and failures
+# A partition's first story, one of its runs, and the positions of stories in the partition.
+_Job = list[tuple[int, Span, list[int]]]
+_Tagged = list[tuple[int, Story]]  # a position in a partition, and that story without its text
+_JobResult = tuple[list[tuple[int, Span]], dict[str, int]]  # `_Tagged` by partition, and failures
 
 
 class Pending(msgspec.Struct):
-    """A batch that is ready for its last step."""
+    """A partition that is ready for its last step."""
 
-    batch: Batch
+    partition: Partition
     kept: bytes  # a bit a story
     tagged: list[Span]  # `_Tagged`
 
     @property
     def key(self) -> str:
-        return digest(self.batch.rows.file, self.kept, self.tagged)
+        return digest(self.partition.rows.file, self.kept, self.tagged)
 
     def mask(self) -> NDArray[np.bool_]:
-        return np.unpackbits(np.frombuffer(self.kept, np.uint8), count=self.batch.count).view(bool)
+        bits = np.frombuffer(self.kept, np.uint8)
+        return np.unpackbits(bits, count=self.partition.count).view(bool)
 
     def stories(self, store: Store, tagger: "Tagger | None") -> list[Story]:
         """Return the kept stories with their tags. `tagger` is for those not tagged ahead."""
-        stories, kept = self.batch.read_stories(store), np.flatnonzero(self.mask()).tolist()
+        stories, kept = self.partition.read_stories(store), np.flatnonzero(self.mask()).tolist()
         done = {at: story for frame in store.read_all(self.tagged, _Tagged) for at, story in frame}
         for at, story in done.items():
             stories[at] = story.replace(text=stories[at].text)
@@ -90,49 +92,50 @@ def warm_up(tagger: "Tagger | None", lang: str) -> None:
 def tag_ahead(
     shuffle: Shuffle, tagger: "Tagger | None", fingerprint: str, ledger: Ledger
 ) -> Iterator[Pending]:
-    """Tag what must be tagged ahead, and return the new batches for their last step."""
+    """Tag what must be tagged ahead, and return the new partitions for their last step."""
     tagged = defaultdict(list)
-    if tagger:
-        store, executor, slow = shuffle.store, shuffle.executor, is_slow(tagger)
-        batches = (batch for block in shuffle.blocks for batch in block.batches if batch.count)
-        files = {batch.first_story: batch.rows.file for batch in batches}
-        buckets = shuffle.by_hash("works", partial(_members, store, slow))
-        planned = executor.map(partial(_plan, store, files, slow), enumerate(buckets))
-        jobs = [job for some in planned for job in some]
-        sizes, spans = [size for size, _ in jobs], [span for _, span in jobs]
-        work = partial(_tag_job, store, tagger, fingerprint)
-        if slow:
-            _report_cost(store, tagger, spans)
-            results = executor.map_in_one_process(work, spans, gpu=tagger.needs == tagger.needs.GPU)
-        else:
-            results = executor.map(work, spans)
-        for done, failures in tracked(
-            "Tagging", zip(sizes, results, strict=True), lambda: sum(sizes)
-        ):
-            ledger.add(Ledger(unanswered=failures))
-            for first_story, span in done:
-                tagged[first_story].append(span)
+    for done, failures in _run_jobs(shuffle, tagger, fingerprint) if tagger else ():
+        ledger.add(Ledger(unanswered=failures))
+        for first_story, span in done:
+            tagged[first_story].append(span)
     return (
-        Pending(batch, np.packbits(kept).tobytes(), tagged[batch.first_story])
+        Pending(partition, np.packbits(kept).tobytes(), tagged[partition.first_story])
         for block in shuffle.blocks
-        for batch, kept in block.by_batch(block.kept(shuffle.store))
-        if batch.text
+        for partition, kept in block.by_partition(block.kept(shuffle.store))
+        if partition.text
     )
+
+
+def _run_jobs(shuffle: Shuffle, tagger: "Tagger", fingerprint: str) -> Iterator[_JobResult]:
+    store, executor, slow = shuffle.store, shuffle.executor, is_slow(tagger)
+    partitions = (partition for block in shuffle.blocks for partition in block.partitions)
+    files = {one.first_story: one.rows.file for one in partitions if one.count}
+    buckets = shuffle.by_hash("works", partial(_members, store, slow))
+    planned = executor.map(partial(_plan, store, files, slow), enumerate(buckets))
+    jobs = [job for some in planned for job in some]
+    sizes, spans = [size for size, _ in jobs], [span for _, span in jobs]
+    tag, total = partial(_tag_job, store, tagger, fingerprint), sum(sizes)
+    if slow:
+        _report_cost(store, tagger, spans)
+        results = executor.map_in_one_process(tag, spans, gpu=tagger.needs == tagger.needs.GPU)
+    else:
+        results = executor.map(tag, spans)
+    return tracked("Tagging", zip(sizes, results, strict=True), lambda: total)
 
 
 def _members(store: Store, slow: bool, block: Block) -> Rows:
     rows, stories = block.rows(store), block.stories()
-    counts = [batch.count for batch in block.batches]
-    batches = np.repeat([batch.first_story for batch in block.batches], counts)
+    counts = [partition.count for partition in block.partitions]
+    partitions = np.repeat([partition.first_story for partition in block.partitions], counts)
     chapters = is_chapter(rows)
     # Other stories stay with their run, under the hash of its first.
-    opens = (np.diff(rows["run"][:, 0], prepend=-1) != 0) | (stories == batches)
+    opens = (np.diff(rows["run"][:, 0], prepend=-1) != 0) | (stories == partitions)
     run_keys = rows["text_hash"][:, 0][opens][np.cumsum(opens) - 1]
     members = table(
         _MEMBER,
         key=np.where(chapters, rows["work_hash"], run_keys),
         story=stories,
-        batch=batches,
+        partition=partitions,
         run=rows["run"],
         characters=rows["characters"],
     )
@@ -147,7 +150,7 @@ def _plan(
     number, bucket = numbered
     rows = store.array(bucket, _MEMBER)
     if not slow:
-        is_elsewhere = rows["batch"] != rows["batch"][first_with_same(rows["key"])]
+        is_elsewhere = rows["partition"] != rows["partition"][first_with_same(rows["key"])]
         rows = rows[np.isin(rows["key"], rows["key"][is_elsewhere])]
     if not len(rows):
         return []
@@ -164,10 +167,10 @@ def _plan(
 
 
 def _as_job(rows: Rows, files: dict[int, str]) -> _Job:
-    members = zip(*(rows[name].tolist() for name in ("batch", "run", "story")), strict=True)
+    members = zip(*(rows[name].tolist() for name in ("partition", "run", "story")), strict=True)
     return [
-        (batch, Span(files[batch], *run), [story - batch for _, _, story in of_run])
-        for (batch, run), of_run in groupby(members, itemgetter(0, 1))
+        (partition, Span(files[partition], *run), [story - partition for _, _, story in of_run])
+        for (partition, run), of_run in groupby(members, itemgetter(0, 1))
     ]
 
 
@@ -196,13 +199,13 @@ def _tag_job(store: Store, tagger: "Tagger", fingerprint: str, span: Span) -> _J
 
     def tag() -> list[tuple[int, _Tagged]]:
         tagged = iter(tagger.tag_all(_stories(store, job)))
-        by_batch: dict[int, _Tagged] = defaultdict(list)
-        for batch, _, positions in job:
-            by_batch[batch] += [(at, next(tagged).replace(text="")) for at in positions]
-        return list(by_batch.items())
+        by_partition: dict[int, _Tagged] = defaultdict(list)
+        for partition, _, positions in job:
+            by_partition[partition] += [(at, next(tagged).replace(text="")) for at in positions]
+        return list(by_partition.items())
 
     def write(add: Add) -> list[tuple[int, Span]]:
-        return [(batch, add(stories)) for batch, stories in answers or tag()]
+        return [(partition, add(stories)) for partition, stories in answers or tag()]
 
     # A slow annotator keeps its own answers, and is asked again for those that it failed to give.
     answers = tag() if is_slow(tagger) else None

@@ -13,8 +13,16 @@ from storytok.config import BuildOptions, Config, TrainOptions
 from storytok.errors import StorytokError
 from storytok.kinds import CAST
 from storytok.paths import as_path, is_url
-from storytok.pipeline.batches import NO_PART, ROW, Batch, Run, Tokens, is_chapter, work_hashes
 from storytok.pipeline.executors import Executor
+from storytok.pipeline.partitions import (
+    NO_PART,
+    ROW,
+    IdSpans,
+    Partition,
+    Run,
+    is_chapter,
+    work_hashes,
+)
 from storytok.pipeline.settings import recorded
 from storytok.pipeline.shuffle import BLOCK_STORIES, table
 from storytok.pipeline.store import Store, digest
@@ -73,36 +81,36 @@ def _can_be_used(config: Config, key: str, value: Any) -> bool:
     return True
 
 
-def stored_batches(
+def stored_partitions(
     folder: Path,
     store: Store,
     executor: Executor,
     *,
     with_bands: bool,
-    continued_by: Sequence[Batch],
-) -> list[Batch]:
-    """Return the dataset's stories as batches, to compare the new ones with.
+    continued_by: Sequence[Partition],
+) -> list[Partition]:
+    """Return the dataset's stories as partitions, to compare the new ones with.
 
     Only chapters of the works that `continued_by` goes on with have their text, for the tagger.
     """
-    rows = (batch.read_rows(store) for batch in continued_by)
+    rows = (partition.read_rows(store) for partition in continued_by)
     works = frozenset(w for some in rows for w in some["work_hash"][is_chapter(some)].tolist())
     counts = {split: len(shards) for split, shards in Manifest.load(folder).splits.items()}
     splits = {split: Shards(folder, split) for split in counts}
     shards = [(split, number) for split in counts for number in range(counts[split])]
-    describe = partial(_batches_of_shard, store, splits, with_bands, works)
-    return [batch for batches in executor.map(describe, shards) for batch in batches]
+    describe = partial(_partitions_of_shard, store, splits, with_bands, works)
+    return [partition for partitions in executor.map(describe, shards) for partition in partitions]
 
 
-def _batches_of_shard(
+def _partitions_of_shard(
     store: Store,
     splits: dict[str, Shards],
     with_bands: bool,
     works: frozenset[int],
     where: tuple[str, int],
-) -> list[Batch]:
+) -> list[Partition]:
     shards, number = splits[where[0]], where[1]
-    whole, names, batches = shards.shard_index(number), shards.names(number), []
+    whole, names, partitions = shards.shard_index(number), shards.names(number), []
     with store.writing(
         f"{digest(shards.manifest.checksum, where, with_bands, sorted(works))}.stored"
     ) as add:
@@ -127,10 +135,10 @@ def _batches_of_shard(
                 span = add(Run(at, [_chapter(shards, first + at)]))
                 rows["run"][at] = span.start, span.stop
             lengths = add(index["length"])
-            batch = Batch(len(rows), [], add(rows), add(own), tokens=Tokens(lengths, None))
-            batch.bands = add(_bands(shards, first, first + len(rows))) if with_bands else None
-            batches.append(batch)
-    return batches
+            partition = Partition(len(rows), [], add(rows), add(own), tokens=IdSpans(lengths, None))
+            partition.bands = add(_bands(shards, first, first + len(rows))) if with_bands else None
+            partitions.append(partition)
+    return partitions
 
 
 def _chapter(shards: Shards, number: int) -> Story:

@@ -12,7 +12,7 @@ from storytok.pipeline.appending import with_own_settings
 from storytok.pipeline.engines import executor_for
 from storytok.pipeline.inputs import check_unchanged, list_inputs
 from storytok.pipeline.output import claimed
-from storytok.pipeline.run import Build
+from storytok.pipeline.stages import Build
 from storytok.shards.manifest import MANIFEST, Manifest, dataset_folder
 from storytok.tokenizer import Tokenizer
 

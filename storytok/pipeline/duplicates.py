@@ -52,7 +52,9 @@ def _texts(store: Store, block: Block) -> Rows:
 def _bands(store: Store, block: Block) -> Rows:
     from storytok.pipeline.similarity import BANDS
 
-    bands = store.array([batch.bands for batch in block.batches if batch.bands], "<u8")
+    bands = store.array(
+        [partition.bands for partition in block.partitions if partition.bands], "<u8"
+    )
     return table(_BAND, key=bands, story=block.stories().repeat(BANDS))
 
 

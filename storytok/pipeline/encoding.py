@@ -1,4 +1,4 @@
-"""Turning a batch's stories into stored ids."""
+"""Turning a partition's stories into stored ids."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.pipeline.batches import Tokens
+from storytok.pipeline.partitions import IdSpans
 from storytok.pipeline.store import Add
 from storytok.shards.manifest import Ledger
 from storytok.story import Story
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _TAG_KEY = attrgetter("kind", "value", "source")
 
 
-class Encoded(msgspec.Struct):
-    """The ids of a batch's stories end to end, and their tags for the manifest's counts."""
+class StoredIds(msgspec.Struct):
+    """The ids of a partition's stories end to end, and their tags for the manifest's counts."""
 
     ids: memoryview
     tag_counts: memoryview  # int64, one a story
@@ -34,8 +34,8 @@ def store_encoded(
     tokenizer: "Tokenizer",
     add: Add,
     ledger: Ledger,
-) -> Tokens:
-    """`stories` are those of a batch that are `kept`. The tokenizer's losses go into `ledger`."""
+) -> IdSpans:
+    """`stories` are a partition's `kept` ones. The tokenizer's losses go into `ledger`."""
     encoded = tokenizer.encode_stories(stories)
     ledger.add(Ledger(tokenizer_losses=dict(encoded.losses)))
     lengths, tag_counts = np.zeros((2, len(kept)), "<i8")
@@ -47,4 +47,4 @@ def store_encoded(
     ids, counts, positions = (
         array.view(np.uint8).data for array in (encoded.ids, tag_counts, tags)
     )
-    return Tokens(add(lengths), add(Encoded(ids, counts, positions, list(numbers))))
+    return IdSpans(add(lengths), add(StoredIds(ids, counts, positions, list(numbers))))

@@ -129,10 +129,11 @@ def _last_chapters(works: list[Rows], tokens: int, wanted: _Wanted) -> list[int]
 
 def _report_chapters(val: float, rows: Rows, stories: list[int]) -> None:
     works = len(np.unique(rows["key"][np.isin(rows["story"], stories)]))
+    chapters = f"{len(stories):,} chapter{'s' * (len(stories) != 1)}"
     _log.warning(
-        f"No whole work is small enough for --val {val:g}, so the validation split is the last "
-        f"chapters of {works:,} work{'s' * (works != 1)} ({len(stories):,} in all), whose earlier "
-        "chapters are trained on. To validate on unseen works, raise --val or pass --val-input."
+        f"No whole work is small enough for --val {val:g}, so last chapters are held out: "
+        f"{chapters} of {works:,} work{'s' * (works != 1)}, whose earlier chapters are "
+        "trained on. To validate on unseen works, raise --val or pass --val-input."
     )
 
 

@@ -8,8 +8,8 @@ from storytok.cast import load_casts
 from storytok.config import Config
 from storytok.config.reading import listed
 from storytok.paths import redacted
-from storytok.pipeline.batches import NO_WORK, work_hashes
-from storytok.pipeline.reading import Reading
+from storytok.pipeline.partitions import NO_WORK, work_hashes
+from storytok.pipeline.reading import Input
 from storytok.pipeline.shuffle import Shuffle
 from storytok.shards.manifest import TRAIN, Manifest
 from storytok.sources.listing import NEVER_STORIES
@@ -29,7 +29,7 @@ def of_other_annotators(dataset: Manifest, tagger_hash: str) -> None:
         )
 
 
-def of_left_out(listing: Listing, reading: Reading) -> None:
+def of_left_out(listing: Listing, reading: Input) -> None:
     """What a dataset's ledger would show, for a run that writes none."""
     if unread := [name for name, why in listing.passed_over.items() if why not in NEVER_STORIES]:
         _log.warning(f"Files passed over: {len(unread):,}. The first is {unread[0]}.")

@@ -17,16 +17,16 @@ from storytok.cleaning import Cleaner, Findings
 from storytok.config import ReadOptions
 from storytok.errors import StorytokError
 from storytok.pipeline.admission import Admission, Value
-from storytok.pipeline.batches import (
+from storytok.pipeline.encoding import store_encoded
+from storytok.pipeline.partitions import (
     NO_PART,
     NO_SPLIT,
     ROW,
-    Batch,
+    Partition,
     Run,
     is_chapter,
     work_hashes,
 )
-from storytok.pipeline.encoding import store_encoded
 from storytok.pipeline.records import Records
 from storytok.pipeline.store import Add, Span, Store, digest
 from storytok.pipeline.tasks import Task, Tasks, chunks_of
@@ -48,7 +48,7 @@ _SPLIT_NUMBERS = {None: NO_SPLIT} | {split: number for number, split in enumerat
 class _Receipt(msgspec.Struct):
     """All that the driver hears of a task: nothing that grows with its stories."""
 
-    batch: Batch
+    partition: Partition
     ledger: Ledger
     findings: Findings
     values: list[Value]
@@ -105,7 +105,7 @@ class TaskReader:
             brings_validation=VAL in records.splits,
         )
 
-    def _stored(self, records: Records, add: Add) -> Batch:
+    def _stored(self, records: Records, add: Add) -> Partition:
         stories = records.stories
         texts, langs = [story.text for story in stories], _languages(stories)
         names = Names(
@@ -125,13 +125,15 @@ class TaskReader:
             )
         else:
             text = _store_runs(self._as_stored(stories, langs), rows, add)
-        batch = Batch(len(stories), languages, add(rows), add(names), text=text, tokens=tokens)
-        batch.removed = add(records.removed) if records.removed else None
+        partition = Partition(
+            len(stories), languages, add(rows), add(names), text=text, tokens=tokens
+        )
+        partition.removed = add(records.removed) if records.removed else None
         if self.with_bands:
             from storytok.pipeline.similarity import minhash_bands
 
-            batch.bands = add(minhash_bands(texts))
-        return batch
+            partition.bands = add(minhash_bands(texts))
+        return partition
 
     def _as_stored(self, stories: list[Story], langs: list[str]) -> list[Story]:
         replace = msgspec.structs.replace
@@ -145,10 +147,10 @@ class TaskReader:
         ]
 
 
-class Reading(msgspec.Struct):
+class Input(msgspec.Struct):
     """The whole input, once it is read."""
 
-    batches: list[Batch] = []
+    partitions: list[Partition] = []
     ledger: Ledger = msgspec.field(default_factory=Ledger)
     findings: Findings = msgspec.field(default_factory=Findings)
     values: dict[Value, None] = {}  # the controls that its stories name, in order of appearance
@@ -158,7 +160,7 @@ class Reading(msgspec.Struct):
     size: int = 0  # in bytes
 
 
-def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], None]) -> Reading:
+def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], None]) -> Input:
     """Add up the tasks in input order, which alone gives true line numbers.
 
     `on_language` is called when a language first waits for tagging, while the workers read on.
@@ -166,15 +168,15 @@ def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], No
     if reader.cleaner.needs_counts:
         counted = tasks.run("Counting lines", partial(reader.count, reader.fingerprint()))
         reader.cleaner.learn(reader.store.read(span, bytes) for _, span in counted)
-    reading, lines_read, on_language = Reading(), 0, cache(on_language)
+    reading, lines_read, on_language = Input(), 0, cache(on_language)
     notices, first_sources = Counter[str](), dict[str, str]()
     label = "Encoding" if reader.tokenizer else "Reading"
     for task, receipt in tasks.run(label, partial(reader.read, reader.fingerprint())):
-        batch = receipt.batch
-        batch.lines_before = lines_read if task.continues else 0
-        lines_read = batch.lines_before + receipt.line_count
+        partition = receipt.partition
+        partition.lines_before = lines_read if task.continues else 0
+        lines_read = partition.lines_before + receipt.line_count
         for source, skip in receipt.bad_records:
-            line = batch.lines_before + skip.line
+            line = partition.lines_before + skip.line
             if reader.options.on_error == "stop":
                 raise StorytokError(describe_bad_record(source, line, skip))
             reading.bad_records.append(
@@ -183,14 +185,14 @@ def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], No
         for notice, count, source in receipt.notices:
             notices[notice] += count
             first_sources.setdefault(notice, source)
-        reading.batches.append(batch)
+        reading.partitions.append(partition)
         reading.size += task.size
         reading.ledger.add(receipt.ledger)
         reading.findings.add(receipt.findings)
         reading.values |= dict.fromkeys(receipt.values)
         reading.brings_validation |= receipt.brings_validation
-        reading.languages |= dict.fromkeys(batch.languages)
-        for lang in batch.languages if batch.text else ():
+        reading.languages |= dict.fromkeys(partition.languages)
+        for lang in partition.languages if partition.text else ():
             on_language(lang)
     for notice, count in notices.items():
         where = f"{count:,} times, first in" if count > 1 else "In"

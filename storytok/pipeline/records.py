@@ -10,7 +10,7 @@ import msgspec
 
 from storytok.cleaning import Cleaner
 from storytok.config import ReadOptions
-from storytok.pipeline.batches import Removal
+from storytok.pipeline.partitions import RemovalRecord
 from storytok.shards.manifest import Ledger
 from storytok.sources import read_chunk
 from storytok.sources.records import Chunk, Skip
@@ -26,7 +26,7 @@ class Records(msgspec.Struct):
 
     sources: list[str] = []
     ledger: Ledger = msgspec.field(default_factory=Ledger)
-    removed: list[Removal] = []
+    removed: list[RemovalRecord] = []
     bad_records: list[tuple[str, Skip]] = []  # with the name of their source
     notices: list[tuple[str, int, str]] = []  # with how often, and in which source
     column_kinds: set[str] = set()  # whose tags come from a column that merely has their name
@@ -55,7 +55,7 @@ class Records(msgspec.Struct):
                 if skip.error:
                     records.bad_records.append((chunk.source, skip))
                 else:
-                    records.removed.append(Removal(chunk.source, skip.line, skip.reason))
+                    records.removed.append(RemovalRecord(chunk.source, skip.line, skip.reason))
         read = len(records.stories) + skipped.total()
         records.ledger.add(
             Ledger(read, skipped=skipped, dropped_characters=dropped, unused_fields=unused)
@@ -101,4 +101,4 @@ class Records(msgspec.Struct):
 
     def _list(self, at: int, reason: str, **details: Any) -> None:
         source, id = self.sources[self.source_numbers[at]], self.stories[at].id
-        self.removed.append(Removal(source, self.lines[at], reason, id, **details))
+        self.removed.append(RemovalRecord(source, self.lines[at], reason, id, **details))

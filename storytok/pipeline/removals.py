@@ -7,8 +7,8 @@ from functools import partial
 import msgspec
 import numpy as np
 
-from storytok.pipeline.batches import Batch, Removal
 from storytok.pipeline.duplicates import REASONS
+from storytok.pipeline.partitions import Partition, RemovalRecord
 from storytok.pipeline.shuffle import DUPLICATE, Block, Bucket, Rows, Shuffle, table
 from storytok.pipeline.store import Span, Store
 from storytok.shards.manifest import Ledger
@@ -26,7 +26,7 @@ def removal_lines(shuffle: Shuffle, ledger: Ledger) -> Iterator[memoryview] | No
         asked = shuffle.by_story("originals", partial(_duplicates, store), blocks, "original")
         answer = partial(_places_of_originals, store)
         matches = shuffle.by_story("matches", answer, zip(blocks, asked, strict=True))
-    elif not any(batch.removed for batch in shuffle.batches):
+    elif not any(partition.removed for partition in shuffle.partitions):
         return None
     spans = []
     numbered = enumerate(zip(blocks, matches, strict=True))
@@ -47,23 +47,27 @@ def _places_of_originals(store: Store, asked: tuple[Block, Bucket]) -> Rows:
     block, rows = asked[0], np.sort(store.array(asked[1], DUPLICATE), order="original")
     places = [
         place
-        for batch in block.batches
-        for place in _places(store, batch, _of_batch(batch, rows, "original")["original"])
+        for partition in block.partitions
+        for place in _places(
+            store, partition, _of_partition(partition, rows, "original")["original"]
+        )
     ]
     return table(_MATCH, story=rows["story"], place=places)
 
 
-def _of_batch(batch: Batch, rows: Rows, field: str) -> Rows:
-    start, stop = rows[field].searchsorted([batch.first_story, batch.first_story + batch.count])
+def _of_partition(partition: Partition, rows: Rows, field: str) -> Rows:
+    start, stop = rows[field].searchsorted(
+        [partition.first_story, partition.first_story + partition.count]
+    )
     return rows[start:stop]
 
 
-def _places(store: Store, batch: Batch, stories: Rows) -> Iterator[_Place]:
+def _places(store: Store, partition: Partition, stories: Rows) -> Iterator[_Place]:
     if len(stories):
-        positions, names = stories - batch.first_story, batch.read_names(store)
-        rows = batch.read_rows(store)[["source", "line"]][positions]
+        positions, names = stories - partition.first_story, partition.read_names(store)
+        rows = partition.read_rows(store)[["source", "line"]][positions]
         for position, (source, line) in zip(positions.tolist(), rows.tolist(), strict=True):
-            place: _Place = {"source": names.sources[source], "line": batch.lines_before + line}
+            place: _Place = {"source": names.sources[source], "line": partition.lines_before + line}
             if name := names.id[position]:
                 place["id"] = name
             yield place
@@ -76,17 +80,19 @@ def _write_lines(
     matches = dict(m for some in store.read_all(answers, list[tuple[int, _Place]]) for m in some)
     dropped, spans, encoder = _duplicates(store, block), [], msgspec.json.Encoder()
     with store.writing(f"removed-{number}") as add:
-        for batch in block.batches:
-            removals = store.read(batch.removed, list[Removal]) if batch.removed else []
+        for partition in block.partitions:
+            removals = (
+                store.read(partition.removed, list[RemovalRecord]) if partition.removed else []
+            )
             for removal in removals:
-                removal.line += batch.lines_before
-            rows = _of_batch(batch, dropped, "story")
-            places = _places(store, batch, rows["story"])
+                removal.line += partition.lines_before
+            rows = _of_partition(partition, dropped, "story")
+            places = _places(store, partition, rows["story"])
             for (story, _, reason), place in zip(rows.tolist(), places, strict=True):
                 record = {**place, "reason": REASONS[reason], "matches": matches[story]}
-                removals.append(msgspec.convert(record, Removal))
+                removals.append(msgspec.convert(record, RemovalRecord))
             if removals:
-                sources = {name: at for at, name in enumerate(batch.read_names(store).sources)}
+                sources = {name: at for at, name in enumerate(partition.read_names(store).sources)}
                 removals.sort(key=lambda removal: (sources[removal.source], removal.line))
                 spans.append(add(encoder.encode_lines(removals)))
     stories, characters = Counter[str](), Counter[str]()

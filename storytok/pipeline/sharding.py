@@ -1,4 +1,4 @@
-"""Copying the kept stories from their batches into shards."""
+"""Copying the kept stories from their partitions into shards."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.pipeline.batches import Batch
-from storytok.pipeline.encoding import Encoded
+from storytok.pipeline.encoding import StoredIds
+from storytok.pipeline.partitions import Partition
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.shuffle import Rows, Shuffle, table
 from storytok.pipeline.store import Store, digest
@@ -20,10 +20,10 @@ from storytok.story import USER
 
 
 class _Portion(msgspec.Struct):
-    """The stories that one batch gives to one shard."""
+    """The stories that one partition gives to one shard."""
 
-    batch: Batch
-    stories: bytes  # int32 positions in the batch
+    partition: Partition
+    stories: bytes  # int32 positions in the partition
 
 
 class _Plan(msgspec.Struct):
@@ -50,7 +50,7 @@ def write_shards(shuffle: Shuffle, manifest: Manifest, folder: Path, shard_token
     counts = {split: len(manifest.splits.get(split, ())) for split in SPLITS}
     maker = _ShardMaker(shuffle.store, folder, manifest.dtype, list(manifest.languages))
     results = shuffle.executor.map(maker, _plans(shuffle, counts, shard_tokens))
-    total = sum(batch.count for batch in shuffle.batches)
+    total = sum(partition.count for partition in shuffle.partitions)
     shards = tracked("Writing", ((one.shard.stories, one) for one in results), lambda: total)
     for written in sorted(shards, key=lambda one: SPLITS.index(one.shard.split)):
         manifest.splits.setdefault(written.shard.split, []).append(written.shard)
@@ -65,8 +65,8 @@ def _plans(shuffle: Shuffle, counts: dict[str, int], shard_tokens: int) -> Itera
     filling = [_Plan(split, counts[split]) for split in SPLITS]
     for block in shuffle.blocks:
         columns = np.stack([block.lengths(shuffle.store), block.splits(shuffle.store)], axis=1)
-        for batch, rows in block.by_batch(columns):
-            if batch.first_story < shuffle.first_new:
+        for partition, rows in block.by_partition(columns):
+            if partition.first_story < shuffle.first_new:
                 continue
             for split, plan in enumerate(filling):
                 stories = np.flatnonzero(rows[:, 1] == split).astype("<i4")
@@ -76,7 +76,7 @@ def _plans(shuffle: Shuffle, counts: dict[str, int], shard_tokens: int) -> Itera
                     fits = int(ends.searchsorted(limit, "right")) - 1
                     stop = max(fits, start + (not plan.stories))
                     if stop > start:
-                        plan.portions.append(_Portion(batch, stories[start:stop].tobytes()))
+                        plan.portions.append(_Portion(partition, stories[start:stop].tobytes()))
                         plan.stories += stop - start
                         plan.tokens += int(ends[stop] - ends[start])
                     if stop < len(stories):
@@ -115,12 +115,12 @@ class _ShardMaker:
     def _copy(
         self, portion: _Portion, writer: ShardWriter, counts: dict[str, LanguageCounts]
     ) -> None:
-        batch, chosen = portion.batch, np.frombuffer(portion.stories, "<i4")
-        assert batch.tokens and batch.tokens.encoded
-        rows, names = batch.read_rows(self.store), batch.read_names(self.store)
-        lengths = self.store.array([batch.tokens.lengths], "<i8")
-        encoded = self.store.read(batch.tokens.encoded, Encoded)
-        for number, lang in enumerate(batch.languages):
+        partition, chosen = portion.partition, np.frombuffer(portion.stories, "<i4")
+        assert partition.tokens and partition.tokens.encoded
+        rows, names = partition.read_rows(self.store), partition.read_names(self.store)
+        lengths = self.store.array([partition.tokens.lengths], "<i8")
+        encoded = self.store.read(partition.tokens.encoded, StoredIds)
+        for number, lang in enumerate(partition.languages):
             mask = np.zeros(len(rows), bool)
             mask[chosen] = rows["lang"][chosen] == number
             more = _counts(mask, rows, lengths, encoded)
@@ -130,10 +130,10 @@ class _ShardMaker:
             INDEX,
             start=(np.cumsum(lengths) - lengths)[chosen],
             length=lengths[chosen],
-            line=rows["line"] + batch.lines_before,
+            line=rows["line"] + partition.lines_before,
             text_hash=rows["text_hash"],
             source=rows["source"],
-            lang=np.array(list(map(self.languages.index, batch.languages)))[rows["lang"]],
+            lang=np.array(list(map(self.languages.index, partition.languages)))[rows["lang"]],
         )
         columns = (
             [column[at] for at in positions] for column in (names.id, names.work, names.part)
@@ -142,7 +142,7 @@ class _ShardMaker:
 
 
 def _counts(
-    mask: NDArray[np.bool_], rows: Rows, lengths: NDArray[np.int64], encoded: Encoded
+    mask: NDArray[np.bool_], rows: Rows, lengths: NDArray[np.int64], encoded: StoredIds
 ) -> LanguageCounts:
     counts = LanguageCounts(
         int(mask.sum()), int(rows["characters"][mask].sum()), int(lengths[mask].sum())

@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.pipeline.batches import ROW, Batch
 from storytok.pipeline.executors import Executor, Item
+from storytok.pipeline.partitions import ROW, Partition
 from storytok.pipeline.store import Span, Store
 
 BLOCK_STORIES = 200_000
@@ -30,24 +30,26 @@ Rows = NDArray[Any]
 
 
 class Block(msgspec.Struct):
-    """Neighbouring batches, with what has been decided about their stories."""
+    """Neighbouring partitions, with what has been decided about their stories."""
 
-    batches: list[Batch]
+    partitions: list[Partition]
     duplicates: Bucket = []  # DUPLICATE
     assigned: Bucket = []  # ASSIGNED
 
     @property
     def first_story(self) -> int:
-        return self.batches[0].first_story
+        return self.partitions[0].first_story
 
     def stories(self) -> NDArray[np.int64]:
-        return self.first_story + np.arange(sum(batch.count for batch in self.batches))
+        return self.first_story + np.arange(sum(partition.count for partition in self.partitions))
 
     def rows(self, store: Store) -> Rows:
-        return store.array([batch.rows for batch in self.batches], ROW)
+        return store.array([partition.rows for partition in self.partitions], ROW)
 
     def lengths(self, store: Store) -> NDArray[np.int64]:
-        return store.array([batch.tokens.lengths for batch in self.batches if batch.tokens], "<i8")
+        return store.array(
+            [partition.tokens.lengths for partition in self.partitions if partition.tokens], "<i8"
+        )
 
     def kept(self, store: Store) -> NDArray[np.bool_]:
         kept = np.ones(len(self.stories()), bool)
@@ -61,26 +63,30 @@ class Block(msgspec.Struct):
         splits[assigned["story"] - self.first_story] = assigned["split"]
         return np.where(kept, splits, np.int8(DROPPED))
 
-    def by_batch(self, values: Rows) -> Iterator[tuple[Batch, Rows]]:
+    def by_partition(self, values: Rows) -> Iterator[tuple[Partition, Rows]]:
         """Divide an array that has a value for each story."""
-        for batch in self.batches:
-            yield batch, values[batch.first_story - self.first_story :][: batch.count]
+        for partition in self.partitions:
+            yield partition, values[partition.first_story - self.first_story :][: partition.count]
 
 
 class Shuffle:
     """All the stories of a build. Those of a dataset that is being added to come first."""
 
     def __init__(
-        self, stored: Sequence[Batch], new: Sequence[Batch], store: Store, executor: Executor
+        self,
+        stored: Sequence[Partition],
+        new: Sequence[Partition],
+        store: Store,
+        executor: Executor,
     ) -> None:
-        self.store, self.executor, self.batches = store, executor, new
-        self.first_new = sum(batch.count for batch in stored)
+        self.store, self.executor, self.partitions = store, executor, new
+        self.first_new = sum(partition.count for partition in stored)
         total = 0
-        for batch in (*stored, *new):
-            batch.first_story, total = total, total + batch.count
+        for partition in (*stored, *new):
+            partition.first_story, total = total, total + partition.count
         size = max(BLOCK_STORIES, total // _MOST_BLOCKS)
-        groups = groupby((*stored, *new), lambda batch: batch.first_story // size)
-        self.blocks = [Block(list(batches)) for _, batches in groups]
+        groups = groupby((*stored, *new), lambda partition: partition.first_story // size)
+        self.blocks = [Block(list(partitions)) for _, partitions in groups]
 
     def by_hash(self, name: str, rows_of: Callable[[Block], Rows]) -> list[Bucket]:
         """Deal each block's rows by their "key". Buckets rise by key, their rows by block."""

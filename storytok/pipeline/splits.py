@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from storytok.pipeline.batches import NO_SPLIT, NO_WORK
 from storytok.pipeline.holdout import Holdout, Totals, choose_holdout
+from storytok.pipeline.partitions import NO_SPLIT, NO_WORK
 from storytok.pipeline.shuffle import ASSIGNED, Block, Bucket, Rows, Shuffle, table
 from storytok.pipeline.store import Store
 from storytok.shards.manifest import SPLITS, TEST, TRAIN, VAL

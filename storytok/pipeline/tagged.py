@@ -13,11 +13,11 @@ from storytok.config import Config, ReadOptions
 from storytok.jit.ahead import compiling_ahead
 from storytok.pipeline.admission import Admission
 from storytok.pipeline.annotation import Pending, is_slow, tag_ahead, tagger_digest, warm_up
-from storytok.pipeline.batches import NO_SPLIT
 from storytok.pipeline.engines import executor_for
 from storytok.pipeline.inputs import list_inputs
 from storytok.pipeline.notices import of_left_out
 from storytok.pipeline.output import remove_folder
+from storytok.pipeline.partitions import NO_SPLIT
 from storytok.pipeline.progress import tracked
 from storytok.pipeline.reading import TaskReader, read_tasks
 from storytok.pipeline.shuffle import Shuffle
@@ -39,8 +39,8 @@ class ReadStories:
     ledger: Ledger
 
     def untagged(self) -> Iterator[Story]:
-        for batch in self.shuffle.batches:
-            yield from batch.read_stories(self.shuffle.store)
+        for partition in self.shuffle.partitions:
+            yield from partition.read_stories(self.shuffle.store)
 
     def tagged(self, write: Writer) -> Iterator[bytes]:
         """Yield the tagged stories in input order, as `write` spells them."""
@@ -48,7 +48,7 @@ class ReadStories:
         pending = tag_ahead(shuffle, tagger, tagger_digest(tagger, self.config), self.ledger)
         spell = partial(_spelled, shuffle.store, None if is_slow(tagger) else tagger, write)
         blocks = ((1, block) for block in shuffle.executor.map(spell, pending))
-        yield from tracked("Writing", blocks, lambda: len(shuffle.batches))
+        yield from tracked("Writing", blocks, lambda: len(shuffle.partitions))
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def read_for_tagging(inputs: Any, config: Config, scratch: Path) -> Iterator[Rea
             reader = TaskReader(store, options, cleaner_for(options), Admission(), with_meta=True)
             here = tagger if executor.is_local else None
             reading = read_tasks(tasks, reader, partial(warm_up, here))
-            shuffle = Shuffle([], reading.batches, store, executor)
+            shuffle = Shuffle([], reading.partitions, store, executor)
             yield ReadStories(shuffle, tagger, config, reading.ledger)
         of_left_out(sources, reading)
     finally:
@@ -75,7 +75,7 @@ def read_for_tagging(inputs: Any, config: Config, scratch: Path) -> Iterator[Rea
 
 
 def _spelled(store: Store, tagger: Tagger | None, write: Writer, pending: Pending) -> bytes:
-    splits = pending.batch.read_rows(store)["split"].tolist()
+    splits = pending.partition.read_rows(store)["split"].tolist()
     return b"".join(
         write(
             story.replace(meta=msgspec.json.decode(story.meta["json"])),

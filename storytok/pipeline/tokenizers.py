@@ -15,9 +15,9 @@ from storytok.errors import StorytokError
 from storytok.kinds import BRIEF_KINDS, LANGUAGES, MARKER, MARKERS
 from storytok.paths import as_path
 from storytok.pipeline.admission import Admission, Briefs, Value, is_of_briefs
-from storytok.pipeline.batches import Run
 from storytok.pipeline.executors import Executor
-from storytok.pipeline.reading import Reading
+from storytok.pipeline.partitions import Run
+from storytok.pipeline.reading import Input
 from storytok.pipeline.store import Add, Span, Store, digest
 from storytok.shards.manifest import TOKENIZER
 from storytok.story import Story, control_name
@@ -79,7 +79,7 @@ class TokenizerChoice:
         return Admission(self.briefs, frozenset(own_kinds), known)
 
     def after_reading(
-        self, from_taggers: list[Value], reading: Reading, store: Store, executor: Executor
+        self, from_taggers: list[Value], reading: Input, store: Store, executor: Executor
     ) -> Tokenizer:
         """Learn a tokenizer, or extend someone else's, with the controls that the stories name."""
         declared, found = self._declared(from_taggers), list(reading.values)
@@ -159,11 +159,9 @@ def _extended(tokenizer: Tokenizer, wanted: list[Value], *, with_briefs: bool) -
     return tokenizer
 
 
-def _sample(
-    reading: Reading, options: TrainOptions, store: Store, executor: Executor
-) -> list[Span]:
+def _sample(reading: Input, options: TrainOptions, store: Store, executor: Executor) -> list[Span]:
     """Return where the `Run`s to learn from are."""
-    spans = [batch.text for batch in reading.batches if batch.text]
+    spans = [partition.text for partition in reading.partitions if partition.text]
     share = _OVERSAMPLING * options.sample_bytes / max(1, reading.size)
     if share >= 1:
         return spans

@@ -11,14 +11,14 @@ from storytok.config import Config, ReadOptions
 from storytok.errors import StorytokError
 from storytok.pipeline import notices
 from storytok.pipeline.annotation import Pending, is_slow, tag_ahead, tagger_digest, warm_up
-from storytok.pipeline.appending import stored_batches
-from storytok.pipeline.batches import Tokens
+from storytok.pipeline.appending import stored_partitions
 from storytok.pipeline.duplicates import drop_duplicates, drop_duplicates_across_splits
 from storytok.pipeline.encoding import store_encoded
 from storytok.pipeline.executors import Executor
 from storytok.pipeline.output import Output
+from storytok.pipeline.partitions import IdSpans
 from storytok.pipeline.progress import tracked
-from storytok.pipeline.reading import Reading, TaskReader, cleaner_digest, read_tasks
+from storytok.pipeline.reading import Input, TaskReader, cleaner_digest, read_tasks
 from storytok.pipeline.removals import removal_lines
 from storytok.pipeline.settings import deciding, first_release_fingerprint, recorded
 from storytok.pipeline.sharding import write_shards
@@ -84,21 +84,15 @@ class Build:
     def write(self) -> Manifest:
         """Write every file but the manifest, and return that."""
         config, near = self.config, self.config.duplicates == "near"
-        tagger_hash = self.tagger.fingerprint if self.tagger else ""
-        if self.existing:
-            notices.of_other_annotators(self.existing, tagger_hash)
         reading, tokenizer = self._read()
+        tagger_hash = self.tagger.fingerprint if self.tagger else ""
         stored = []
         if self.existing:
-            continuing = reading.batches if self.tagger and self.existing.has_briefs else []
-            stored = stored_batches(
-                self.output.folder,
-                self.store,
-                self.executor,
-                with_bands=near,
-                continued_by=continuing,
-            )
-        shuffle = Shuffle(stored, reading.batches, self.store, self.executor)
+            notices.of_other_annotators(self.existing, tagger_hash)
+            continuing = reading.partitions if self.tagger and self.existing.has_briefs else []
+            where = self.output.folder, self.store, self.executor
+            stored = stored_partitions(*where, with_bands=near, continued_by=continuing)
+        shuffle = Shuffle(stored, reading.partitions, self.store, self.executor)
         if config.duplicates != "keep":
             drop_duplicates(shuffle, near=near)
         self._tag_and_encode(shuffle, tokenizer, reading.ledger)
@@ -124,7 +118,7 @@ class Build:
 
         return Tagger(dataclasses.replace(self.config, no_brief=not with_briefs))
 
-    def _read(self) -> tuple[Reading, Tokenizer]:
+    def _read(self) -> tuple[Input, Tokenizer]:
         by_kind = self.tagger.values() if self.tagger else {}
         values = [(kind, value) for kind in by_kind for value in by_kind[kind]]
         tokenizer = self.choice.before_reading(values)
@@ -161,7 +155,7 @@ class Build:
             tokenizer.encode_stories([Story("Once upon a time.")])
 
     def _tag_and_encode(self, shuffle: Shuffle, tokenizer: Tokenizer, ledger: Ledger) -> None:
-        waiting = [batch for batch in shuffle.batches if batch.text]
+        waiting = [partition for partition in shuffle.partitions if partition.text]
         if not waiting:
             return
         pending = tag_ahead(shuffle, self.tagger, self._tagging, ledger)
@@ -170,8 +164,8 @@ class Build:
         key = digest(tokenizer.fingerprint, self._tagging)
         results = self.executor.map(partial(_encode, self.store, tagger, tokenizer, key), pending)
         done = ((1, pair) for pair in zip(waiting, results, strict=True))
-        for batch, (tokens, losses) in tracked("Encoding", done, lambda: len(waiting)):
-            batch.tokens = tokens
+        for partition, (tokens, losses) in tracked("Encoding", done, lambda: len(waiting)):
+            partition.tokens = tokens
             ledger.add(losses)
 
     def _empty_manifest(self, tokenizer: Tokenizer, tagger_hash: str) -> Manifest:
@@ -191,17 +185,16 @@ class Build:
             files={name: write_file(target / name, [data]) for name, data in files.items()},
         )
 
-    def _close_ledger(self, manifest: Manifest, shuffle: Shuffle, reading: Reading) -> None:
+    def _close_ledger(self, manifest: Manifest, shuffle: Shuffle, reading: Input) -> None:
         bad_records = msgspec.json.Encoder().encode_lines(reading.bad_records)
         lists = {
             "skipped": [bad_records] if bad_records else None,
             "removed": removal_lines(shuffle, reading.ledger),
         }
+        number = f"-{len(manifest.builds)}" if manifest.builds else ""
         for stem, blocks in lists.items():
             if blocks:
-                name = (
-                    f"{stem}-{len(manifest.builds)}.jsonl" if manifest.builds else f"{stem}.jsonl"
-                )
+                name = f"{stem}{number}.jsonl"
                 manifest.files[name] = write_file(self.output.target / name, blocks)
         manifest.ledger.add(reading.ledger)
         manifest.findings.add(reading.findings)
@@ -209,12 +202,12 @@ class Build:
 
 def _encode(
     store: Store, tagger: "Tagger | None", tokenizer: Tokenizer, key: str, pending: Pending
-) -> tuple[Tokens, Ledger]:
-    def encode(add: Add) -> tuple[Tokens, Ledger]:
+) -> tuple[IdSpans, Ledger]:
+    def encode(add: Add) -> tuple[IdSpans, Ledger]:
         ledger, stories = Ledger(), pending.stories(store, tagger)
         return store_encoded(stories, pending.mask(), tokenizer, add, ledger), ledger
 
-    return store.once(f"{digest(pending.key, key)}.ids", tuple[Tokens, Ledger], encode)
+    return store.once(f"{digest(pending.key, key)}.ids", tuple[IdSpans, Ledger], encode)
 
 
 def _check_has_stories(ledger: Ledger) -> None:

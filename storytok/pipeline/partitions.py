@@ -18,10 +18,10 @@ ROW = np.dtype(
         ("work_hash", "<u8"),
         ("characters", "<i8"),
         ("line", "<i8"),  # from the start of its chunk
-        ("run", "<i8", (2,)),  # the bytes of the batch's file that hold its `Run`, if any
+        ("run", "<i8", (2,)),  # the bytes of the partition's file that hold its `Run`, if any
         ("part", "<i4"),
         ("source", "<u4"),  # position in `Names.sources`
-        ("lang", "<u4"),  # position in `Batch.languages`
+        ("lang", "<u4"),  # position in `Partition.languages`
         ("split", "i1"),  # position in SPLITS, if its source or record names one
     ]
 )
@@ -30,16 +30,16 @@ ROW = np.dtype(
 class Run(msgspec.Struct, array_like=True):
     """Neighbouring stories that can be read alone. Chapters of two works never share one."""
 
-    first: int  # position in the batch
+    first: int  # position in the partition
     stories: list[Story]
 
 
-class Tokens(msgspec.Struct, gc=False):
+class IdSpans(msgspec.Struct, gc=False):
     lengths: Span  # int64, one a story; 0 for one that was dropped before it was encoded
-    encoded: Span | None  # `encoding.Encoded`; None for stories that are in shards already
+    encoded: Span | None  # `encoding.StoredIds`; None for stories that are in shards already
 
 
-class Batch(msgspec.Struct):
+class Partition(msgspec.Struct):
     """A task's stories, duplicates included."""
 
     count: int
@@ -47,10 +47,10 @@ class Batch(msgspec.Struct):
     rows: Span  # ROW, one a story
     names: Span  # `Names`
     bands: Span | None = None  # MinHash bands, when near duplicates are to go
-    removed: Span | None = None  # `Removal`s, if reading made any
+    removed: Span | None = None  # `RemovalRecord`s, if reading made any
     text: Span | None = None  # `Run`s, unless the stories were encoded as they were read
-    tokens: Tokens | None = None
-    # The driver adds what depends on the batches before.
+    tokens: IdSpans | None = None
+    # The driver adds what depends on the partitions before.
     first_story: int = 0
     lines_before: int = 0
 
@@ -65,7 +65,7 @@ class Batch(msgspec.Struct):
         return [story for run in runs for story in run.stories]
 
 
-class Removal(msgspec.Struct, omit_defaults=True):
+class RemovalRecord(msgspec.Struct, omit_defaults=True):
     """A line of `removed.jsonl`: a story that was left out, or text that was taken from one."""
 
     source: str

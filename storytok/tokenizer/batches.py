@@ -32,9 +32,7 @@ def encode_batch(
     def encode_block(block: Sequence[Any]) -> list[NDArray[Any]]:
         if plain:
             return rows(*vocabulary.encode_block(block))
-        return rows(
-            *encode_tagged(block, vocabulary, tokenizer.controls, tokenizer.brief_ids, dtype)[0]
-        )
+        return rows(*encode_tagged(tokenizer, block)[0])
 
     parts: list[Sequence[Any]]
     if plain:
@@ -45,18 +43,12 @@ def encode_batch(
 
 
 def encode_stories(tokenizer: IdTable, stories: Sequence[Story]) -> Encoded:
-    ends: dict[str, Any] = {"bos_id": tokenizer.bos_id, "eos_id": tokenizer.eos_id}
     ids: list[NDArray[Any]] = [np.empty(0, tokenizer.dtype)]
     offsets = [np.zeros(1, np.int64)]
     losses: Counter[str] = Counter()
     for block in in_batches(stories, BLOCK_CHARACTERS):
         encoded, count_losses = encode_tagged(
-            block,
-            tokenizer.vocabulary,
-            tokenizer.controls,
-            tokenizer.brief_ids,
-            tokenizer.dtype,
-            **ends,
+            tokenizer, block, bos_id=tokenizer.bos_id, eos_id=tokenizer.eos_id
         )
         ids.append(encoded.ids)
         offsets.append(encoded.offsets[1:] + offsets[-1][-1])

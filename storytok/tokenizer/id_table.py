@@ -11,6 +11,7 @@ from storytok.kinds import MARKER
 from storytok.tokenizer.brief_ids import BriefIds
 from storytok.tokenizer.id_arrays import refuse_id
 from storytok.tokenizer.specials import Specials, spellings, stock_specials
+from storytok.tokenizer.tag_table import Lookup
 from storytok.tokenizer.vocabulary import Vocabulary
 
 
@@ -22,7 +23,7 @@ class IdTable:
         self._all_specials, self._stock_specials = specials, stock_specials(specials, vocabulary)
         self._stock_size = max(vocabulary.size, *(s.id + 1 for s in self._stock_specials.values()))
         controls.taken = vocabulary.has_piece
-        self._brief_ids: tuple[int, BriefIds | None] = 0, None  # as of so many controls
+        self._lookup: tuple[int, Lookup] | None = None  # as of so many controls
 
     @property
     def has_briefs(self) -> bool:
@@ -44,11 +45,17 @@ class IdTable:
     @property
     def brief_ids(self) -> BriefIds | None:
         """The ids that briefs are made of; None for a tokenizer without them."""
+        return self.lookup.briefs
+
+    @property
+    def lookup(self) -> Lookup:
         count = len(self.controls.by_id)
-        if self._brief_ids[0] != count and self.has_briefs:
-            borders = self.bos_id, self.eos_id, self.cont_id
-            self._brief_ids = count, BriefIds.of(self.controls, self.vocab_size, borders)
-        return self._brief_ids[1]
+        if self._lookup is None or self._lookup[0] != count:
+            briefs, borders = None, (self.bos_id, self.eos_id, self.cont_id)
+            if self.has_briefs:
+                briefs = BriefIds.of(self.controls, self.vocab_size, borders)
+            self._lookup = count, Lookup.of(self.controls, briefs)
+        return self._lookup[1]
 
     @property
     def specials(self) -> Specials:

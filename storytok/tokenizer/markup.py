@@ -55,11 +55,8 @@ def encode_with_controls(
         # A bare string may go on with a story, where even the narrator needs a control.
         opening = ids[-1] == bos_id if ids else bos or isinstance(text, Story)
         encoded, _ = encode_tagged(
+            tokenizer,
             [part],
-            tokenizer.vocabulary,
-            tokenizer.controls,
-            tokenizer.brief_ids,
-            tokenizer.dtype,
             opening=opening,
         )
         ids += encoded.ids.tolist()

@@ -7,12 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.controls import Controls
 from storytok.jit import hot_helper, in_place_kernel
 from storytok.jit.machine import pointer
-from storytok.kinds import OPENING_VALUES
 from storytok.story import Story
-from storytok.tokenizer.brief_ids import BriefIds
+from storytok.tokenizer.id_table import IdTable
 from storytok.tokenizer.piece_text import PieceText
 from storytok.tokenizer.tag_table import (
     CONTROL,
@@ -24,7 +22,7 @@ from storytok.tokenizer.tag_table import (
     TOKEN,
     tag_table,
 )
-from storytok.tokenizer.vocabulary import Tokens, Vocabulary
+from storytok.tokenizer.vocabulary import Tokens
 
 DISPLACED = "displaced tags"  # tags whose control stands before visible text that came earlier
 
@@ -38,11 +36,8 @@ class Encoded(NamedTuple):
 
 
 def encode_tagged(
+    tokenizer: IdTable,
     stories: Sequence[Story],
-    vocabulary: Vocabulary,
-    controls: Controls,
-    briefs: BriefIds | None,
-    dtype: np.dtype[Any],
     *,
     bos_id: int = NO_ID,
     eos_id: int = NO_ID,
@@ -55,22 +50,21 @@ def encode_tagged(
     the narrator and a neutral mood need no control.
     """
     texts = [story.text for story in stories]
-    tags, whole_story = tag_table(stories, controls, briefs)
+    vocabulary, lookup = tokenizer.vocabulary, tokenizer.lookup
+    tags, heads = tag_table(stories, tokenizer.controls, lookup, bos_id)
     if len(tags):
         tokens, widths = vocabulary.encode_widths(texts)
         _find_holders(tokens.offsets, *widths, tags)
     else:
         tokens = vocabulary.encode_all(texts)
-    implied = [
-        controls[kind].ids.get(value) for kind, value in OPENING_VALUES.items() if kind in controls
-    ]
-    inline = _written(tags, tokens.offsets, implied if opening else [])
-    if briefs and any(map(attrgetter("brief"), stories)):
-        fields = briefs.encode_fields(stories, vocabulary)
+    inline = _written(tags, tokens.offsets, lookup.implied if opening else None)
+    if lookup.briefs and any(map(attrgetter("brief"), stories)):
+        fields = lookup.briefs.encode_fields(stories, vocabulary)
     else:
         fields = Tokens(np.empty(0, np.uint32), np.zeros(len(texts) + 1, np.int64))
-    heads = np.column_stack([np.full(len(texts), bos_id), whole_story])
-    ids = np.empty(len(tokens.ids) + len(inline) + len(fields.ids) + heads.size + len(texts), dtype)
+    ids = np.empty(
+        len(tokens.ids) + len(inline) + len(fields.ids) + heads.size + len(texts), tokenizer.dtype
+    )
     offsets = np.zeros(len(texts) + 1, np.int64)
     _interleave(heads, *fields, *tokens, inline, eos_id, ids, offsets)
 
@@ -82,19 +76,20 @@ def encode_tagged(
 
 
 def _written(
-    tags: NDArray[np.int64], offsets: NDArray[np.int64], implied: Sequence[int | None]
+    tags: NDArray[np.int64], offsets: NDArray[np.int64], implied: NDArray[np.bool_] | None
 ) -> NDArray[np.int64]:
     """Return the tags that get a control, in the order in which those stand."""
-    if not len(tags):
+    if len(tags) > 1:
+        # The end of one story and the start of the next are the same token.
+        places = (tags[:, TOKEN] + tags[:, STORY]) << 24 | tags[:, KIND]
+        order = places.argsort(kind="stable")
+        places, is_last = places[order], np.ones(len(tags), np.bool_)
+        is_last[:-1] = places[1:] != places[:-1]
+        tags = tags[order[is_last]]
+    if implied is None or not len(tags):
         return tags
-    # The end of one story and the start of the next are the same token.
-    places = (tags[:, TOKEN] + tags[:, STORY]) << 24 | tags[:, KIND]
-    order = np.argsort(places, kind="stable")
-    tags = tags[order[np.diff(places[order], append=-1) != 0]]
-    is_implied = np.zeros(len(tags), np.bool_)
-    for control in implied:
-        is_implied |= tags[:, CONTROL] == control
-    return tags.compress(~is_implied | (tags[:, TOKEN] != offsets[tags[:, STORY]]), axis=0)
+    is_first = tags[:, TOKEN] == offsets[tags[:, STORY]]
+    return tags.compress(~(is_first & implied[tags[:, CONTROL]]), axis=0)
 
 
 def _count_displaced(

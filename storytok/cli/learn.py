@@ -196,10 +196,14 @@ def _print_scores(learned: "Learned", out: str) -> None:
     print_table([printable(model.kind), "precision", "recall", "F1", "held out"], rows)
     builtin = learned.builtin_macro_f1
     before = "" if builtin is None else f", and the built-in tagger {builtin:.2f}"
+    scored = sum(score.labelled for score in learned.scores.values())
+    units = "passages" if model.scope == "passage" else "stories"
     print(
-        f"Macro-F1 {learned.macro_f1:.2f} on {learned.held_out:,} held-out examples; always giving "
+        f"Macro-F1 {learned.macro_f1:.2f} on {scored:,} held-out {units}; always giving "
         f"the commonest value scores {learned.baseline_macro_f1:.2f}{before}.\n"
-        f"Wrote {printable(out)}, fitted on all {learned.examples:,}. It tags each {model.scope} "
-        f"in {printable(', '.join(model.langs)) or 'any language'}: pass it to `build` or `tag` "
-        "with --tagger."
+        f"Wrote {printable(out)}, fitted on all {learned.examples:,} labelled texts. It tags each "
+        f"{model.scope} in {printable(', '.join(model.langs)) or 'any language'}: pass it to "
+        "`build` or `tag` with --tagger."
     )
+    if builtin is not None and learned.macro_f1 <= builtin:
+        print("It did no better than the built-in tagger. More labels, or a larger --sample, may.")

@@ -36,6 +36,13 @@ def of_left_out(listing: Listing, reading: Input) -> None:
     if bad := reading.bad_records:
         first = "{source}, line {line}: {error}".format(**bad[0])
         _log.warning(f"Bad records skipped: {len(bad):,}. The first is {first}")
+    ledger = reading.ledger
+    for label, counts in (
+        ("Left out", ledger.skipped),
+        ("No usable answer for", ledger.unanswered),
+    ):
+        if counts:
+            _log.warning(f"{label}: {', '.join(f'{n:,} {what}' for what, n in counts.items())}.")
 
 
 def of_idle_settings(config: Config, manifest: Manifest, shuffle: Shuffle) -> None:

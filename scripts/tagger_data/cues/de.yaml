@@ -56,3 +56,40 @@ emotion:
       geheimnis geheimniß geheimnisse geheim geheime* merkwürdig* wunderlich* schatten* nebel*
       dunkel* finster* mitternacht flüster* verschwunden verschwand unbekannt* unsichtbar*
       verborgen* gestalt erscheinung geister zauber* geräusch
+antagonist:
+  antagonist:
+    clear: >-
+      wolf wölfe hexe menschenfresser stiefmutter zauberin bösewicht tyrann räuber mörder verräter
+      troll krokodil schakal hyäne unhold böse dich_fressen dich_töten
+    mild: >-
+      riese ungeheuer monster teufel dämon drache kobold zauberer fuchs löwe tiger bär schlange
+      pirat dieb zwerg stiefschwester fraß verschlang knurrte neidisch rache
+style:
+  formal:
+    clear: >-
+      demnach demzufolge hinsichtlich bezüglich dergestalt daselbst hierauf indessen mithin sonach
+      insofern obgleich obschon wiewohl gleichwohl desselben derselben denselben vermöge behufs
+      geruhte majestät exzellenz hochwürden allerhöchst* ehrerbiet* untertänig* angelegenheit*
+      verhältnisse
+    mild: >-
+      welcher welche welches welchem welchen jedoch dessen deren umstände* pflicht* würde gesinnung*
+      erwägung* bedeutung nunmehr ferner vielmehr allein
+  casual:
+    clear: >-
+      mama papa oma opa hallo tschüss okay ok toll super klasse cool echt mal halt na nee nö gibt's
+      geht's hab hab's ist's guck* kriegen kriegt quatsch klar prima
+    mild: >-
+      ich mein meine mag spielen spielt schule heute ja doch bloß gern isst sagt fragt geht hat kann
+  poetic:
+    clear: >-
+      silbern* golden* dämmer* schimmer* funkel* säusel* rausch* wogen mondlicht sternen* abendrot
+      morgenrot nachtigall* purpur* lenz gefilde äther* hauch* wipfel*
+    mild: >-
+      mond sterne wind wellen himmel wolken nebel duft* blüten rosen traum träume seele ewig* licht
+      glanz schatten leise meer
+  humorous:
+    clear: >-
+      schnarch* bauch schnaps dummkopf esel schafskopf donnerwetter potz* sapperment pantoffel*
+      wurst würste glatze schwiegermutter komisch* drollig*
+    mild: >-
+      nase dick* bier perücke hose* nämlich bekanntlich leider übrigens würdig*

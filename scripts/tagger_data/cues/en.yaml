@@ -137,3 +137,33 @@ style:
       turnip* pickle* custard jam pie socks trousers pants nose whiskers wig bottom belly aunt
       dignity dignified offended complain* blinked snort* sniffed tripped accidentally exactly
       precisely entirely slightly mostly committee expert opinion ( )
+antagonist:
+  antagonist:
+    clear: >-
+      wolf wolves witch witches ogre ogres ogress stepmother sorcerer sorceress enchantress
+      enchanter villain tyrant bully bullies fiend robber robbers bandit bandits murderer swindler
+      swindlers traitor hag cannibal troll crocodile jackal hyena hyenas vampire werewolf kidnapper
+      brigand brigands miser wicked evil mean cruel eat_you kill_you eat_thee kill_thee devour_you
+      gobble_you shall_die shalt_die
+    mild: >-
+      giant giants monster devil demon dragon goblin wizard magician fox lion tiger leopard bear
+      shark serpent snake spider hawk pirate pirates thief thieves dwarf stepsister stepsisters
+      death beast devoured gobbled growled snarled pounced envious greedy furious revenge wretch
+ending:
+  happy:
+    clear: >-
+      happily happy ever_after married wedding rejoic* saved rescued reunited safe safely hugged
+      smiled thanked thank friends together won joy* glad proud forgave contented* prosper* peace
+    mild: >-
+      home laughed love loved escaped free found rich king queen kissed fun best well always
+  sad:
+    clear: >-
+      died dead killed devoured drowned perished crushed slain hanged ate_him ate_her eaten too_late
+      to_pieces to_death never_seen starved dying ruined wept grave corpse alas wretch* misfortune*
+      sad sadly miserable serves_me i_deserve last_breath no_more_ado meal_of
+    mild: >-
+      lost caught seized fell fate death poor never alone cried fool foolish vain punished beaten
+      broke broken gone nothing worse hungry trapped pains prey
+  open:
+    clear: replied retorted wonder perhaps whether you_think
+    mild: said answered asked why maybe

@@ -47,3 +47,39 @@ emotion:
       misterio extraño extraña extraños extrañas secreto* secreta* raro rara desconocid* invisible*
       sombra sombras tinieblas oscur* obscur* niebla medianoche desaparec* silencio susurr* ocult*
       siniestr* sospech* fantástic* bulto
+antagonist:
+  antagonist:
+    clear: >-
+      lobo lobos bruja ogro ogra madrastra hechicera villano tirano bandido bandidos asesino traidor
+      cocodrilo chacal hiena malvado malvada te_comeré te_mataré comerte matarte
+    mild: >-
+      gigante monstruo diablo demonio dragón duende brujo hechicero zorro zorra león tigre oso
+      serpiente víbora pirata ladrón ladrones enano hermanastra devoró gruñó venganza
+style:
+  formal:
+    clear: >-
+      asimismo empero no_obstante por_consiguiente en_virtud cuyo cuya cuyos cuyas susodich*
+      vuestra_merced excelencia majestad ilustre* insigne* hubiese hubiere menester otrosí
+      circunstancias
+    mild: >-
+      sin_embargo cual cuales dicho respecto mas aquel aquella deber autoridad consideración
+      carácter índole propósito
+  casual:
+    clear: >-
+      mamá papá abuelita abuelito hola vale oye genial guay ok chévere gusta gustan encanta mami
+      papi porfa
+    mild: >-
+      yo mi mis jugar juega escuela hoy dice quiero tengo está voy vamos mira bueno amigo amigos
+  poetic:
+    clear: >-
+      plateado* argent* crepúsculo aurora* céfiro* fulgor* susurr* murmull* ruiseñor* nácar* púrpura
+      arrull* lucero* rocío pétalo* azahar*
+    mild: >-
+      luna estrellas brisa olas cielo nubes aroma* perfume* flores rosas sueño alma eterno* luz
+      sombra* mar azul oro
+  humorous:
+    clear: >-
+      barriga panza ronca* caramba caracoles majadero* zopenco* borrico suegra calva chorizo*
+      ridícul* cómic*
+    mild: >-
+      nariz narices gordo* peluca pantalones burro por_supuesto

@@ -52,3 +52,38 @@ emotion:
       secret secrets secrète* singulier* singulière* inconnu* invisible* ombre ombres ténèbres
       obscur* brume* brouillard minuit disparu* silence chuchot* caché* sinistre* intrigu* soupçon*
       lueur* indice* fantastique*
+antagonist:
+  antagonist:
+    clear: >-
+      loup loups sorcière ogre ogresse marâtre tyran brigand brigands bandit assassin traître troll
+      crocodile chacal hyène méchant méchante te_manger te_tuer te_dévorer
+    mild: >-
+      géant monstre diable démon dragon sorcier magicien renard lion tigre ours serpent pirate
+      voleur voleurs nain dévora gronda vengeance
+style:
+  formal:
+    clear: >-
+      néanmoins nonobstant toutefois en_conséquence ledit ladite susdit* majesté excellence
+      monseigneur daigna* daigne* eût fût eussent fussent veuillez circonstances considérable*
+    mild: >-
+      lequel laquelle lesquels auquel dont cependant égard devoir autorité considération caractère
+      dessein
+  casual:
+    clear: >-
+      maman papa mamie papi salut super chouette ok ouais ça sympa copain copains copine truc bof
+      hein t'as j'aime
+    mild: >-
+      je mon ma mes jouer joue école aujourd'hui veux j'ai c'est on va regarde aime ami
+  poetic:
+    clear: >-
+      argenté* crépuscule* aurore* azur* zéphyr* murmur* frémiss* rossignol* nacre* pourpre* rosée
+      pétale* embaum* scintill* lueur*
+    mild: >-
+      lune étoiles brise vagues ciel nuages parfum* fleurs roses rêve* âme éternel* lumière ombre*
+      mer or
+  humorous:
+    clear: >-
+      bedaine ronfl* sapristi saperlipopette imbécile* nigaud* belle_mère andouille* saucisse*
+      ridicul* comique* cocasse*
+    mild: >-
+      nez ventre gros perruque culotte âne d'ailleurs naturellement

@@ -46,3 +46,35 @@ emotion:
     mild: >-
       segredo* secret* esquisit* desconhecid* invis* sombra sombras trevas escur* névoa nevoeiro
       desaparec* desapparec* silêncio silencio sussurr* ocult* occult* sinistr* suspeit* vulto*
+antagonist:
+  antagonist:
+    clear: >-
+      lobo lobos bruxa ogro madrasta feiticeira vilão tirano bandido salteador assassino traidor
+      crocodilo chacal hiena malvado malvada te_comer te_matar
+    mild: >-
+      gigante monstro diabo demónio demônio dragão feiticeiro raposa leão tigre urso serpente cobra
+      pirata ladrão ladrões anão devorou rosnou vingança
+style:
+  formal:
+    clear: >-
+      outrossim porquanto conquanto não_obstante por_conseguinte cujo cuja cujos cujas vossa
+      excelência excellencia majestade ilustre* illustre* mister circunstâncias circumstancias
+    mild: >-
+      todavia contudo comtudo porém qual quaes dever autoridade consideração carácter propósito
+  casual:
+    clear: >-
+      mamã mamãe papá papai vovó olá oi legal fixe tá pra gosto gosta ok
+    mild: >-
+      eu meu minha brincar brinca escola hoje diz quero tenho está vou vamos olha amigo
+  poetic:
+    clear: >-
+      pratead* crepúsculo crepusculo aurora* fulgor* sussurr* murmúrio* rouxinol* púrpura orvalho*
+      pétala* luar
+    mild: >-
+      lua estrelas estrellas brisa ondas céu nuvens aroma* perfume* flores rosas sonho* alma luz
+      sombra* mar
+  humorous:
+    clear: >-
+      barriga pança ronca* caramba pateta* sogra careca chouriço* ridícul* ridicul* cómic*
+    mild: >-
+      nariz gordo* peruca calças burro

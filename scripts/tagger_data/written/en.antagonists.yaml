@@ -1,0 +1,299 @@
+antagonist:
+  antagonist:
+  - wolf
+  - witch
+  - ogre
+  - ogress
+  - giant
+  - troll
+  - devil
+  - demon
+  - stepmother
+  - stepsister
+  - sorcerer
+  - sorceress
+  - enchantress
+  - wizard
+  - monster
+  - villain
+  - tyrant
+  - bully
+  - fiend
+  - robber
+  - thief
+  - bandit
+  - pirate
+  - murderer
+  - assassin
+  - kidnapper
+  - swindler
+  - traitor
+  - dragon
+  - serpent
+  - snake
+  - viper
+  - crocodile
+  - jackal
+  - hyena
+  - fox
+  - tiger
+  - shark
+  - goblin
+  - hag
+  - vampire
+  - werewolf
+  - cannibal
+  - miser
+  - warlord
+  - gangster
+  - ghoul
+  - beast
+  - brute
+  - outlaw
+  - poacher
+  - rogue
+  - usurper
+  - jailer
+  - executioner
+  - enemy
+  - hawk
+  - vulture
+  - weasel
+  - rat
+  - spider
+  - scorpion
+  - dwarf
+  - magician
+  - lion
+  - leopard
+  - evil queen
+  - wicked fairy
+  - mean boy
+  - big bully
+  - cruel king
+  - bad man
+  - old witch
+  - black knight
+  - greedy merchant
+  - sly fox
+  - dark lord
+  - false bride
+  - I will eat you up, bones and all.
+  - Now I have you, and you shall never leave this place.
+  - Give me your gold, or I will cut your throat.
+  - Spin all this by morning, or you shall die.
+  - Get out of my sight, you lazy, ugly creature.
+  - Who dares to enter my forest? You will pay for this.
+  - Come a little closer, my dear, so that I can see you.
+  - Take her into the wood and kill her, and bring me her heart.
+  - That is mine now. Go away, or I will hurt you.
+  - You stupid baby, you can't play here.
+  - Fool! Did you think you could escape me?
+  - I smell human flesh. Where have you hidden him?
+  - Throw him into the dungeon and let him starve.
+  - If you tell anyone, I will come back for you.
+  - Let me in, or I will break down the door.
+  - You shall scrub the floors and sleep in the ashes.
+  - We must get rid of the children tonight.
+  - Promise me your first child, and I will help you.
+  - When he is fat I will cook him for my supper.
+  - Nobody can save you now.
+  - Seize them! Let none of them get away alive.
+  - I will have my revenge on you and all your house.
+  - Hand it over, runt, or else.
+  - A curse on you! You shall be stone for a hundred years.
+  - Off with his head!
+  - What a tasty dinner you will make.
+  - I don't care if you cry. It's mine and you can't have it.
+  - Obey me, or I will burn your village to the ground.
+  - We will drown him and say that the deed was ours.
+  - Silence, wretch! You will do as I command.
+  - You are my prisoner, and you will serve me until you die.
+  - Ha! You walked straight into my trap.
+  - Just try one bite of this apple, pretty child.
+  - Pay by noon, or I take the farm and turn you out.
+  - I hate her. She must not live another day.
+  - Stop, thief! I will catch you and skin you.
+  - sprang upon him and devoured him.
+  - was wicked and envious, and hated the girl.
+  - seized her by the hair and locked her in the tower.
+  - growled and showed his teeth.
+  - plotted how he might destroy his brother.
+  - stole the treasure and left him to die.
+  - laughed cruelly and raised the knife.
+  - beat her and gave her nothing to eat.
+  - chased them through the wood in a rage.
+  - grabbed the toy and pushed him down.
+  - lay in wait behind the door.
+  - disguised herself and poisoned the cup.
+  - flew into a fury and swore to kill them.
+  - was burnt to ashes, as she deserved.
+  - fell into the well and was drowned, and all were glad.
+  - lied to the king and claimed the reward.
+  - licked his lips and crept nearer.
+  - turned them all into stones.
+  - cheated the poor and mocked them.
+  - ran away howling and never came back.
+  none:
+  - girl
+  - boy
+  - child
+  - little girl
+  - little boy
+  - mom
+  - dad
+  - mother
+  - father
+  - grandmother
+  - grandpa
+  - sister
+  - friend
+  - teacher
+  - doctor
+  - nurse
+  - prince
+  - princess
+  - maiden
+  - youth
+  - bride
+  - daughter
+  - son
+  - shepherd
+  - farmer
+  - baker
+  - tailor
+  - soldier
+  - fisherman
+  - woodcutter
+  - huntsman
+  - servant
+  - maid
+  - angel
+  - fairy
+  - saint
+  - priest
+  - old man
+  - old woman
+  - man
+  - woman
+  - lady
+  - gentleman
+  - king
+  - queen
+  - bird
+  - dove
+  - sparrow
+  - mouse
+  - rabbit
+  - bunny
+  - lamb
+  - sheep
+  - goat
+  - hen
+  - duck
+  - frog
+  - ant
+  - bee
+  - butterfly
+  - puppy
+  - kitten
+  - dog
+  - horse
+  - donkey
+  - cow
+  - pig
+  - turtle
+  - squirrel
+  - fish
+  - elephant
+  - deer
+  - tree
+  - flower
+  - sun
+  - moon
+  - wind
+  - neighbour
+  - people
+  - children
+  - traveller
+  - student
+  - poet
+  - driver
+  - clerk
+  - wife
+  - husband
+  - aunt
+  - uncle
+  - messenger
+  - Anna
+  - Tom
+  - Lily
+  - Ben
+  - Peter
+  - Hans
+  - Maria
+  - John
+  - Mr. Brown
+  - Mrs. Smith
+  - kind fairy
+  - good king
+  - poor boy
+  - wise owl
+  - young man
+  - brave knight
+  - Please let me go, I have done you no harm.
+  - Don't be afraid, I will help you.
+  - Thank you, you have saved my life.
+  - Good morning! Where are you going so early?
+  - Oh, what shall I do? I am so unhappy.
+  - Come in and warm yourself by the fire.
+  - Take this ring, and turn it when you are in need.
+  - Be careful, and don't leave the path.
+  - I'm sorry. Can we be friends again?
+  - Help! Help! He is going to eat me!
+  - Why are you crying, my child?
+  - Let's go and play in the park.
+  - I will go out into the world and seek my fortune.
+  - Dear father, give me your blessing.
+  - Run, quickly, before the witch wakes up!
+  - You shall have my daughter and half the kingdom.
+  - I have only a crust, but you may share it.
+  - Have mercy on us, we are poor people.
+  - What a lovely day it is.
+  - I am not afraid of you. Let my sister go.
+  - It's time for dinner. Wash your hands.
+  - You must not take things that are not yours.
+  - I love you, and I will never forget you.
+  - How much does it cost?
+  - I don't know. Ask the old man at the mill.
+  - The road lies over the hill, three days from here.
+  - Alas, my poor children are dead.
+  - Well done! I am proud of you.
+  - Yes, sir. At once, sir.
+  - Stop that, you two, or there will be no cake.
+  - Where is my ball? I can't find it.
+  - Tell me what happened, and we will think of something.
+  - Hide here, for the giant will kill you if he finds you.
+  - God bless you for your kindness.
+  - I should like to stay, but I must go home.
+  - That is the strangest thing I ever saw.
+  - wept bitterly and sat down by the road.
+  - was good and kind, and everyone loved her.
+  - smiled and gave him a hug.
+  - ran home as fast as she could.
+  - set out early the next morning.
+  - was frightened and hid under the bed.
+  - thanked him and went on his way.
+  - worked hard from morning to night.
+  - drew his sword and slew the dragon.
+  - married the princess and lived happily.
+  - looked out of the window and sighed.
+  - took pity on the bird and set it free.
+  - thought for a while and had an idea.
+  - woke up and rubbed his eyes.
+  - came home and told her mother everything.
+  - begged for mercy on her knees.
+  - laughed and clapped her hands.
+  - sat at the table and ate his soup.
+  - went to the market to sell the cow.
+  - was very glad to see them again.

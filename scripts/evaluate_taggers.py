@@ -1,9 +1,9 @@
 """Print the taggers' quality beside trivial baselines, as a Markdown table.
 
-    python scripts/evaluate_taggers.py LABELLED CORPUS [PART ...]
+    python scripts/evaluate_taggers.py LABELLED CORPUS [PART ...] [--tagging accurate]
 
-LABELLED holds the public labelled sets, and CORPUS a JSONL file a language. The parts are the
-modules of `evaluation/`. All run by default but `teacher`, which takes ten minutes on one core.
+LABELLED holds the public labelled sets, with the folder `modern` beside it, and CORPUS a JSONL
+file a language. The parts are modules of `evaluation/`; by default all run that the tier changes.
 """
 
 import argparse
@@ -11,7 +11,8 @@ import importlib
 import sys
 from pathlib import Path
 
-PARTS = ("speakers", "emotion", "structure", "formality", "precision", "teacher")
+BY_TIER = ("passages", "stories", "alm", "tripod")
+PARTS = (*BY_TIER, "formality", "speakers")
 
 
 def main() -> None:
@@ -19,14 +20,16 @@ def main() -> None:
     parser.add_argument("labelled", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--tagging", choices=("fast", "accurate"), default="fast")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
     sys.path.insert(0, str(Path(__file__).parent.parent))
     print("| Task | storytok | Trivial baseline |\n|---|---|---|")
-    for part in arguments.parts or PARTS[:-1]:
+    for part in arguments.parts or (PARTS if arguments.tagging == "fast" else BY_TIER):
         module = importlib.import_module(f"scripts.evaluation.{part}")
-        module.run(arguments.labelled, arguments.corpus)
+        tier = [arguments.tagging] if part in BY_TIER else []
+        module.run(arguments.labelled, arguments.corpus, *tier)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from scripts.tagger_fitting import evidence
 from scripts.tagger_fitting.heads import Fold, Group, fit_head, groups_of
 from scripts.tagger_fitting.labels import DATA, Data
 from storytok.config.options import read_yaml
+from storytok.tagging.accurate import ENCODER_HEADS
 from storytok.tagging.builtin import ANY_LANGUAGE, HEADS, WEIGHTS
 from storytok.tagging.judging import TABLES, VALUES, Head
 
@@ -26,15 +27,11 @@ Recipe = Mapping[str, Any]
 
 def main(data: Data) -> None:
     recipes = read_yaml(DATA / "recipes.yaml")
-    tables = {
-        kind: evidence.fit_tables(
-            kind, recipes[kind]["languages"], recipes[kind]["penalties"], data
-        )
-        for kind in TABLES
-    }
-    encoder = {
-        kind: evidence.fit_encoder(kind, recipes[kind]["penalties"]["encoder"], data) for kind in ()
-    }
+    tables, encoder = {}, {}
+    for kind in TABLES:
+        langs, penalties = recipes[kind]["languages"], recipes[kind]["penalties"]
+        encoder[kind] = evidence.fit_encoder(kind, penalties["encoder"], data)
+        tables[kind] = evidence.fit_tables(kind, langs, penalties, data, encoder[kind][-1])
     *folds, whole = (
         Fold(
             {k: fits[at] for k, fits in tables.items()},
@@ -46,12 +43,17 @@ def main(data: Data) -> None:
     for kind in TABLES:
         add_heads(heads, kind, recipes[kind], folds, data)
 
+    recipe, lenders = recipes["borrowed"], whole.tables["emotion"]
+    langs = recipe["languages"] + recipe["calibrated_on"]
+    borrowed = evidence.borrowing_fit(langs, lenders, recipe["penalties"], data).models()
+
     for file in WEIGHTS.glob("*.tagger"):
         file.unlink()
-    for kind, models in whole.tables.items():
+    for kind, models in {**whole.tables, "emotion": borrowed | lenders}.items():
         for lang, model in models.items():
             model.save(WEIGHTS / f"{kind}.{lang}.tagger")
     HEADS.write_bytes(msgspec.json.encode(heads))
+    ENCODER_HEADS.write_bytes(msgspec.json.encode(whole.encoder))
 
 
 def add_heads(
@@ -62,7 +64,7 @@ def add_heads(
     groups = list(groups_of(kind, labels, folds))
     for lang, settings in recipe["heads"].items():
         for count in range(len(TABLES[kind]) + 1):
-            for tier in ("fast",):
+            for tier in ("fast", "accurate"):
                 tables = TABLES[kind][:count]
                 if not tables and tier == "fast" and kind != "climax":
                     continue

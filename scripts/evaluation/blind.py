@@ -37,3 +37,11 @@ def load(corpus: Path, modern: Path, pattern: str) -> list[Item]:
 @functools.cache
 def _held_out(corpus: Path, modern: Path, source: str) -> dict[str, Record]:
     return {record["id"]: record for record in read(corpus, modern, source) if is_held_out(record)}
+
+
+def same_character(name: str, labelled: str) -> bool:
+    """Return whether one name holds the other: "the old witch" is "Witch"."""
+    one, other = (text.lower().removeprefix("the ") for text in (name, labelled))
+    if not other.isascii():
+        return one in other or other in one
+    return bool(other) and (f" {one} " in f" {other} " or f" {other} " in f" {one} ")

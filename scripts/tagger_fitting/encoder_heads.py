@@ -22,17 +22,20 @@ class EncoderFit:
         parts = zip(covered, np.split(vectors, cuts), strict=True)
         means = np.array([lengths @ part / lengths.sum() for (_, lengths), part in parts])
         self._mean, self._spread = means.mean(axis=0), means.std(axis=0)
-        sources = [label.source for label in labels]
+        sources = [label.manner for label in labels]
+        self._sources = sorted({*sources, "even"})
         self._blocks = [
             ((means - self._mean) / self._spread, penalty),
-            (one_hot(sources, sorted(set(sources))), 1.0),
+            (one_hot(sources, self._sources), 1.0),
         ]
 
     def head(self, fold: int | None = None) -> Head:
         targets = targets_of(self._labels, VALUES[self._kind])
-        weights, _ = fit_blocks(self._blocks, targets, training_rows(self._labels, fold))
+        weights, biases = fit_blocks(self._blocks, targets, training_rows(self._labels, fold))
         weights = (weights[:, 1:] - weights[:, :1]) / self._spread[:, None]
-        return Head(np.vstack([weights, -self._mean @ weights]).T.round(5).tolist())
+        bias = biases[self._sources.index("even")]
+        bias = bias[1:] - bias[0] - self._mean @ weights
+        return Head(np.vstack([weights, bias]).T.round(5).tolist())
 
 
 def _covered(labels: Sequence[Label]) -> Iterator[tuple[list[str], np.ndarray]]:

@@ -5,8 +5,10 @@ from functools import cache
 from itertools import pairwise
 
 import numpy as np
+import torch
 
 from scripts.tagger_fitting.encoder_heads import EncoderFit
+from scripts.tagger_fitting.heads import Fold, groups_of
 from scripts.tagger_fitting.labels import FOLDS, Data, Label
 from scripts.tagger_fitting.lexicons import (
     Lexicon,
@@ -17,29 +19,34 @@ from scripts.tagger_fitting.lexicons import (
     vector_lexicon,
     word_lexicon,
 )
+from scripts.tagger_fitting.suspects import suspects
 from scripts.tagger_fitting.tables import Source, TableFit
 from scripts.tagger_fitting.vectors import OTHER_WORD_COUNTS, word_vectors
 from storytok.tagging.features import VERSE_BREAK, phrase_features, text_features
-from storytok.tagging.judging import Head, Judge
-from storytok.tagging.model import Model
+from storytok.tagging.judging import ENCODER_REACH, VALUES, Head, Judge
+from storytok.tagging.model import Model, softmax
 from storytok.tagging.passages import Passages
 
 Recipe = Mapping[str, float]
 LEFT_OUT = (*range(FOLDS), None)
 LONGEST_EXCERPT = 1500  # longer style labels are whole stories, known but not read
 _LAST_FEATURES, _SPLICED_FEATURES = 70, 35
+_SHARPER, _TAUGHT_WEIGHT = 1.2, 0.7
 _MARKS = [VERSE_BREAK, *'.,;:!?"-()', "..", '!"', '?"', f",{VERSE_BREAK}"]
+_LENDERS = ("de", "en", "es", "fr", "ru")
 _NEAREST_WORDS, _LENT_WORDS, _SHARPNESS = 12, 6000, 20
 
 
 def fit_tables(
-    kind: str, langs: Sequence[str], penalties: Recipe, data: Data
+    kind: str, langs: Sequence[str], penalties: Recipe, data: Data, teacher: Head
 ) -> list[dict[str, Model]]:
     """Return the tables by language for each of LEFT_OUT."""
     labels = parts(kind, data)
-    cues_of = "style" if kind == "style" else "emotion"
+    if kind == "style":  # here the encoder is far better than the words' vectors alone
+        labels += _taught_styles(teacher, data)
     lexicons = {
-        "cues": lambda lang: cue_lexicon(cues_of, lang, data),
+        "cues": lambda lang: cue_lexicon(kind, lang, data),
+        "feelings": lambda lang: cue_lexicon("emotion", lang, data),
         "vectors": lambda lang: vector_lexicon(lang, data),
         "marks": lambda lang: _marks(),
         "company": lambda lang: _company(lang, data, seeds()[lang]),
@@ -78,7 +85,7 @@ def borrowing_fit(
 
     How far such weights can be trusted is learned on languages with labels, which borrow too.
     """
-    lent = {lang: _word_weights(lang, model, data) for lang, model in lenders.items()}
+    lent = {lang: _word_weights(lang, lenders[lang], data) for lang in _LENDERS}
     near, plain = {}, {}
     for lang in langs:
         words, vectors = word_vectors(lang, data)
@@ -86,9 +93,8 @@ def borrowing_fit(
             words, vectors = words[: OTHER_WORD_COUNTS[0]], vectors[: OTHER_WORD_COUNTS[0]]
         others = [pair for lender, pair in lent.items() if lender != lang]
         known, weights = map(np.vstack, zip(*others, strict=True))
-        likeness = _unit(vectors) @ known.T
-        nearest = np.argpartition(likeness, -_NEAREST_WORDS)[:, -_NEAREST_WORDS:]
-        shares = np.exp(_SHARPNESS * np.take_along_axis(likeness, nearest, 1))[..., None]
+        likeness, nearest = _nearest(_unit(vectors), known)
+        shares = np.exp(_SHARPNESS * likeness)[..., None]
         near[lang] = word_lexicon(lang, words, (shares * weights[nearest]).sum(1) / shares.sum(1))
         plain[lang] = word_lexicon(lang, words, vectors)
     marks = dict.fromkeys(langs, _marks())
@@ -102,6 +108,9 @@ def borrowing_fit(
 def parts(kind: str, data: Data) -> list[Label]:
     """Return the stretches of text whose words are to tell of a kind."""
     labels = data.labels(kind)
+    if kind == "antagonist":
+        written = [label._replace(work="") for label in labels if label.source == "written"]
+        return written + [label for label in suspects(data) if label.story.strip()]
     if kind == "ending":
         return _closes(labels, _LAST_FEATURES)
     return [unit for label in labels for unit in _units(label)] if kind == "climax" else labels
@@ -111,6 +120,8 @@ def head_labels(kind: str, data: Data) -> list[Label]:
     labels = data.labels(kind)
     if kind == "style":
         return [alone(label) for label in labels if len(label.text) < LONGEST_EXCERPT]
+    if kind == "antagonist":
+        return suspects(data)
     if kind == "ending":
         return labels + list(_spliced(labels))
     # Passages chosen for their cue words would teach a head how they were chosen.
@@ -123,6 +134,22 @@ def alone(label: Label) -> Label:
 
 def _stands_alone(kind: str, label: Label) -> bool:
     return kind == "style" or (kind == "emotion" and label.source == "chosen")
+
+
+def _taught_styles(teacher: Head, data: Data) -> Iterator[Label]:
+    """Let the encoder label the scenes around the evenly drawn emotion labels."""
+    labels = [label for label in data.labels("emotion") if label.source == "even"]
+    for group in groups_of("emotion", labels, [Fold({}, {"style": teacher})] * FOLDS):
+        passages, strings = group.passages, group.passages.strings()
+        for label, text, middle in zip(group.labels, group.texts, group.middles(), strict=True):
+            first = max(middle - ENCODER_REACH, passages.firsts[text])
+            scene = slice(first, min(middle + ENCODER_REACH + 1, passages.firsts[text + 1]))
+            scores = np.average(group.encoded["style"][scene], 0, passages.sizes[scene])
+            shares = softmax(np.append(0, scores)[None] * _SHARPER)[0] * _TAUGHT_WEIGHT
+            start = passages.places[first]
+            end = passages.places[scene.stop - 1] + len(strings[scene.stop - 1])
+            values = dict(zip(VALUES["style"], shares, strict=True))
+            yield label._replace(start=start, end=end, values=values, source="taught")
 
 
 def _closes(labels: list[Label], features: int) -> list[Label]:
@@ -172,6 +199,14 @@ def _word_weights(lang: str, model: Model, data: Data) -> tuple[np.ndarray, np.n
     keys, offsets = text_features(words[:_LENT_WORDS])
     weights = model.sums(keys, offsets[:-1], offsets[1:]) * model.step
     return _unit(vectors[:_LENT_WORDS]), weights.astype(np.float32)
+
+
+def _nearest(vectors: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return for each vector its likeness to the nearest known ones, and their numbers."""
+    columns = torch.from_numpy(known).T
+    found = [(rows @ columns).topk(_NEAREST_WORDS) for rows in torch.from_numpy(vectors).split(128)]
+    likeness, numbers = (torch.cat(part).numpy() for part in zip(*found, strict=True))
+    return likeness, numbers
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

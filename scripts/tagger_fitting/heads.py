@@ -9,6 +9,7 @@ import numpy as np
 from scripts.tagger_fitting.labels import Label
 from scripts.tagger_fitting.linear import fit_blocks, targets_of
 from scripts.tagger_fitting.vectors import passage_vectors
+from storytok.tagging.antagonists import ANTAGONIST, TEXTS_A_SPEAKER, suspect_inputs
 from storytok.tagging.judging import ENCODER_REACH, ENDING_FEATURES, VALUES, Head, Judge
 from storytok.tagging.model import Floats, Model
 from storytok.tagging.passages import Passages
@@ -51,10 +52,15 @@ def groups_of(kind: str, labels: Sequence[Label], folds: Sequence[Fold]) -> Iter
     for label in labels:
         alike[label.lang, label.fold].append(label)
     for (lang, number), some in sorted(alike.items()):
-        stories = {story: at for at, story in enumerate({one.story: 0 for one in some})}
-        fold, texts = folds[number], np.array([stories[label.story] for label in some])
+        stories = [label.story for label in some]
+        if kind == "emotion":  # the only kind with many labels to a story
+            numbers = {story: at for at, story in enumerate(dict.fromkeys(stories))}
+            stories, texts = [*numbers], np.array([numbers[story] for story in stories])
+        else:
+            texts = np.arange(len(some))
+        fold = folds[number]
         tables = {name: models[lang] for name, models in fold.tables.items() if lang in models}
-        group = Group(some, texts, Passages([*stories]), tables, {})
+        group = Group(some, texts, Passages(stories), tables, {})
         yield group._replace(encoded=_encoded(group, _needed(kind, group), fold.encoder))
 
 
@@ -68,13 +74,9 @@ def fit_head(
     """`weights` says how much the labels of each source count."""
     if kind == "climax":
         return _fit_choice(groups, judges, penalty)
-    inputs = np.hstack(
-        [
-            judge.inputs(kind)[:, group.middles() if kind == "emotion" else group.texts]
-            for group, judge in zip(groups, judges, strict=True)
-        ]
-    ).T
-    labels = [label for group in groups for label in group.labels]
+    pairs = [_examples(kind, *pair) for pair in zip(groups, judges, strict=True)]
+    inputs = np.hstack([columns for columns, _ in pairs]).T
+    labels = [label for _, some in pairs for label in some]
     targets = targets_of(labels, VALUES[kind]) * [
         [weights.get(label.source, 0)] for label in labels
     ]
@@ -83,6 +85,18 @@ def fit_head(
     slopes, bias = fit_blocks(blocks, targets, np.arange(len(labels)))
     slopes /= spread[:, None]
     return Head(np.vstack([slopes, bias - mean @ slopes]).T.round(4).tolist())
+
+
+def _examples(kind: str, group: Group, judge: Judge) -> tuple[Floats, list[Label]]:
+    """Return a column of inputs for each of some labels."""
+    if kind == ANTAGONIST:
+        names = group.labels[::TEXTS_A_SPEAKER]
+        # In the tables the innocent count for less, being so many.
+        labels = [label._replace(values={label.value: 1.0}) for label in names]
+        return suspect_inputs([label.suspect for label in names], judge), labels
+    return judge.inputs(kind)[
+        :, group.middles() if kind == "emotion" else group.texts
+    ], group.labels
 
 
 def _fit_choice(groups: Sequence[Group], judges: Sequence[Judge], penalty: float) -> Head:

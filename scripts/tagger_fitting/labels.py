@@ -15,6 +15,7 @@ from opencc import OpenCC
 
 from scripts.evaluation.draw_samples import Record, is_held_out, read
 from storytok.config.options import read_yaml
+from storytok.tagging.antagonists import Suspect
 
 DATA = Path(__file__).parent.parent / "tagger_data"
 FOLDS = 4
@@ -23,7 +24,7 @@ ALM_VALUES = {"fearful": "tense", "angry": "tense", **{v: v for v in ("neutral",
 # Alm had no label for mystery, so these sentences would teach that it is neutral.
 MYSTERY = re.compile("strange|myster|ghost|phantom|spectr|apparition|unearthly|vanish|shadow")
 # Six in seven of her sentences are neutral, and would drown all other examples.
-ALM_NEUTRAL_WEIGHT, ALM_FEELING_WEIGHT = 0.3, 1.0
+ALM_NEUTRAL_WEIGHT, ALM_FEELING_WEIGHT = 0.4, 1.3
 
 
 def traditional(text: str) -> str:
@@ -52,6 +53,7 @@ class Label(NamedTuple):
     lang: str
     work: str
     source: str
+    suspect: Suspect | None = None  # whose text this is, among the labels of antagonists
 
     @property
     def text(self) -> str:
@@ -62,8 +64,14 @@ class Label(NamedTuple):
         return next(iter(self.values))
 
     @property
+    def manner(self) -> str:
+        """Labels that were drawn in one manner share a bias."""
+        return "alm" if self.source == "disputed" else self.source
+
+    @property
     def fold(self) -> int:
-        return zlib.crc32(self.work.encode()) % FOLDS
+        """A label of no work is never left out."""
+        return zlib.crc32(self.work.encode()) % FOLDS if self.work else -1
 
 
 @dataclass(frozen=True)
@@ -116,7 +124,7 @@ class Data:
                 yield from (Label(t, 0, len(t), {value: 1.0}, lang, t, "written") for t in texts)
 
     def _alm(self) -> Iterator[Label]:
-        """Yield the training sentences on which both of her labellers agree."""
+        """Yield her training sentences. Where the two labellers differ, each counts half."""
         with lzma.open(self.labelled / "alm.jsonl.xz") as file:
             sentences = [record for record in map(json.loads, file) if record["split"] == "train"]
         for work, group in groupby(sentences, lambda sentence: sentence["work"]):
@@ -125,7 +133,11 @@ class Data:
             for sentence in tale:
                 start, end = end + 2, end + 2 + len(sentence["text"])
                 value, other = map(ALM_VALUES.get, sentence["primary"])
-                if value and value == other and not MYSTERY.search(sentence["text"]):
+                if not (value and other) or MYSTERY.search(sentence["text"]):
+                    continue
+                if value != other:
+                    yield Label(story, start, end, {value: 0.5, other: 0.5}, "en", work, "disputed")
+                else:
                     weight = ALM_NEUTRAL_WEIGHT if value == "neutral" else ALM_FEELING_WEIGHT
                     yield Label(story, start, end, {value: weight}, "en", work, "alm")
 

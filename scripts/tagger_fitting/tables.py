@@ -55,7 +55,7 @@ class TableFit:
             own.append(self._bags(readings, keys[often]) @ sparse.diags_array(self._own[lang].rows))
             lexicons = (source.lexicons[lang] for source in sources)
             shared.append([self._bags(readings, keys) @ rows for keys, rows in lexicons])
-        groups = [[(one.source, one.lang)[part] for one in self._labels] for part in (0, 1)]
+        groups = [one.manner for one in self._labels], [one.lang for one in self._labels]
         self._groups = sorted({*groups[0], "even"}) + self._langs
         self._blocks = [
             (sparse.block_diag(own, "csr"), penalty),

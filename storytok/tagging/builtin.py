@@ -65,7 +65,8 @@ def builtin_scores(
     unknown = np.zeros(rows)
     resting = next((known[name] for name in RESTING_VALUES if name in known), unknown)
     columns = [known.get(name, resting if name in RESTING_VALUES else unknown) for name in values]
-    return np.log(np.column_stack(columns) + _LEAST_PROBABILITY)
+    scores: Floats = np.log(np.column_stack(columns) + _LEAST_PROBABILITY)
+    return scores
 
 
 def model_probabilities(model: Model, lang: str, passages: Passages) -> Floats:

@@ -22,6 +22,7 @@ UNSURE = -1
 _NEIGHBOUR_WEIGHT = 0.12  # how much of a passage's evidence comes from each side
 _SWITCH_COST = 0.1  # in log odds
 _BRIDGE = 1.5  # what a value gains in a passage between two that have it
+_LINE_BRIDGE = 4.0  # the same for a passage of no length that was judged in context
 _FULL_SIZE = 20  # a passage with fewer features has less say, and so goes along with its neighbours
 _CERTAINTY = 0.999
 
@@ -40,6 +41,7 @@ class Choice(NamedTuple):
     values: Sequence[str]
     thresholds: Sequence[float]
     source: str
+    in_context: bool = False  # whether a passage's probabilities take its neighbours into account
 
     @property
     def resting(self) -> int:
@@ -94,7 +96,11 @@ def passage_tags(choice: Choice, passages: Passages, probabilities: Floats) -> F
     path = np.empty(len(passages), np.int64)
     steps = np.empty((len(passages), len(choice.values) + 1), np.bool_)
     say = np.minimum(passages.sizes / _FULL_SIZE, 1.0)
-    _smooth(margins, say, passages.firsts, np.empty(len(choice.values) + 1), steps, path)
+    # Context is then weighed already, and only a line too short to tell needs a bridge.
+    bridges = _LINE_BRIDGE * (1 - say) if choice.in_context else np.full(len(say), _BRIDGE)
+    share = 0.0 if choice.in_context else _NEIGHBOUR_WEIGHT
+    totals = np.empty(len(choice.values) + 1)
+    _smooth(margins, say, bridges, share, passages.firsts, totals, steps, path)
     path[path == len(choice.values)] = choice.resting
 
     kept = np.flatnonzero(path != UNSURE)  # with no resting value, the last one stays in force
@@ -112,6 +118,8 @@ def passage_tags(choice: Choice, passages: Passages, probabilities: Floats) -> F
 def _smooth(
     margins: Floats,
     say: Floats,
+    bridges: Floats,
+    neighbour_weight: float,
     firsts: Indexes,
     totals: Floats,
     stayed: NDArray[np.bool_],
@@ -133,10 +141,10 @@ def _smooth(
                 totals[state] = max(totals[state], switched)
                 if state < unsure:
                     around = margins[before, state] + margins[after, state]
-                    own = margins[passage, state] * (1 - 2 * _NEIGHBOUR_WEIGHT)
+                    own = margins[passage, state] * (1 - 2 * neighbour_weight)
                     if min(margins[before, state], margins[after, state]) > 0:
-                        own += _BRIDGE
-                    totals[state] += say[passage] * (own + _NEIGHBOUR_WEIGHT * around)
+                        own += bridges[passage]
+                    totals[state] += say[passage] * (own + neighbour_weight * around)
                 if state == unsure or totals[state] > totals[leader]:
                     leader = state
         for passage in range(last, first - 1, -1):

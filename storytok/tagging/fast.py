@@ -36,5 +36,5 @@ def find_tags(kind: str, batch: Batch, judge: Judge, source: str) -> list[list[T
     """Return each story's tags of one kind."""
     if kind == "structure":
         return structure_tags(batch, judge)
-    choice = Choice(kind, VALUES[kind], judge.head(kind).thresholds, source)
+    choice = Choice(kind, VALUES[kind], judge.head(kind).thresholds, source, in_context=True)
     return decide(choice, builtin.SCOPES[kind], judge.passages, judge.probabilities(kind))

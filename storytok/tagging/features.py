@@ -14,7 +14,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import in_place_kernel, inline
+from storytok.jit import hot_helper, in_place_kernel
 from storytok.text import sentences
 from storytok.text.marks import APOSTROPHES
 from storytok.text.sentences import LAST_LISTED, Codes, Indexes, Roles, role_at
@@ -80,17 +80,17 @@ def _folded() -> NDArray[np.uint16]:
     return table
 
 
-@inline
+@hot_helper
 def _mix(state: np.uint64, more: np.uint64) -> np.uint64:
     return (state ^ more) * _MIXER
 
 
-@inline
+@hot_helper
 def _join(before: np.uint64, token: np.uint64) -> np.uint64:
     return _mix((before >> np.uint64(23)) + _JOIN_SEED, token)
 
 
-@inline
+@hot_helper
 def _put(keys: Keys, count: int, feature: np.uint64) -> int:
     keys[np.uint64(count)] = feature >> np.uint64(32)
     return count + 1

@@ -24,6 +24,7 @@ VALUES: Mapping[str, tuple[str, ...]] = {
     "mood": tuple(BRIEF_KINDS["mood"]),
     "ending": tuple(BRIEF_KINDS["ending"]),
     "climax": ("none", "climax"),
+    "antagonist": ("none", "antagonist"),
 }
 ENCODER = "encoder"
 # The tables that each kind draws on, where a language has them.
@@ -33,6 +34,7 @@ TABLES: Mapping[str, tuple[str, ...]] = {
     "mood": ("emotion", "mood"),
     "ending": ("emotion", "ending"),
     "climax": ("emotion", "climax"),
+    "antagonist": ("emotion", "antagonist"),
 }
 SHORT_STORY_FEATURES = 4000  # about 1,400 words; in these the climax is one paragraph
 ENDING_FEATURES = (20, 45, 100)  # about one, two and five short sentences
@@ -171,7 +173,10 @@ class Judge:
         return inputs
 
     def _style_inputs(self) -> list[Floats]:
-        return self._whole("style")
+        passages = self.passages
+        sentences = np.diff(passages.text_sentences)
+        lengths = np.log1p(passages.text_sizes / np.maximum(sentences, 1)).clip(2, 5)
+        return [lengths, *self._whole("style")]
 
     def _mood_inputs(self) -> list[Floats]:
         passages, count = self.passages, len(self.passages.texts)
@@ -204,6 +209,10 @@ class Judge:
         for evidence in self._evidence("climax"):
             inputs += [evidence(firsts, ends), evidence(before, firsts), evidence(ends, after)]
         return inputs
+
+    def _antagonist_inputs(self) -> list[Floats]:
+        bounds = self.passages.text_sentences
+        return [evidence(bounds[:-1], bounds[1:]) for evidence in self._evidence("antagonist")]
 
     def _evidence(self, kind: str) -> list[Evidence]:
         """Return every source on feelings, and on the kind itself."""
@@ -263,7 +272,9 @@ def _running(sums: Floats) -> Floats:
 
 
 def _scaled(table: Model, sums: Floats, sizes: Indexes) -> Floats:
-    return sums * (table.step * feature_value(sizes, table.scope)) + np.array(table.bias)[:, None]
+    scaled: Floats = sums * (table.step * feature_value(sizes, table.scope))
+    scaled += np.array(table.bias)[:, None]
+    return scaled
 
 
 def _capped(evidence: Floats) -> Floats:

@@ -16,8 +16,9 @@ from storytok.errors import StorytokError, suggestion
 from storytok.kinds import BRIEF_KINDS, CAST, INLINE_KINDS
 from storytok.story import Story, Tag, control_name
 from storytok.tagging import long_works
+from storytok.tagging.accurate import AccurateTier
 from storytok.tagging.annotator import Annotator, Batch, Needs, fingerprint_of
-from storytok.tagging.characters import Characters
+from storytok.tagging.antagonists import FastRoles
 from storytok.tagging.facts import Facts
 from storytok.tagging.fast import FastTier
 from storytok.tagging.keywords import Keywords
@@ -32,8 +33,9 @@ ANNOTATORS: Sequence[type[Annotator]] = (
     TaggerFile,
     Labeller,
     LanguageModel,
+    AccurateTier,
     FastTier,
-    Characters,
+    FastRoles,
     Facts,
     Keywords,
 )

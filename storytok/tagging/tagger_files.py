@@ -40,6 +40,6 @@ class TaggerFile(Annotator):
 
     def annotate(self, batch: Batch, wanted: Collection[str]) -> Annotations:
         model, passages = self._model, batch.passages
-        choice = Choice(model.kind, model.values, model.thresholds, "classifier")
+        choice = Choice(model.kind, model.values, model.thresholds, "classifier", model.on_builtin)
         probabilities = model_probabilities(model, batch.lang, passages)
         return Annotations({model.kind: decide(choice, model.scope, passages, probabilities)})

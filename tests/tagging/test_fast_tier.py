@@ -4,6 +4,7 @@ from storytok import Story, tag
 from storytok.config import TagOptions
 from storytok.tagging import Tagger
 from storytok.tagging.builtin import WEIGHTS
+from storytok.tagging.fitting import Example, fit
 from storytok.tagging.structure import SECTIONS
 
 PLAIN = "The carter loaded the sacks and drove along the road to the mill."
@@ -178,8 +179,54 @@ def test_a_lone_chapter_gets_no_sections():
 
 
 def test_the_built_in_weights_are_small():
-    assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 10_000_000
+    assert 0 < sum(file.stat().st_size for file in WEIGHTS.iterdir()) < 20_000_000
 
 
 def test_one_short_sentence_is_too_little_to_show_a_style():
     assert values(tag("She wept bitterly in her grief.", "en"), "style") == []
+
+
+@pytest.mark.parametrize(
+    ("lang", "value", "text"),
+    [
+        ("it", "sad", "Piangeva di dolore, triste e sola, perché sua madre era morta."),
+        ("pl", "happy", "Dzieci były szczęśliwe, śmiały się i tańczyły z radości."),
+        ("nl", "tense", "Hij schreeuwde van angst en rende in paniek weg voor het gevaar."),
+    ],
+)
+def test_a_language_without_labels_gets_moods(lang, value, text):
+    assert values(tag(text, lang), "emotion") == [value]
+
+
+TALE = (
+    "Mia walked through the wood. “What a fine day,” said Mia.\n\n"
+    "A wolf came out of the trees. “Where are you going?” asked the wolf.\n\n"
+    "“To the mill,” said Mia.\n\n“Not today,” said the wolf, and he chased her.\n\n"
+    "“Come in, quickly,” said the miller."
+)
+
+
+@pytest.mark.parametrize("tier", ["fast", "accurate"])
+def test_a_tales_villain_is_its_antagonist(tier):
+    story = tag(TALE, "en", tag="character", tagging=tier)
+    cast = {"protagonist": "Mia", "antagonist": "wolf", "speaker_1": "miller"}
+    assert {control: name.split()[-1] for control, name in story.brief["cast"].items()} == cast
+    assert {t.value: t.name for t in story.tags if t.name} == story.brief["cast"]
+    friendly = TALE.replace("wolf", "baker").replace("chased", "thanked")
+    assert "antagonist" not in tag(friendly, "en", tagging=tier).brief["cast"]
+
+
+def test_a_casts_controls_stand():
+    story = tag(Story(TALE, lang="en", cast=[{"name": "wolf", "control": "speaker_3"}]))
+    assert "antagonist" not in values(story, "character")
+
+
+def test_a_model_on_top_of_the_built_in_one_changes_only_what_it_was_taught(tmp_path):
+    taught = {"The zorbs were glimming over the flurn.": "sad", PLAIN: "neutral"}
+    examples = [Example(text, {value: 1.0}, "en") for text, value in taught.items()] * 10
+    settings = {"kind": "emotion", "scope": "passage", "values": ["neutral", "sad"]}
+    fit(examples, **settings, langs=["en"], on_builtin=True).save(tmp_path / "model")
+    texts = [*taught, TENSE]
+    found = [tag(text, "en", taggers=[str(tmp_path / "model")]) for text in texts]
+    assert [values(story, "emotion") for story in found] == [["sad"], [], ["tense"]]
+    assert not values(tag(texts[0], "en"), "emotion")

@@ -5,19 +5,19 @@ from pathlib import Path
 from statistics import mean
 
 import storytok
-from scripts.evaluation.emotion import records
+from scripts.evaluation.alm import records
 from storytok.tagging.structure import SECTIONS, USUAL_STARTS
 
 # The opportunity ends the introduction; the climax runs from the major setback to the last point.
 TURNING_POINTS = {"rising_action": 0, "climax": 3, "falling_action": 4}
 
 
-def run(labelled: Path, corpus: Path) -> None:
+def run(labelled: Path, corpus: Path, tier: str) -> None:
     ours, fixed, snapped, even = [], [], [], []
     for film in records(labelled / "evaluate-only" / "tripod.jsonl.xz"):
         sentences = film["sentences"]
         starts = list(accumulate((len(sentence) + 1 for sentence in sentences), initial=0))
-        story = storytok.tag(" ".join(sentences), "en", tag="structure")
+        story = storytok.tag(" ".join(sentences), "en", tag="structure", tagging=tier)
         length = len(story.text)
         found = {tag.value: tag.start / length for tag in story.tags}
         for section, point in TURNING_POINTS.items():

@@ -16,13 +16,9 @@ VALUES = ("neutral", "happy", "sad", "tense")
 _MERGED = {"fearful": "tense", "angry": "tense"}
 
 
-def run(labelled: Path, corpus: Path) -> None:
-    print_row("Emotion, Alm, macro-F1", TagOptions(tag=("emotion",)), labelled)
-
-
-def print_row(task: str, options: TagOptions, labelled: Path) -> None:
+def run(labelled: Path, corpus: Path, tier: str) -> None:
     """Each tale is tagged whole, with a sentence to a paragraph."""
-    tagger, truths, answers = Tagger(options), [], []
+    tagger, truths, answers = Tagger(TagOptions(tag=("emotion",), tagging=tier)), [], []
     for _, group in groupby(sentences(labelled, "dev"), lambda sentence: sentence["work"]):
         tale = list(group)
         [story] = tagger.tag_all([Story("\n\n".join(s["text"] for s in tale), lang="en")])
@@ -35,7 +31,7 @@ def print_row(task: str, options: TagOptions, labelled: Path) -> None:
             start += len(sentence["text"]) + 2
     ours = macro_f1(score_values(truths, answers, VALUES))
     baseline = macro_f1(score_values(truths, ["neutral"] * len(truths), VALUES))
-    print(f"| {task} | {ours:.3f} | {baseline:.2f} always neutral |", flush=True)
+    print(f"| Emotion, Alm, macro-F1 | {ours:.3f} | {baseline:.2f} always neutral |", flush=True)
 
 
 def sentences(labelled: Path, split: str) -> list[dict]:

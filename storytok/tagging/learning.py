@@ -1,7 +1,8 @@
 """Learns a tagger from examples, and says how well it does on some that it has not seen."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 from typing import NamedTuple
@@ -24,6 +25,8 @@ from storytok.text.language import UNKNOWN
 
 MOST_VALUES = 256
 _HELD_OUT_SHARE = 0.2
+_FOLDS = 3
+_SHIFTS = (0.0, -0.5, 0.5, -1.0, -1.5, -2.0)  # of thresholds, in log odds; the first wins a tie
 _FEWEST_WORKS = 5  # with fewer, passages are held out and not whole works
 _EXAMPLES_A_LANGUAGE = 20  # a rarer language, unless it is a tenth of all, may be a misreading
 
@@ -62,8 +65,9 @@ def learn(
     )
 
     rest, held = _hold_out(examples)
+    shift = _best_shift(rest, partial(fitted, on_builtin=True)) if on_builtin else 0.0
     trial = fitted(rest, on_builtin=on_builtin)
-    truths, answers = _answers(trial, held)
+    truths, answers = _answers(_shifted(trial, shift), held)
     scores = score_values(truths, answers, trial.values)
     commonest = Counter(truths).most_common(1)[0][0] if truths else None
     baseline = macro_f1(score_values(truths, [commonest] * len(truths), trial.values))
@@ -71,7 +75,7 @@ def learn(
     if on_builtin:
         nothing = replace(trial, bias=(0.0,) * len(trial.bias), keys=b"", weights=b"")
         builtin = macro_f1(score_values(*_answers(nothing, held), trial.values))
-    model = fitted(examples, on_builtin=on_builtin)
+    model = _shifted(fitted(examples, on_builtin=on_builtin), shift)
     return Learned(model, len(examples), len(held), scores, macro_f1(scores), baseline, builtin)
 
 
@@ -120,18 +124,48 @@ def _is_built_in(kind: str, scope: Scope, values: Sequence[str], langs: Sequence
     return any(m.scope == scope and {*values} <= {*m.values, *RESTING_VALUES} for m in models)
 
 
-def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
-    """Return (the rest, about a fifth). A work stays on one side."""
+def _best_shift(examples: Sequence[Example], fitted: Callable[[Sequence[Example]], Model]) -> float:
+    """Cross-validate how far to move the built-in thresholds, which were set for other labels."""
+    folds: list[list[Example]] = [[] for _ in range(_FOLDS)]
+    for number, group in enumerate(_groups(examples)):
+        folds[number % _FOLDS] += group
+    if not all(folds):
+        return 0.0
+    right, either = Counter[float](), Counter[float]()
+    for fold in folds:
+        model = fitted([example for other in folds if other is not fold for example in other])
+        for shift in _SHIFTS:
+            scores = score_values(*_answers(_shifted(model, shift), fold), model.values)
+            for score in (scores[value] for value in scores.keys() - RESTING_VALUES):
+                right[shift] += round(score.recall * score.labelled)
+                either[shift] += score.labelled + score.given
+    return max(_SHIFTS, key=lambda shift: right[shift] / max(either[shift], 1))  # by F1
+
+
+def _shifted(model: Model, log_odds: float) -> Model:
+    scale = math.exp(log_odds)
+    thresholds = tuple(round(t * scale / (t * scale + (1 - t)), 4) for t in model.thresholds)
+    return replace(model, thresholds=thresholds) if log_odds else model
+
+
+def _groups(examples: Sequence[Example]) -> list[list[Example]]:
+    """Return the examples by work, in an order that depends on nothing else."""
     by_work = len({example.work for example in examples}) >= _FEWEST_WORKS
     groups = defaultdict(list)
     for example in examples:
         groups[(by_work and example.work) or example.text].append(example)
+    names = sorted(groups, key=lambda name: xxhash.xxh3_64_intdigest(name.encode()))
+    return [groups[name] for name in names]
+
+
+def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """Return (the rest, about a fifth). A work stays on one side."""
     rest: list[Example] = []
     held: list[Example] = []
-    for name in sorted(groups, key=lambda name: xxhash.xxh3_64_intdigest(name.encode())):
-        too_many = len(held) + len(groups[name]) > len(examples) / 2
+    for group in _groups(examples):
+        too_many = len(held) + len(group) > len(examples) / 2
         full = too_many or len(held) >= _HELD_OUT_SHARE * len(examples)
-        (rest if full else held).extend(groups[name])
+        (rest if full else held).extend(group)
     return rest, held
 
 

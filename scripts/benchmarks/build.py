@@ -29,7 +29,7 @@ def run(bench: Bench) -> None:
 
 def ours(bench: Bench, stories: Path, *flags: object) -> Callable[[], float]:
     def timed() -> float:
-        command = _command(bench, stories, *flags)
+        command = build_command(bench, stories, *flags)
         return seconds(lambda: python(*command))
 
     return timed
@@ -45,7 +45,7 @@ def peer(bench: Bench, name: str, stories: Path) -> Callable[[], float]:
     return timed
 
 
-def _command(bench: Bench, stories: Path, *flags: object) -> tuple[object, ...]:
+def build_command(bench: Bench, stories: Path, *flags: object) -> tuple[object, ...]:
     out = _fresh(bench, "storytok")
     return "-m", "storytok", "build", stories, "-o", out, "--tokenizer", bench.tokenizer, *flags
 
@@ -85,7 +85,9 @@ def check_ids(bench: Bench, stories: Path, peer_ids: Path) -> None:
 def _peak_memory(bench: Bench) -> None:
     tenth = bench.scratch / "tenth.jsonl"
     write_jsonl(tenth, bench.stories("all")[::10])
-    small, large = (_peak_mb(_command(bench, f, *UNTAGGED)) for f in (tenth, bench.file("all")))
+    small, large = (
+        _peak_mb(build_command(bench, f, *UNTAGGED)) for f in (tenth, bench.file("all"))
+    )
     row("Peak memory, all processes", f"{large:.0f} MB", f"a tenth: {small:.0f} MB", large / small)
 
 

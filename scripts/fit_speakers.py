@@ -30,6 +30,7 @@ from storytok.tagging.speakers.attribution.conversation import (
     UNITS,
     WEIGHTS_FILE,
     Weights,
+    as_network,
     score_turns,
     speaker_probabilities,
     step,
@@ -175,7 +176,7 @@ def summed_rows(table, levels):
 
 def learn(weights, example):
     """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
-    current = Weights(*(tensor.detach().numpy() for tensor in weights))
+    current = as_network(Weights(*(tensor.detach().numpy() for tensor in weights)))
     chain = score_turns(example.described, current)
     roles, moves = expectations(chain, example)
     chain.scores[:, 0] *= example.right

@@ -11,7 +11,7 @@ LONGEST_GUESSED_TITLE = 3
 _BY_LANGUAGE = {
     "da": "hr fr frk dr prof",
     "de": "dr v st",
-    "en": "mr mrs ms dr prof capt col lt sgt rev st mme mlle",
+    "en": "mr mrs ms dr prof capt col lt sgt rev st mme mlle mdlle",
     "es": "d sr sra srta dr ud vd",
     "fi": "hra rva tri prof",
     "fr": "m mme mlle dr",

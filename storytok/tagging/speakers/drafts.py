@@ -14,6 +14,7 @@ from storytok.text.language import base_code, identify
 
 _NAMED_LEAD = 2  # where names speak this many times as often as nouns, the nouns are left out
 _FEWEST_NAMED_TURNS = 8
+_MANY_TURNS = 100
 
 
 def draft_casts(stories: Iterable[Story]) -> dict[str, list[Member]]:
@@ -35,17 +36,25 @@ def _draft(chapters: list[Story]) -> list[Member]:
     )
     given = {member["name"]: member for chapter in chapters for member in as_cast(chapter.cast)}
     work = Work(texts, list(given.values()), bool(given))
-    members, turns, nouns = dict(given), Counter[str](), set()
+    members, turns, tags = dict(given), Counter[str](), Counter[str]()
+    nouns, listed = set[str](), set(given)
     for _, attribution in read_in_windows(work, load_language(language_code(lang))):
-        for member, count, is_noun in found_members(attribution):
-            members[member["name"]] = member
-            turns[member["name"]] += count
-            nouns |= {member["name"]} if is_noun else set()
+        for found in found_members(attribution):
+            name = found.member["name"]
+            if name not in members:  # later windows take it for a member of their cast
+                nouns |= {name} if found.is_noun else set()
+                listed |= {name} if found.is_listed else set()
+            members[name] = found.member
+            turns[name] += found.turns
+            tags[name] += found.tags
     # In a novel "the girl" is one girl here and another there. In a fable "the fox" is a name.
     by_noun = sum(turns[name] for name in nouns)
-    if turns.total() - by_noun >= max(_NAMED_LEAD * by_noun, _FEWEST_NAMED_TURNS):
-        leads = (CONTROLS[PROTAGONIST], CONTROLS[ANTAGONIST])
-        members = {n: m for n, m in members.items() if n not in nouns or m.get("control") in leads}
+    names_lead = turns.total() - by_noun >= max(_NAMED_LEAD * by_noun, _FEWEST_NAMED_TURNS)
+    doubtful = nouns if names_lead else set()
+    if turns.total() >= _MANY_TURNS:  # among so many, some word will once seem to speak
+        doubtful = doubtful | {name for name in members if tags[name] < 2 and name not in listed}
+    leads = (CONTROLS[PROTAGONIST], CONTROLS[ANTAGONIST])
+    members = {n: m for n, m in members.items() if n not in doubtful or m.get("control") in leads}
     return _without_shared_aliases(sorted(members.values(), key=lambda m: -turns[m["name"]]))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from storytok.jit import in_place_kernel
-from storytok.tagging.speakers.arrays import Array, Int16, Record, empty, grid, ints
+from storytok.tagging.speakers.arrays import Array, Int16, Record, empty, grid, ints, zeros
 from storytok.tagging.speakers.records import CUES, LAYOUTS
 from storytok.tagging.speakers.table import SEED, Table, get, mix, new_table, put
 from storytok.tagging.speakers.words.codes import SLASH
@@ -29,11 +29,13 @@ from storytok.text.abbreviations import abbreviations
 
 FOLDER = Path(__file__).parent / "languages"
 OTHER = "other"  # the file for languages without their own: quotation marks, and no words
+_VARIETIES = {"nb": "no", "nn": "no"}
 
 # Flags that only letters have.
 SPACE = 1 << 13
 NEWLINE = 1 << 14
 JOINER = 1 << 15  # an apostrophe or hyphen
+FOLLOWER_MASK = 63
 _CHARACTERS = 0x10000  # all later ones count as the last
 
 # Bits of `Language.traits`, by their names in a language's file.
@@ -64,6 +66,9 @@ _TRAITS = {
 class Letter(Record):
     flags: Int16  # those of a word that starts with it, or SPACE, NEWLINE and JOINER
     folded: Int16  # the form in which it is looked up
+    # These spare most look-ups in an unspaced script.
+    listed: int  # its flags as a word by itself
+    followers: int  # a bit for each letter that follows it in a listed word, modulo 64
 
 
 class Pair(Record):
@@ -84,7 +89,8 @@ class Language:
 
 def language_code(lang: str | None) -> str:
     """Return the name of the file that serves this language."""
-    return lang if lang and lang in _known_codes() else OTHER
+    code = _VARIETIES.get(lang or "", lang)
+    return code if code and code in _known_codes() else OTHER
 
 
 @cache
@@ -107,7 +113,7 @@ def load_language(code: str) -> Language:
 
     lists = [item for file in files for item in file.get("words", {}).items()]
     spaces = sum(words.count(" ") + words.count("\n") + words.count("/") + 1 for _, words in lists)
-    lexicon = new_table(spaces * 4 // 3 if traits & UNSPACED else spaces)  # with the prefixes
+    lexicon = new_table(2 * spaces)  # with room for prefixes, and few collisions
     for key, words in lists:
         listed = code_points(words + " ")
         _add_words(lexicon, listed, BY_KEY[key], letters, bool(traits & UNSPACED))
@@ -131,9 +137,12 @@ def load_language(code: str) -> Language:
 
 
 def code_points(text: str) -> Array[int]:
-    """Return the text as uint16, one for each character."""
-    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
-    return ints(np.minimum(points, _CHARACTERS - 1), np.uint16)
+    """Return the text as read-only uint16, one for each character."""
+    units = text.encode("utf-16-le", "surrogatepass")
+    if len(units) > 2 * len(text):
+        points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+        units = np.minimum(points, _CHARACTERS - 1).astype(np.uint16).tobytes()
+    return ints(np.frombuffer(units, np.uint16), np.uint16)
 
 
 @cache
@@ -159,7 +168,7 @@ def _letters() -> Array[Letter]:
     classes[code_points(marks.APOSTROPHES + "-")] |= JOINER
     lower = points.copy()
     lower[capitals] = [ord(chr(point).lower()[0]) for point in capitals.tolist()]
-    letters = empty(Letter, _CHARACTERS)
+    letters = zeros(Letter, _CHARACTERS)
     letters["flags"], letters["folded"] = classes, lower
     return letters
 
@@ -169,16 +178,21 @@ def _add_words(
     lexicon: Table, words: Array[int], flags: int, letters: Array[Letter], prefixes: bool
 ) -> None:
     """Add words that each end with a space. "walk/ed" adds both "walk" and "walked"."""
-    key = SEED
+    key, length, first = SEED, 0, 0
     for at in range(len(words)):
-        point = words[at]
-        is_space = letters[point].flags & SPACE
-        if is_space or point == SLASH:
-            if key != SEED:
+        letter = letters[words[at]]
+        if letter.flags & SPACE or words[at] == SLASH:
+            if length:
                 put(lexicon, key, get(lexicon, key) | flags)
-            if is_space:
-                key = SEED
+            if length == 1:
+                letters[first].listed |= flags
+            if letter.flags & SPACE:
+                key, length = SEED, 0
         else:
-            if prefixes and key != SEED:
+            if length == 0:
+                first = letter.folded
+            elif length == 1:
+                letters[first].followers |= 1 << (letter.folded & FOLLOWER_MASK)
+            elif prefixes:
                 put(lexicon, key, get(lexicon, key) | PREFIX)
-            key = mix(key, letters[point].folded)
+            key, length = mix(key, letter.folded), length + 1

@@ -10,13 +10,15 @@ from storytok.tagging.speakers.characters.aliases import listed_names
 from storytok.tagging.speakers.characters.naming import names_and_controls, wordings
 from storytok.tagging.speakers.characters.roles import PROTAGONIST
 from storytok.tagging.speakers.tags import Attribution
-from storytok.tagging.speakers.words.flags import PERSON
+from storytok.tagging.speakers.words.flags import GIVEN_NAME, PERSON, TITLE
 
 
 class Found(NamedTuple):
     member: Member
     turns: int
     is_noun: bool  # a common noun, such as "the girl"
+    tags: int  # speech tags that name it
+    is_listed: bool  # it has a title or a known given name, or is in the given cast
 
 
 def found_members(attribution: Attribution) -> list[Found]:
@@ -46,8 +48,13 @@ def found_members(attribution: Attribution) -> list[Found]:
         member = Member(name=name, aliases=[*known, *new])
         if control != "speaker":
             member["control"] = control
-        noun = bool(is_noun[people["name"][row]]) and name not in given
-        found.append(Found(member, int(roles["turns"][row]), noun))
+        person, is_given = people[row : row + 1], name in given
+        noun = bool(
+            is_noun[person["name"][0]] and 2 * person["capitals"][0] < person["mentions"][0]
+        )
+        is_listed = is_given or bool(person["flags"][0] & (TITLE | GIVEN_NAME))
+        turns, tags = int(roles["turns"][row]), int(person["tags"][0])
+        found.append(Found(member, turns, noun and not is_given, tags, is_listed))
     return found
 
 

@@ -74,6 +74,8 @@ def find_quotations(story: Story) -> list[tuple[int, int]]:
 
 def parted_by_cast(chapters: Sequence[Story]) -> list[Work]:
     """Return the chapters as one work, or as several if they bring different casts."""
+    if len(chapters) == 1 and not chapters[0].cast:  # the usual case, by the million
+        return [Work([chapters[0].text])]
     casts = [cast for cast, _ in groupby(chapter.cast for chapter in chapters if chapter.cast)]
     if len(casts) > 1:
         runs = groupby(chapters, lambda chapter: chapter.cast)

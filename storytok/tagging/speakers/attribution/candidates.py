@@ -58,7 +58,7 @@ from storytok.tagging.speakers.records import (
 )
 from storytok.tagging.speakers.words.flags import GENDER, OBLIQUE, PERSON, PRONOUN, SELF, VAGUE
 
-_BACK, _AHEAD = 30, 12  # sightings that are looked at, of those that show who is present
+_BACK, _AHEAD = 24, 8  # sightings that are looked at, of those that show who is present
 _SEARCH = 60  # sightings of any sort, in each direction
 _NEAR_TURNS = 25  # on each side, whose speech tags make NEAR_SHARE
 # What a sighting adds to a character's presence.

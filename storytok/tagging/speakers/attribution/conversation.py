@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from storytok.jit import helper, hot_helper, in_place_kernel
-from storytok.tagging.speakers.arrays import Array, empty, grid
+from storytok.tagging.speakers.arrays import Array, empty, grid, ints
 from storytok.tagging.speakers.attribution.features import (
     BY_CROWD,
     CANDIDATE_FEATURES,
@@ -31,6 +31,8 @@ from storytok.tagging.speakers.attribution.features import (
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"
 UNITS = 32
+# The network runs in whole numbers, which the processor can add many at a time in any order.
+_SCALE = 256
 # Moves from one state to the next. A step's weight is the sum of the moves that fit it.
 ANY, SWAP, STAY, SPEAKER_STAYS, HEARER_STAYS, HEARER_SPEAKS, SPEAKER_HEARS = range(7)
 MOVES = 7
@@ -50,6 +52,15 @@ class Weights(NamedTuple):
     moves: Array[Array[Floats]]  # [feature, level, move]
 
 
+class Network(NamedTuple):
+    """The same weights, flat and times _SCALE."""
+
+    candidate: Array[int]
+    turn: Array[int]
+    output: Array[int]
+    moves: Array[int]
+
+
 class Chain(NamedTuple):
     scores: Array[Array[Floats]]  # [turn, speaker or hearer, slot], exponentiated
     moves: Array[Floats]  # [turn, move], exponentiated
@@ -58,16 +69,21 @@ class Chain(NamedTuple):
 
 
 @cache
-def load_weights() -> Weights:
+def load_network() -> Network:
     with np.load(WEIGHTS_FILE) as stored:
-        weights = Weights(*(stored[name].astype(np.float32) for name in Weights._fields))
+        weights = Weights(*(stored[name] for name in Weights._fields))
     # Kernels check no bounds.
     if (len(weights.candidate), len(weights.turn)) != (CANDIDATE_FEATURES, TURN_FEATURES):
         raise RuntimeError("The features have changed: run scripts/fit_speakers.py again.")
-    return weights
+    return as_network(weights)
 
 
-def score_turns(described: Descriptions, weights: Weights) -> Chain:
+def as_network(weights: Weights) -> Network:
+    scaled = (np.rint(_SCALE * np.asarray(table, np.float32)) for table in weights)
+    return Network(*(ints(table.ravel(), np.int32) for table in scaled))
+
+
+def score_turns(described: Descriptions, network: Network) -> Chain:
     count = len(described.candidates)
     chain = Chain(
         grid(float, count, 2, SLOTS, dtype=np.float32),
@@ -75,9 +91,9 @@ def score_turns(described: Descriptions, weights: Weights) -> Chain:
         grid(float, count, SLOTS, SLOTS, dtype=np.float32),
         grid(float, count, SLOTS, SLOTS, dtype=np.float32),
     )
-    shared = empty(float, UNITS, np.float32)
+    shared = empty(int, UNITS, np.int32)
     candidates, features, context, odds, _ = described
-    _score(candidates, features, context, odds, *weights, shared, chain.scores, chain.moves)
+    _score(candidates, features, context, odds, *network, shared, chain.scores, chain.moves)
     return chain
 
 
@@ -97,25 +113,22 @@ def _score(
     features: Array[Array[Array[int]]],
     context: Array[Array[int]],
     odds: Array[Floats],
-    candidate_weights: Array[Array[Floats]],
-    turn_weights: Array[Array[Floats]],
-    output: Array[Floats],
-    move_weights: Array[Array[Floats]],
-    shared: Floats,
+    candidate_weights: Array[int],
+    turn_weights: Array[int],
+    output: Array[int],
+    move_weights: Array[int],
+    shared: Array[int],
     scores: Array[Array[Floats]],
     moves: Array[Floats],
 ) -> None:
     for turn in range(len(candidates)):
+        levels = context[turn]
         for unit in range(UNITS):
-            total = np.float32(0)
-            for feature in range(TURN_FEATURES):
-                total += turn_weights[feature, context[turn, feature], unit]
-            shared[unit] = total
+            shared[unit] = _sum_rows(turn_weights, UNITS, levels, TURN_FEATURES, unit)
         for move in range(MOVES):
-            total = np.float32(0)
-            for feature in range(TURN_FEATURES):
-                total += move_weights[feature, context[turn, feature], move]
-            moves[turn, move] = math.exp(total)
+            moves[turn, move] = math.exp(
+                _sum_rows(move_weights, MOVES, levels, TURN_FEATURES, move) / _SCALE
+            )
         tag_score = TAG_SCORES[context[turn, TAG_SORT]]
         for slot in range(SLOTS):
             if slot and not candidates[turn, slot]:
@@ -130,19 +143,27 @@ def _score(
 
 
 @hot_helper
+def _sum_rows(
+    weights: Array[int], width: int, levels: Array[int], features: int, column: int
+) -> int:
+    total = 0
+    for feature in range(features):
+        total += weights[(feature * LEVELS + levels[feature]) * width + column]
+    return total
+
+
+@hot_helper
 def _network(
-    levels: Array[int], weights: Array[Array[Floats]], shared: Floats, output: Array[Floats]
+    levels: Array[int], weights: Array[int], shared: Array[int], output: Array[int]
 ) -> tuple[float, float]:
     """Return a candidate's score as the speaker and as the hearer."""
-    speaker = hearer = np.float32(0)
+    speaker = hearer = np.int32(0)
     for unit in range(UNITS):
-        total = np.float32(shared[unit])
-        for feature in range(CANDIDATE_FEATURES):
-            total += weights[feature, levels[feature], unit]
-        if total > 0:
-            speaker += total * output[0, unit]
-            hearer += total * output[1, unit]
-    return float(speaker), float(hearer)
+        total = np.int32(shared[unit] + _sum_rows(weights, UNITS, levels, CANDIDATE_FEATURES, unit))
+        active = total if total > 0 else np.int32(0)
+        speaker = np.int32(speaker + active * output[unit])
+        hearer = np.int32(hearer + active * output[UNITS + unit])
+    return speaker / _SCALE**2, hearer / _SCALE**2
 
 
 @in_place_kernel

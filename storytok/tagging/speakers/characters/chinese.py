@@ -65,10 +65,10 @@ def learn_chinese(
     known: Table,
 ) -> None:
     for at in range(first, last):
-        if _may_start_name(words, at, LINK | DETERMINER | NAMING | TOWARDS):
+        if _opens(words, at, LINK | DETERMINER | NAMING | TOWARDS) and _may_start_name(words[at]):
             _count_runs(text, words, at, letters, known)
     for at in range(first, last):
-        if words[at].flags & (SPOKEN | CITED) or not _opens(words, at, LINK | DETERMINER | NAMING):
+        if not _opens(words, at, LINK | DETERMINER | NAMING):
             continue
         start, after = words[at].start, _end_of_run(words, at)
         if after > at and not words[after - 1].flags & (PERSON | TITLE):
@@ -86,15 +86,15 @@ def learn_chinese(
 
 @hot_helper
 def _opens(words: Array[Word], at: int, leaders: int) -> bool:
+    """Whether a word opens a clause of the narration, or follows one of these."""
     before = words[at - 1].flags
-    return bool(words[at].flags & WORD and (not before & WORD or before & leaders))
+    return words[at].flags & (WORD | SPOKEN | CITED) == WORD and before & (WORD | leaders) != WORD
 
 
 @hot_helper
-def _may_start_name(words: Array[Word], at: int, leaders: int) -> bool:
-    word = words[at]
+def _may_start_name(word: Word) -> bool:
     is_free = not word.flags & _NO_NAME and (word.end - word.start == 1 or not word.flags & THING)
-    return bool((is_free or word.flags & SURNAME) and _opens(words, at, leaders))
+    return bool(is_free or word.flags & SURNAME)
 
 
 @helper

@@ -8,7 +8,7 @@ from storytok.tagging.speakers.characters.aliases import match_alias
 from storytok.tagging.speakers.characters.chinese import learn_chinese
 from storytok.tagging.speakers.characters.particles import learn_from_particles
 from storytok.tagging.speakers.characters.spaced import follows_speech, learn_spaced, read_spaced
-from storytok.tagging.speakers.characters.unspaced import read_unspaced
+from storytok.tagging.speakers.characters.unspaced import STARTS_NAME, read_unspaced
 from storytok.tagging.speakers.language import (
     CASES,
     NO_ARTICLES,
@@ -166,7 +166,7 @@ def _may_open(
     if word.flags & _STANDS_FOR_SOMEONE:
         return True
     if traits & UNSPACED:
-        return get(known, mix(SEED, letters[text[word.start]].folded)) != 0
+        return get(known, mix(SEED, letters[text[word.start]].folded)) & STARTS_NAME != 0
     return bool(
         word.flags & (CAPITAL | DETERMINER) or (traits & NO_ARTICLES and get(known, word.key))
     )

@@ -225,8 +225,9 @@ def _is_character(person: Person, traits: int) -> bool:
             _TAG_SIGNS if flags & SURNAME else flags & GIVEN_NAME != 0
         )
         return signs >= _TAG_SIGNS and _MENTIONS_A_SIGN * signs >= person.narrated
-    if person.tags:
-        return person.mentions > 1 or not flags & COMMON
+    if person.tags:  # "No" is not Spot
+        acts_often = person.subjects > 1 and _MENTIONS_A_SIGN * person.subjects >= person.mentions
+        return bool(not flags & COMMON or flags & (TITLE | PERSON) or person.tags > 1 or acts_often)
     if flags & (TITLE | GIVEN_NAME) and not flags & PERSON and not traits & UNSPACED:
         return bool(person.narrated or person.calls)
     if flags & (TITLE | PERSON | GIVEN_NAME):

@@ -36,6 +36,7 @@ _CONTROL_COUNT = len(CONTROLS)
 GIVEN = -1  # the cast names this character's control
 
 _LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 times, and so on
+_HALF_LEAD_TURNS = 200  # in a long work it matters less who comes first
 _SPEAKING_NARRATOR, _SILENT_NARRATOR = 3.0, 0.1  # one who never speaks only tells the tale
 _CLEAR_LEAD = 1.25
 _SUBJECT_WEIGHT, _MENTION_WEIGHT = 1.0, 0.5  # of prominence
@@ -105,22 +106,26 @@ def _give(
             words, mentions, mention_starts[work], mention_starts[work + 1], people, roles
         )
         first, stop = people_starts[work], people_starts[work + 1]
+        count = turn_starts[work + 1] - turn_starts[work]
         villain = 0 if taken[work] >> ANTAGONIST & 1 else _find_villain(people, roles, first, stop)
         if villain:
             roles[villain].control = ANTAGONIST
-        hero = 0 if taken[work] >> PROTAGONIST & 1 else _find_hero(people, roles, first, stop)
+        hero = (
+            0 if taken[work] >> PROTAGONIST & 1 else _find_hero(people, roles, first, stop, count)
+        )
         if hero:
             roles[hero].control = PROTAGONIST
         _number(roles, first, stop, taken[work])
 
 
 @helper
-def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int) -> int:
+def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int, turns: int) -> int:
     hero = runner_up = 0
+    lead = _LEAD / (1 + turns / _HALF_LEAD_TURNS)
     for row in range(first, stop):
         role = roles[row]
         if role.control == UNNUMBERED and role.first_mention:
-            role.prominence = (role.prominence + role.turns) * (1 + _LEAD / role.first_mention)
+            role.prominence = (role.prominence + role.turns) * (1 + lead / role.first_mention)
             if people[row].flags & SELF:
                 role.prominence *= _SPEAKING_NARRATOR if role.turns else _SILENT_NARRATOR
             if role.prominence > roles[hero].prominence:

@@ -8,12 +8,13 @@ from storytok.jit import helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import (
     CAPITAL_NOUNS,
+    CASES,
     NO_ARTICLES,
     NOUNS_FIRST,
     SUBJECT_FIRST,
 )
 from storytok.tagging.speakers.records import Mention, Word
-from storytok.tagging.speakers.table import Table, get, put
+from storytok.tagging.speakers.table import Table, get, mix, put
 from storytok.tagging.speakers.words.flags import (
     ADVERB,
     ALL_CAPITALS,
@@ -50,6 +51,8 @@ from storytok.tagging.speakers.words.flags import (
 
 _IS_NAME = 1
 _SPEAKS = 2
+_USE = 4  # above those bits stands how often a word, or a pair of words, has a capital
+_RARE_USES = 3
 _PHRASE_WORDS = 4
 _TAG_WORDS = 5
 
@@ -59,6 +62,11 @@ def learn_spaced(words: Array[Word], first: int, last: int, traits: int, known: 
     for at in range(first, last):
         word, before = words[at], words[at - 1].flags
         if word.flags & CAPITAL and not word.flags & (FUNCTION | CITED):
+            if traits & (CASES | CAPITAL_NOUNS):
+                put(known, word.key, get(known, word.key) + _USE)
+                if before & CAPITAL:
+                    pair = mix(words[at - 1].key, word.key)
+                    put(known, pair, get(known, pair) + _USE)
             if word.flags & LABEL or _shows_name(words, at, traits):
                 put(known, word.key, get(known, word.key) | _IS_NAME)
         elif word.flags & DETERMINER and not word.flags & (SPOKEN | JOINED):
@@ -73,7 +81,8 @@ def learn_spaced(words: Array[Word], first: int, last: int, traits: int, known: 
 def _shows_name(words: Array[Word], at: int, traits: int) -> bool:
     """Whether a word's capital is not just a sentence's first, or the word speaks."""
     flags, before = words[at].flags, words[at - 1].flags
-    if words[at + 1].flags & VERB and not flags & (COMMON | SPOKEN | MANNER):
+    may_be_noun = traits & CAPITAL_NOUNS and before & (WORD | LINK) == WORD
+    if words[at + 1].flags & VERB and not (flags & (COMMON | SPOKEN | MANNER) or may_be_noun):
         return True
     if traits & CAPITAL_NOUNS or flags & ALL_CAPITALS:
         is_tag = before & ADVERB and words[at - 2].flags & VERB and follows_speech(words, at - 2)
@@ -221,12 +230,21 @@ def _read_noun(
 
 
 @helper
+def _are_two(word: Word, after: Word, known: Table) -> bool:
+    """Whether a usual name stands beside another only here: "сказал Иван Софье"."""
+    is_usual = get(known, word.key) > _RARE_USES * _USE and not word.flags & (TITLE | PERSON)
+    return is_usual and get(known, mix(word.key, after.key)) < 2 * _USE
+
+
+@helper
 def _read_name(words: Array[Word], first: int, traits: int, known: Table, mention: Mention) -> None:
     last = first
     while last < first + _PHRASE_WORDS:
         after = words[last + 1]
         if after.flags & SURNAME and words[last + 2].flags & CAPITAL:  # "Catherine de Bourgh"
             last += 2
+        elif traits & (CASES | CAPITAL_NOUNS) and _are_two(words[last], after, known):
+            break
         elif _is_name(after, known) and (after.flags ^ words[last].flags) & SPOKEN == 0:
             last += 1
         else:

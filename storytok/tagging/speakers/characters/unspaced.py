@@ -37,12 +37,13 @@ from storytok.tagging.speakers.words.flags import (
 )
 from storytok.tagging.speakers.words.splitting import read_unspaced_word
 
-# A value in `known` holds three counts for a run of characters.
+# A value in `known` holds two counts, a flag, and above them the points of a run of characters.
 COUNT_BITS = 20
 COUNT_MASK = (1 << COUNT_BITS) - 1
 SEEN = 1  # how often it opens a clause, alone or in a longer run
 CLOSED = 1 << COUNT_BITS  # how often something follows it that is no part of a name
-_POINTS_SHIFT = 2 * COUNT_BITS
+STARTS_NAME = 1 << 2 * COUNT_BITS  # a run with enough points starts like this
+_POINTS_SHIFT = 2 * COUNT_BITS + 1
 ENOUGH = 4  # points that make a name
 _OUTWEIGHED = 4  # a longer name needs this fraction of the points of the name that it starts with
 NAME_CHARACTERS = 3  # in Chinese, unless the name ends with a noun or title
@@ -53,11 +54,18 @@ RUN_CHARACTERS = 8
 def add_points(
     text: Array[int], start: int, end: int, points: int, letters: Array[Letter], known: Table
 ) -> None:
+    if not points:
+        return
     key = SEED
-    for index in range(start, end if points else start):
+    for index in range(start, end):
         key = mix(key, letters[text[index]].folded)
-        value = get(known, key) or SEEN  # so that a walk goes on through each start of the run
-        put(known, key, value + (points << _POINTS_SHIFT if index == end - 1 else 0))
+    value = get(known, key)
+    put(known, key, value + (points << _POINTS_SHIFT))
+    if value >> _POINTS_SHIFT < ENOUGH <= (value >> _POINTS_SHIFT) + points:
+        key = SEED
+        for index in range(start, end):
+            key = mix(key, letters[text[index]].folded)
+            put(known, key, get(known, key) | STARTS_NAME)
 
 
 @helper
@@ -111,7 +119,7 @@ def read_unspaced(
         if at > word.start:
             short_key = mix(short_key, letters[text[at]].folded)
         value, at = get(known, key), at + 1
-        if value == 0:
+        if not value & STARTS_NAME:
             break
         points, length = value >> _POINTS_SHIFT, at - word.start
         if length == 1 and not traits & PARTICLES and _is_inside_clause(before, words[first + 1]):

@@ -6,6 +6,7 @@ Every search ahead either consumes what it has read or has a fixed reach, so tim
 from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty
 from storytok.tagging.speakers.language import (
+    CASES,
     COMMA_TAGS,
     DASH_DIALOGUE,
     UNSPACED,
@@ -332,7 +333,10 @@ def _opens_comma_tag(words: Array[Word], at: int, traits: int) -> bool:
     flags, after = words[at].flags, words[at + 1].flags
     if not words[at - 1].flags & (COMMA | STOP) or not flags & WORD:
         return False
-    may_lead = not traits & DASH_DIALOGUE and flags & (CAPITAL | PRONOUN) and not flags & SELF
+    is_usual = not traits & DASH_DIALOGUE or (
+        traits & COMMA_TAGS and traits & CASES
+    )  # as in Finnish
+    may_lead = is_usual and flags & (CAPITAL | PRONOUN) and not flags & SELF
     if may_lead and (after & VERB or (after & CAPITAL and words[at + 2].flags & VERB)):
         return True  # "—Come, he said."
     verb = at + 1 if flags & (ADVERB | OBLIQUE) and not flags & VERB else at

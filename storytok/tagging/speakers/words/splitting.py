@@ -7,7 +7,15 @@ to either side, so never reaches another story.
 
 from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.tagging.speakers.arrays import Array, empty
-from storytok.tagging.speakers.language import JOINER, NEWLINE, SPACE, UNSPACED, Language, Letter
+from storytok.tagging.speakers.language import (
+    FOLLOWER_MASK,
+    JOINER,
+    NEWLINE,
+    SPACE,
+    UNSPACED,
+    Language,
+    Letter,
+)
 from storytok.tagging.speakers.records import Word
 from storytok.tagging.speakers.table import SEED, Table, get, mix
 from storytok.tagging.speakers.words.codes import FULL_STOP, LINE_FEED, RETURN
@@ -165,9 +173,10 @@ def read_unspaced_word(
     text: Array[int], start: int, stop: int, letters: Array[Letter], lexicon: Table, word: Word
 ) -> int:
     """Read the longest listed word before `stop`, or else one character. Returns its end."""
-    key = mix(SEED, letters[text[start]].folded)
-    flags, at = get(lexicon, key), start + 1
-    best_key, best_flags, end = key, flags, at
+    first, at = letters[letters[text[start]].folded], start + 1
+    key = mix(SEED, first.folded)
+    best_key, best_flags, end = key, first.listed, at
+    flags = PREFIX * (first.followers >> (letters[text[at]].folded & FOLLOWER_MASK) & 1)
     while flags & PREFIX and at < stop and letters[text[at]].flags & WORD:
         key = mix(key, letters[text[at]].folded)
         flags, at = get(lexicon, key), at + 1

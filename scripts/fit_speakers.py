@@ -47,7 +47,8 @@ from storytok.tagging.speakers.attribution.features import (
     Descriptions,
 )
 from storytok.tagging.speakers.language import load_language
-from storytok.tagging.speakers.words.flags import GENDER, PERSON, PRONOUN, SELF, VAGUE
+from storytok.tagging.speakers.records import NEXT_PARAGRAPH
+from storytok.tagging.speakers.words.flags import CROWD, GENDER, PERSON, PRONOUN, SELF, VAGUE
 
 # The share of each language's stories that is used.
 LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.3, "fr": 0.3, "es": 0.3, "ru": 0.35, "ja": 0.3}
@@ -55,6 +56,7 @@ LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.3, "fr": 0.3, "es": 0.3, "ru": 0.35,
 HELD_OUT = Path("evaluate-only/pdnc.jsonl.xz")
 HIDDEN_SHARE = 0.3
 PRONOUN_SHARE, NOUN_SHARE = 0.4, 0.12  # of the hidden names; the others leave nothing
+CALL_SHARE = 0.6
 CHAPTERS_A_WORK, WORKS_A_STEP = 4, 8
 LITBANK_BOOKS_A_STEP = 10
 LITBANK_SHARE = 0.1  # of the steps; more, and its few books are learned by heart
@@ -104,10 +106,27 @@ def hidden_names_example(works, code, random):
     turns["is_hidden"][hidden[~gets_noun]] = 1
     turns["tag"][gets_nothing] = turns["verb"][gets_nothing] = 0
     answers = {turn: {row} for turn, row in zip(hidden.tolist(), rows.tolist(), strict=True)}
-    example = example_of(analysis, answers)
+    example = example_of(analysis, answers | hide_calls(analysis, random))
     # A name may bring in someone new. A real pronoun does not.
     example.right[hidden[gets_pronoun & example.right[hidden, 0]]] = True
     return example
+
+
+def hide_calls(analysis, random):
+    """Return answers for turns that name no speaker, from whom the reply calls by name.
+
+    These are less sure than hidden tags, but are real turns of the sorts that the model is for.
+    """
+    turns, mentions, people = analysis.turns, analysis.mentions, analysis.people
+    tags, calls = mentions[turns["tag"][:-1]], turns["called"][1:]
+    rows = mentions["person"][calls]
+    is_open = (tags["person"] == 0) & (tags["flags"] & CROWD == 0) & (turns["is_hidden"][:-1] == 0)
+    fits = (tags["flags"] | people["flags"][rows]) & GENDER != GENDER
+    is_reply = (turns["gap"][1:] == NEXT_PARAGRAPH) & (rows > 0) & (people["tags"][rows] > 1)
+    is_reply &= (people["flags"][rows] & PERSON == 0) & (turns["is_stranger"][:-1] == 0)
+    chosen = np.flatnonzero(is_open & fits & is_reply & (random.random(len(rows)) < CALL_SHARE))
+    mentions["person"][calls[chosen]] = turns["called"][chosen + 1] = 0
+    return {turn: {row} for turn, row in zip(chosen.tolist(), rows[chosen].tolist(), strict=True)}
 
 
 def litbank_example(books, with_casts):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.jit import in_place_kernel, inline
+from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.text import marks, scripts
 from storytok.text.abbreviations import TITLES
 
@@ -88,7 +88,7 @@ def roles() -> Roles:
     return table
 
 
-@inline
+@hot_helper
 def role_at(codes: Codes, table: Roles, at: int) -> int:
     return table[min(codes[np.uint64(at)], np.uint32(LAST_LISTED))]  # type: ignore[no-any-return]
 
@@ -116,7 +116,7 @@ def _split(
     firsts[len(text_starts) - 1] = count
 
 
-@in_place_kernel
+@helper
 def _next_sentence(codes: Codes, table: Roles, start: int, end: int) -> tuple[int, bool]:
     """Return where the sentence after the one at `start` starts, and whether it opens a line."""
     at = start + 1
@@ -148,7 +148,7 @@ def _next_sentence(codes: Codes, table: Roles, start: int, end: int) -> tuple[in
     return end, True
 
 
-@in_place_kernel
+@helper
 def _skip_closers(codes: Codes, table: Roles, start: int, mark: int, end: int) -> int:
     """Return the end of the marks, closing quotes and brackets that follow `mark`."""
     wide = role_at(codes, table, mark) == WIDE_END
@@ -169,7 +169,7 @@ def _skip_closers(codes: Codes, table: Roles, start: int, mark: int, end: int) -
     return at
 
 
-@in_place_kernel
+@helper
 def _straight_quote_closes(codes: Codes, table: Roles, start: int, quote: int, end: int) -> bool:
     if quote + 1 == end or role_at(codes, table, quote + 1) != UNSPACED:
         return True
@@ -179,7 +179,7 @@ def _straight_quote_closes(codes: Codes, table: Roles, start: int, quote: int, e
     return at >= start
 
 
-@in_place_kernel
+@helper
 def _skip_space(codes: Codes, table: Roles, at: int, end: int) -> tuple[int, int]:
     """Return the first place from `at` that is not white space, and the line breaks passed."""
     line_breaks = 0
@@ -189,7 +189,7 @@ def _skip_space(codes: Codes, table: Roles, at: int, end: int) -> tuple[int, int
     return at, line_breaks
 
 
-@in_place_kernel
+@helper
 def _abbreviates(codes: Codes, table: Roles, start: int, mark: int) -> bool:
     """Whether the mark is the stop of a title or an initial."""
     if codes[mark] != _STOP:

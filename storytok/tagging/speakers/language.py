@@ -101,7 +101,7 @@ def _known_codes() -> frozenset[str]:
 @cache
 def load_language(code: str) -> Language:
     """Return the language of a `language_code`."""
-    paths = [FOLDER / f"{code}.toml", FOLDER / "common" / f"{code}.toml"]
+    paths = [FOLDER / f"{OTHER}.toml", FOLDER / f"{code}.toml", FOLDER / "common" / f"{code}.toml"]
     files = [tomllib.loads(path.read_text("utf-8")) for path in paths if path.exists()]
     spec = {key: value for file in files for key, value in file.items()}
     traits = sum(_TRAITS[trait] for trait in spec["traits"])
@@ -124,7 +124,7 @@ def load_language(code: str) -> Language:
     pairs[:] = [tuple(map(ord, pair)) for pair in spec["marks"]]
     odds = grid(float, LAYOUTS, len(CUES), dtype=np.float32)
     for cue, name in enumerate(CUES):
-        odds[:, cue] = spec.get("cues", {}).get(name, 1)
+        odds[:, cue] = spec["cues"].get(name, 1)
     return Language(
         traits,
         pairs,

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from storytok import Story
-from storytok.tagging.speakers import character_tags
+from storytok.tagging.speakers import character_tags, find_speakers
 
 
 def bracketed(text, lang):
@@ -54,6 +54,17 @@ CONVENTIONS = [
     ("pt", "[— Quem é?] — perguntou a Maria. [— Já vou.]"),
     ("ru", "[— Иди сюда,] — сказал Иван. [— Жизнь — это дорога.]\nОна молчала."),
     ("ru", "Он подумал: [«Пора домой».] И закрыл журнал «Нива» навсегда."),
+    ("en", 'The sign said "Keep out!" in red.'),
+    ("en", "Tom saw a note that said, “Go home.” He left."),
+    ("en", "“No entry,” said the notice."),
+    ("en", "Tom read the sign and said, [“Go home.”] He left."),
+    ("ja", "札には「入口」と書いてある。"),
+    ("en", "ANNA: [Where are you going?]\nBEN (smiling): [Out.]\n\nHe leaves."),
+    ("en", "HAMLET. [Who is there?]\n\nGHOST. [I am.]"),
+    ("en", "Title: The Fox\nAuthor: Ada Quill\n\nNote: it rained."),
+    ("en", "CHAPTER ONE: The Fox\n\nIt rained.\n\nCHAPTER TWO: The Hen\n\nIt snowed."),
+    ("zh", "小明说：[我们走吧。]\n妈妈问：[去哪儿？]小明说：[去公园。]\n天黑了。"),
+    ("zh", "时间：下午\n地点：公园\n天黑了。"),
     ("sw", '["Njoo hapa,"] alisema mama.'),
 ]
 
@@ -63,6 +74,11 @@ def test_speech_is_found(lang, expected):
     text = expected.replace("[", "").replace("]", "")
     found = bracketed(text, lang)
     assert found.replace("].", ".]") == expected
+
+
+def test_a_stray_mark_takes_no_speaker_from_the_story_before():
+    stories = [Story(text, lang="de") for text in ("„Hallo“, sagte Anna.", "„\n„Lauf!“")]
+    assert [tag.name for tag in character_tags(stories)[1]] == [None]
 
 
 def test_windows_line_ends_change_nothing():
@@ -93,19 +109,21 @@ PIECES = [
     *"“”‘’\"'«»「」—-.,!?:：。， \n\U0001f98a\x00",
     *["\n\n", " said ", "Tom", "Ada ", "he ", "I ", "the fox ", "Mr. ", " named ", "dit-il"],
     *["道", "宝玉", "她", "と", "は", "言った", "는 ", "엄마", "сказал "],
+    *["„", "ANNA: ", "说：", " sagte ", "(", ")", "云", "的"],
 ]
 STORIES = st.builds(
     Story,
     st.lists(st.sampled_from(PIECES), max_size=60).map("".join),
-    lang=st.sampled_from(["en", "zh", "ja", "ko", "fr", "ru", "de", "und"]),
+    lang=st.sampled_from(["en", "zh", "ja", "ko", "fr", "ru", "de", "fi", "und"]),
     cast=st.sampled_from([(), [{"name": "Tom", "control": "hero"}, {"name": "宝玉"}]]),
 )
 
 
 @given(st.lists(STORIES, max_size=30))
 def test_tags_are_ordered_inside_the_text_and_independent_of_the_batch(stories):
-    for story, tags in zip(stories, character_tags(stories), strict=True):
-        assert [tags] == character_tags([story])
+    together = find_speakers([[story] for story in stories])
+    for story, [(tags, cast)] in zip(stories, together, strict=True):
+        assert [[(tags, cast)]] == find_speakers([[story]])
         starts = [tag.start for tag in tags]
         assert starts == sorted(set(starts))
         assert not any(story.text[start].isspace() for start in starts)

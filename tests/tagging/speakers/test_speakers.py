@@ -69,10 +69,79 @@ def controls(text, lang="en", cast=()):
             "— Иди, — тихо сказала старуха.\n— Нет, — ответил Иван Петрович.",
             ["старуха", "Иван Петрович"],
         ),
+        ("ru", "— Уходи, — сказала дьячиха.", ["дьячиха"]),
+        ("de", "„Nein“, log Anna.", ["Anna"]),
+        ("fr", "— Non, dit madame de Barroy.", ["madame de Barroy"]),
+        ("it", "«Vieni» disse Giulia.\n«No» rispose il signor Neri.", ["Giulia", "signor Neri"]),
+        ("pl", "— Chodź — powiedziała Zosia.\n— Nie — odparł pan Nowak.", ["Zosia", "pan Nowak"]),
+        ("pl", "„Chodź” – szepnął Marek.", ["Marek"]),
+        ("nl", "‘Kom,’ zei Femke.\n‘Nee,’ antwoordde de vos.", ["Femke", "vos"]),
+        ("tr", "“Gel,” dedi Ayşe.\n“Neden?” diye sordu Mehmet.", ["Ayşe", "Mehmet"]),
+        ("tr", "Ali, Ayşe'ye “Gel,” dedi.", ["Ali"]),
+        ("sv", "– Kom, sa Lotta.\n– Varför? frågade Emil.", ["Lotta", "Emil"]),
+        ("sv", "”Kom”, sa Lotta.\n”Nej”, svarade räven.", ["Lotta", "räven"]),
+        ("da", "»Kom,« sagde Freja.\n»Nej,« svarede Mads.", ["Freja", "Mads"]),
+        ("nb", "«Kom,» sa Ingrid.\n– Hvorfor? spurte Ola.", ["Ingrid", "Ola"]),
+        (
+            "fi",
+            "”Tule”, Aino sanoi.\n– Miksi? kysyi Eero.\n– Siksi, Aino vastasi.",
+            ["Aino", "Eero", "Aino"],
+        ),
+        ("is", "„Komdu,“ sagði Sigrún.\n„Nei,“ svaraði Jón.", ["Sigrún", "Jón"]),
+        (
+            "en",
+            "ANNA: Where to?\nMR. BROWN (rising): Out.\nANNA: Wait!",
+            ["ANNA", "MR. BROWN", "ANNA"],
+        ),
+        ("en", "Zed: Where to?\nMira: Out.\nZed: Wait!", ["Zed", "Mira", "Zed"]),
+        ("zh", "小明：你好！\n王老师（笑）：你好。", ["小明", "王老师"]),
+        ("zh", "小明说：我们走吧。\n妈妈问：去哪儿？", ["小明", "妈妈"]),
+        ("ja", "花子が見ていると、達二が言いました。\n「またあした。」", ["達二"]),
     ],
 )
 def test_speech_tags_name_the_speaker(lang, text, expected):
     assert names(text, lang) == expected
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        (
+            "zh",
+            "“要是下雨呢？”周远问。\n\n“那就不去了。”何姐说，“反正也不急。”\n\n周远没有回答。",
+            ["周远", "何姐", "何姐"],
+        ),
+        ("zh", "“走吧。”何姐笑了笑，“反正也不急。”\n\n周远说了一句。", ["何姐", "何姐"]),
+        (
+            "en",
+            "Ada rose. “It helps,” said she, “and I thank you.” Tom assured her of it.",
+            ["Ada", "Ada"],
+        ),
+    ],
+)
+def test_both_halves_of_a_split_quotation_have_one_speaker(lang, text, expected):
+    assert names(text, lang) == expected
+
+
+@pytest.mark.parametrize("name", ["顾晚晴", "王世才", "赵云峰", "欧阳明", "叶凡"])
+def test_a_chinese_name_is_whole(name):
+    text = f"{name}没有抬头。\n“当然。”{name}说。\n{name}的脸色变了。\n{name}是房东。“说吧。”{name}看着他。"
+    assert set(names(text, "zh")) == {name}
+
+
+def test_lines_of_one_sentence_each_stay_with_the_speaker_of_the_narration_beside_them():
+    scene = "“怎么办？”\n秦羽问道。\n“快走。”\n萧天葬沉声道。\n“你不是他的对手。”\n萧天葬顿了顿。\n“留得青山在。”\n"
+    assert names(scene * 2, "zh")[:4] == ["秦羽", "萧天葬", "萧天葬", "萧天葬"]
+
+
+def test_a_name_that_the_cast_knows_is_never_given_outside_it():
+    cast = [{"name": "Teapot", "control": "pot"}, {"name": "Dr. Oake", "aliases": ["Doctor"]}]
+    text = "“Tea?” said the teapot.\n\n“Yes,” said the doctor.\n\n“No,” said TEAPOT."
+    assert [(tag.name, tag.value) for tag in spoken(text, cast=cast)] == [
+        ("Teapot", "pot"),
+        ("Dr. Oake", "protagonist"),
+        ("Teapot", "pot"),
+    ]
 
 
 def test_two_people_take_turns():

@@ -16,7 +16,7 @@ from storytok.tagging.speakers.attribution.conversation import (
 from storytok.tagging.speakers.attribution.nouns import resolve_nouns
 from storytok.tagging.speakers.records import SENTENCES_APART, SHORT_PAUSE
 
-SURE_ENOUGH = 0.35  # a less likely speaker stays unnamed
+SURE_ENOUGH = 0.3  # a less likely speaker stays unnamed
 _AFTER_QUESTION = 0.3  # of the odds that a speaker goes on, between a question and a statement
 
 

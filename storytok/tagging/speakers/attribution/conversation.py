@@ -163,7 +163,7 @@ def _network(
         active = total if total > 0 else np.int32(0)
         speaker = np.int32(speaker + active * output[unit])
         hearer = np.int32(hearer + active * output[UNITS + unit])
-    return speaker / _SCALE**2, hearer / _SCALE**2
+    return speaker / (_SCALE * _SCALE), hearer / (_SCALE * _SCALE)
 
 
 @in_place_kernel

@@ -11,13 +11,25 @@ from storytok.jit import helper, in_place_kernel
 from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, Float32, Int32, Record, empty, ints, zeros
 from storytok.tagging.speakers.attribution.conversation import Chain, Floats, speaker_probabilities
-from storytok.tagging.speakers.attribution.features import SLOTS, Descriptions
-from storytok.tagging.speakers.records import Person
-from storytok.tagging.speakers.words.flags import VAGUE
+from storytok.tagging.speakers.attribution.features import (
+    DISAGREES,
+    SINCE_CALL,
+    SINCE_MENTION,
+    SLOTS,
+    TAG,
+    UNTIL_CALL,
+    UNTIL_MENTION,
+    Descriptions,
+)
+from storytok.tagging.speakers.records import NEXT_PARAGRAPH, Mention, Person, Turn
+from storytok.tagging.speakers.words.flags import INDEFINITE, SPOKEN, VAGUE
 
 _NEIGHBOURS = 16  # turns of the same noun that vote, on each side
 _SCENE_TURNS = 10.0  # a vote from this far away counts half
 _LASTING_WEIGHT = 0.3  # what is left of a far vote, unless the noun is vague
+_TALKING_WEIGHT = 1.0  # against one who speaks just before or after the noun does
+_NEW_WORDS = 500  # for so long, "a man" makes "the man" someone new
+_ABSENT_LEVEL = 8  # of SINCE_MENTION: some 800 words
 _DOUBT = 0.3  # votes that go to nobody
 _MAJORITY = 0.45
 _BINDING_TURNS = 12  # for how long a noun then stands for its name
@@ -55,7 +67,49 @@ def resolve_nouns(analysis: Analysis, described: Descriptions, chain: Chain) -> 
         as_pronouns, candidates, starts[chapters], starts[chapters + 1]
     )
     nouns, by_turn = zeros(_Noun, len(analysis.people)), ints(np.argsort(numbers))
+    _weigh_votes(
+        uses, analysis.mentions, analysis.turns, candidates, described.features, probabilities
+    )
     _resolve(uses, by_turn, analysis.people, probabilities, nouns, candidates, chain.scores)
+
+
+@in_place_kernel
+def _weigh_votes(
+    uses: Array[_NounTurn],
+    mentions: Array[Mention],
+    turns: Array[Turn],
+    candidates: Array[Array[int]],
+    features: Array[Array[Array[int]]],
+    votes: Array[Floats],
+) -> None:
+    """The model has learned from hidden names, and so is too sure that a noun has one."""
+    for index in range(len(uses)):
+        number = uses[index].turn
+        turn, is_new = turns[number], _is_new(mentions, turns[number].tag)
+        before = mentions[turns[number - 1].tag].person if turn.gap == NEXT_PARAGRAPH else 0
+        has_reply = number + 1 < len(turns) and turns[number + 1].gap == NEXT_PARAGRAPH
+        after = mentions[turns[number + 1].tag].person if has_reply else 0
+        for slot in range(1, SLOTS):
+            row, person = features[number, slot], candidates[number, slot]
+            is_present = (
+                0 < row[SINCE_MENTION] <= _ABSENT_LEVEL or 0 < row[UNTIL_MENTION] <= _ABSENT_LEVEL
+            )
+            is_present = is_present or row[SINCE_CALL] or row[UNTIL_CALL]
+            if person in (before, after):
+                votes[number, slot] = -_TALKING_WEIGHT
+            elif is_new or not is_present or row[TAG] == DISAGREES:
+                votes[number, slot] = 0
+
+
+@helper
+def _is_new(mentions: Array[Mention], index: int) -> bool:
+    noun = mentions[index]
+    while index > 0 and mentions[index].first > noun.first - _NEW_WORDS:
+        mention = mentions[index]
+        if mention.flags & (INDEFINITE | SPOKEN) == INDEFINITE and mention.person == noun.person:
+            return True
+        index -= 1
+    return False
 
 
 @in_place_kernel
@@ -111,7 +165,10 @@ def _vote(
             person = candidates[turn, slot]
             if person:
                 nouns[person].votes += weight * probabilities[turn, slot]
-                best = person if nouns[person].votes > nouns[best].votes else best
+    for other in range(first, stop):
+        for slot in range(1, SLOTS):
+            person = candidates[uses[other].turn, slot]
+            best = person if nouns[person].votes > nouns[best].votes else best
     name = best if nouns[best].votes >= _MAJORITY * total else use.noun
     for other in range(first, stop):
         for slot in range(1, SLOTS):

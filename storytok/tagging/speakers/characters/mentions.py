@@ -1,13 +1,10 @@
 """Finds where a story refers to someone, and the part that each mention plays in its sentence."""
 
-import numpy as np
-
 from storytok.jit import helper, hot_helper, in_place_kernel
-from storytok.tagging.speakers.arrays import Array, empty, ints
+from storytok.tagging.speakers.arrays import Array, empty
 from storytok.tagging.speakers.characters.aliases import match_alias
-from storytok.tagging.speakers.characters.chinese import learn_chinese
-from storytok.tagging.speakers.characters.particles import learn_from_particles
-from storytok.tagging.speakers.characters.spaced import follows_speech, learn_spaced, read_spaced
+from storytok.tagging.speakers.characters.learning import learn_names
+from storytok.tagging.speakers.characters.spaced import follows_speech, read_spaced
 from storytok.tagging.speakers.characters.unspaced import STARTS_NAME, read_unspaced
 from storytok.tagging.speakers.language import (
     CASES,
@@ -30,7 +27,7 @@ from storytok.tagging.speakers.records import (
     Mention,
     Word,
 )
-from storytok.tagging.speakers.table import SEED, Table, clear, get, mix, new_table
+from storytok.tagging.speakers.table import SEED, Table, get, mix
 from storytok.tagging.speakers.words.flags import (
     ADVERB,
     ALL_CAPITALS,
@@ -70,8 +67,6 @@ from storytok.tagging.speakers.words.flags import (
 )
 
 _STANDS_FOR_SOMEONE = TITLE | PRONOUN | OBLIQUE | PERSON | LABEL
-_CHARACTERS_A_KEY = (40, 8)  # of text for each key that is learned, with spaces and without
-_SPARE_KEYS = 120
 _PARTICLE = SUBJECT_MARK | OWNER_MARK | PREPOSITION
 
 
@@ -89,22 +84,20 @@ def find_mentions(
     `works` holds each work's first chapter, and `casts` the number of its cast in `aliases`, or 0.
     """
     mentions, starts = empty(Mention, len(words) + 1), empty(int, len(ends))
-    characters = np.diff(words["start"][ends[works]])
-    sizes = ints(characters // _CHARACTERS_A_KEY[bool(language.traits & UNSPACED)] + _SPARE_KEYS)
-    known = new_table(int(sizes.max()))
+    tables, table_starts = learn_names(text, words, ends[works], language)
     letters, lexicon, traits = language.letters, language.lexicon, language.traits
     _find(
         text,
         words,
         ends,
         works,
-        sizes,
         letters,
         lexicon,
         traits,
         aliases,
         casts,
-        known,
+        tables,
+        table_starts,
         mentions,
         starts,
     )
@@ -117,27 +110,20 @@ def _find(
     words: Array[Word],
     ends: Array[int],
     works: Array[int],
-    sizes: Array[int],
     letters: Array[Letter],
     lexicon: Table,
     traits: int,
     aliases: Table,
     casts: Array[int],
-    scratch: Table,
+    tables: Table,
+    table_starts: Array[int],
     mentions: Array[Mention],
     starts: Array[int],
 ) -> None:
     _clear(mentions[0], 0)
     count = 1
     for work in range(len(casts)):
-        known = scratch[: clear(scratch, sizes[work])]
-        first, last = ends[works[work]] + 1, ends[works[work + 1]]
-        if traits & PARTICLES:
-            learn_from_particles(text, words, first, last, letters, known)
-        elif traits & UNSPACED:
-            learn_chinese(text, words, first, last, letters, lexicon, known)
-        else:
-            learn_spaced(words, first, last, traits, known)
+        known = tables[table_starts[work] : table_starts[work + 1]]
         for chapter in range(works[work], works[work + 1]):
             starts[chapter] = count
             at, has_subject, has_verb = ends[chapter] + 1, False, False  # in the clause so far
@@ -172,7 +158,7 @@ def _may_open(
     )
 
 
-@helper
+@hot_helper
 def _clear(mention: Mention, at: int) -> None:
     mention.flags = mention.title = mention.given = mention.family = 0
     mention.member = mention.near_member = mention.person = mention.speaks = 0
@@ -181,7 +167,7 @@ def _clear(mention: Mention, at: int) -> None:
     mention.role = OBJECT
 
 
-@helper
+@hot_helper
 def _read(
     text: Array[int],
     words: Array[Word],

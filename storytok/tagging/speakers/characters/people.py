@@ -18,7 +18,7 @@ from storytok.tagging.speakers.characters.joining import (
     join_wording,
     root,
 )
-from storytok.tagging.speakers.language import CAPITAL_NOUNS, CASES, UNSPACED
+from storytok.tagging.speakers.language import CAPITAL_NOUNS, CASES, SUBJECT_FIRST, UNSPACED
 from storytok.tagging.speakers.records import (
     BY_VERB,
     CALLED,
@@ -162,7 +162,8 @@ def _count_wordings(
         person.calls += mention.role == CALLED
         person.acts += mention.acts
         # Cases and a free word order make subjects away from the verb too doubtful.
-        person.tags += mention.speaks >= (BY_VERB if traits & (CASES | CAPITAL_NOUNS) else IN_TAG)
+        is_doubtful = traits & (CASES | CAPITAL_NOUNS) and not traits & SUBJECT_FIRST
+        person.tags += mention.speaks >= (BY_VERB if is_doubtful else IN_TAG)
         weight = 1 if flags & GIVEN_NAME else _LISTED_GENDER
         person.he += weight * (flags & GENDER == MALE)
         person.she += weight * (flags & GENDER == FEMALE)
@@ -237,4 +238,8 @@ def _is_character(person: Person, traits: int) -> bool:
     # A rare word that opens a sentence beside speech, and takes a pronoun: "Kael drew his sword."
     is_actor = person.acts and flags & GENDER and not flags & COMMON
     is_active = person.subjects + person.calls + bool(is_actor) >= 2 + 2 * person.locations
-    return is_active and not traits & CAPITAL_NOUNS and (not traits & CASES or person.calls > 0)
+    return (
+        is_active
+        and not traits & CAPITAL_NOUNS
+        and (not traits & CASES or person.calls + person.acts > 0)
+    )

@@ -4,7 +4,7 @@
 inside a sentence, and nouns that speak. `read_spaced` then reads one phrase.
 """
 
-from storytok.jit import helper
+from storytok.jit import helper, hot_helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import (
     CAPITAL_NOUNS,
@@ -140,19 +140,19 @@ def follows_speech(words: Array[Word], at: int) -> bool:
     return False
 
 
-@helper
+@hot_helper
 def _is_name(word: Word, known: Table) -> bool:
     if not word.flags & CAPITAL or word.flags & FUNCTION:
         return False
     return bool(word.flags & GIVEN_NAME or get(known, word.key) & _IS_NAME)
 
 
-@helper
+@hot_helper
 def _is_noun(word: Word, known: Table) -> bool:
     return bool(word.flags & PERSON or get(known, word.key) & _SPEAKS)
 
 
-@helper
+@hot_helper
 def read_spaced(
     words: Array[Word], first: int, traits: int, known: Table, mention: Mention
 ) -> bool:

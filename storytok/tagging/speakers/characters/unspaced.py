@@ -5,7 +5,7 @@ A work is first read for runs of characters that stand where a speaker does (`ch
 with enough points for a name, wherever it stands.
 """
 
-from storytok.jit import helper
+from storytok.jit import helper, hot_helper
 from storytok.tagging.speakers.arrays import Array
 from storytok.tagging.speakers.language import PARTICLES, Letter
 from storytok.tagging.speakers.records import Mention, Word
@@ -94,7 +94,7 @@ def end_word_at(
     return last - 1
 
 
-@helper
+@hot_helper
 def read_unspaced(
     text: Array[int],
     words: Array[Word],

@@ -152,7 +152,7 @@ def find_close(words: Array[Word], first: int, closer: int, traits: int) -> tupl
     if doubtful and not (words[first - 1].flags & BREAK and words[at + 1].key == opener):
         return doubtful, True
     # Verse and letters run over paragraphs with no mark until the closing one.
-    for later in range(at, min(at + _REACH, len(words) - 1)):
+    for later in range(at, at + _REACH):
         flags = words[later].flags
         if flags & END or (flags & DASH and opens_dash_speech(words, later, traits)):
             break

@@ -124,7 +124,7 @@ def _note_speaker(mention: Mention, verb: int, is_close: bool) -> None:
         if not mention.flags & (GENDER | SELF):
             mention.flags |= verb & GENDER  # сказала
     elif verb:
-        mention.speaks = mention.speaks or IN_TAG
+        mention.speaks, mention.acts = mention.speaks or IN_TAG, True
 
 
 @helper

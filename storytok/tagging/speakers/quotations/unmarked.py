@@ -42,6 +42,7 @@ _LABEL_WORDS = 4
 _LABEL_CHARACTERS = 6  # in an unspaced script
 _DIRECTION_WORDS = 16  # "(rising)"
 _SURVEYED_WORDS = 4000
+_LINES_A_SIGN = 3  # of a script's labels, one in so many is a known name or comes back
 
 
 @helper
@@ -63,7 +64,7 @@ def survey(words: Array[Word], start: int, stop: int, traits: int) -> tuple[bool
             unmarked += words[at + 1].flags & WORD
         if at > start + _SURVEYED_WORDS:
             break
-    is_script = 2 * (named + repeated) >= lines and (named >= 2 or repeated >= 1)
+    is_script = _LINES_A_SIGN * (named + repeated) >= lines and (named >= 2 or repeated >= 1)
     return is_script, traits & UNSPACED != 0 and unmarked > marked
 
 

@@ -54,6 +54,7 @@ from storytok.tagging.speakers.words.flags import (
     SELF,
     SPOKEN,
     STOP,
+    TITLE,
     VERB,
     WORD,
     WRITING,
@@ -220,13 +221,17 @@ def _is_speech(words: Array[Word], first: int, last: int, traits: int) -> bool:
         )
     if before & WORD:  # in the middle of a sentence
         is_long = last - first > _TITLE_WORDS * (2 if traits & UNSPACED else 1)
-        return bool(exclaims or (is_long and punctuated))
+        is_tagged = after & VERB and traits & CASES  # Turkish puts speech before its verb
+        return bool(exclaims or (is_long and punctuated) or is_tagged)
     if punctuated or (before & BREAK and after & BREAK):
         return True
     if after & WORD:
         return bool(after & VERB or (after & PRONOUN and words[last + 2].flags & VERB))
     introduced = before & COMMA and words[first - 2].flags & VERB
     alone = before & (BREAK | STOP) and after & STOP
+    is_tagged = traits & VERB_FIRST and before & BREAK and after & COMMA  # „Nein“, log Anna.
+    if is_tagged and not words[last + 2].flags & (FUNCTION | CAPITAL):
+        return True
     return bool(introduced or alone or _has_verb(words, last + 1) or last - first > _TITLE_WORDS)
 
 
@@ -343,7 +348,7 @@ def _opens_comma_tag(words: Array[Word], at: int, traits: int) -> bool:
     if flags & CAPITAL or not words[verb].flags & VERB:
         return False
     subject = words[verb + 1].flags
-    return bool(subject & (JOINED | CAPITAL | DETERMINER | PRONOUN | ADVERB))
+    return bool(subject & (JOINED | CAPITAL | DETERMINER | PRONOUN | ADVERB | TITLE | PERSON))
 
 
 @helper

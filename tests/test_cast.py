@@ -1,9 +1,38 @@
-"""Reading, drafting and writing cast files."""
+"""Checking casts, and reading, drafting and writing cast files."""
+
+import subprocess
+import sys
 
 import pytest
 
 from storytok import Story, StorytokError
-from storytok.tagging.speakers import character_tags, draft_casts, load_casts, save_casts
+from storytok.cast import as_cast, controls_of, load_casts, save_casts
+from storytok.tagging.speakers import character_tags, draft_casts
+
+
+def test_a_cast_in_a_call_is_read_as_in_a_file(tmp_path):
+    given = ["Tom", {"name": "Isabel", "aliases": "Issy, Bel", "control": "The Cook", "age": 9}]
+    isabel = {"name": "Isabel", "aliases": ["Issy", "Bel"], "control": "the_cook"}
+    assert as_cast(given) == as_cast(as_cast(given)) == ({"name": "Tom"}, isabel)
+    assert load(tmp_path, "w: [{name: Isabel, aliases: 'Issy, Bel', control: The Cook}]")["w"] == [
+        isabel
+    ]
+    assert controls_of(given) == ["the_cook"]
+    [tags] = character_tags([Story("“Hi,” I said.\n\n“Ho,” said Issy.", lang="en", cast=given)])
+    assert [tag.name for tag in tags[::2]] == ["I", "Isabel"]
+
+
+@pytest.mark.parametrize(
+    "given", ["Tom", {"name": "Tom"}, [3], [{}], [{"name": "T", "aliases": [1]}]]
+)
+def test_a_bad_cast_is_refused_with_the_right_form(given):
+    with pytest.raises(StorytokError, match="A member is a name, or"):
+        as_cast(given)
+
+
+def test_casts_need_no_numpy():
+    code = "import sys, storytok.cast; sys.exit('numpy' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def load(tmp_path, content, encoding="utf-8"):

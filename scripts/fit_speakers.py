@@ -51,7 +51,7 @@ from storytok.tagging.speakers.records import NEXT_PARAGRAPH
 from storytok.tagging.speakers.words.flags import CROWD, GENDER, PERSON, PRONOUN, SELF, VAGUE
 
 # The share of each language's stories that is used.
-LANGUAGES = {"en": 1.0, "zh": 0.12, "de": 0.3, "fr": 0.3, "es": 0.3, "ru": 0.35, "ja": 0.3}
+LANGUAGES = {"en": 1.0, "zh": 0.2, "de": 0.3, "fr": 0.3, "es": 0.3, "ru": 0.35, "ja": 1.0}
 # The corpus holds some of the novels that the model is measured on.
 HELD_OUT = Path("evaluate-only/pdnc.jsonl.xz")
 HIDDEN_SHARE = 0.3

@@ -84,6 +84,7 @@ class Language:
     lexicon: Table  # flags by word
     cue_odds: Array[Array[float]]  # by layout and cue
     same_speaker_odds: float  # of two lines in a row, where each sentence has its own quotation
+    model_weight: float  # how far the network counts beside the cues
     self_name: str  # for a narrator whose name is not known
 
 
@@ -132,6 +133,7 @@ def load_language(code: str) -> Language:
         lexicon,
         odds,
         spec.get("same_speaker_odds", 0.0),
+        spec.get("model_weight", 1.0),
         spec.get("self_name", ""),
     )
 

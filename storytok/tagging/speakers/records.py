@@ -54,6 +54,7 @@ class Turn(Record):
     """The utterances that one speaker says in a row, and the cues around them."""
 
     verb: int  # the flags of its speech tag's verb
+    address: int  # the key of the word by which it calls its hearer
     utterance: Int32  # its first
     first: Int32
     last: Int32
@@ -62,6 +63,7 @@ class Turn(Record):
     asks: Int32
     says_you: Int32
     threatens: Int32
+    politeness: Int32  # 1 for a polite manner, -1 for a familiar one
     is_close: Int32  # whether the speech tag's subject stands by its verb
     is_stranger: Int32  # whether its speech tag has a subject that is no known mention
     layout: Int32  # of its chapter
@@ -88,11 +90,11 @@ LAYOUTS = 3
 # The cues, by their names in a language's file, which gives the odds that its subject speaks.
 CUES = (
     *("none", "before", "above", "above_with_verb", "above_after_speech", "above_tags_speech"),
-    *("after", "below", "below_with_verb", "below_before_speech"),
+    *("after", "below", "below_with_verb", "below_listens"),
 )
 NO_CUE, CUE_BEFORE, CUE_ABOVE, CUE_ABOVE_WITH_VERB, CUE_ABOVE_AFTER_SPEECH = range(5)
 CUE_ABOVE_TAGS_SPEECH = 5  # it has a verb of speech, and follows other speech
-CUE_AFTER, CUE_BELOW, CUE_BELOW_WITH_VERB, CUE_BELOW_BEFORE_SPEECH = range(6, 10)
+CUE_AFTER, CUE_BELOW, CUE_BELOW_WITH_VERB, CUE_BELOW_LISTENS = range(6, 10)
 
 
 class Person(Record):

@@ -13,18 +13,23 @@ from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, Float32, Int32, Record, empty, grid, ints, zeros
 from storytok.tagging.speakers.attribution.features import (
     ABOVE,
+    ADDRESS_FITS,
     AFTER,
     AGREES,
     BEFORE,
     BELOW,
+    CALL,
     CANDIDATE_FEATURES,
     DISCUSSED,
     IS,
     IS_OTHER,
     LAST_ROLE,
     LEVELS,
+    LIKE,
+    MANNER_FITS,
     MAY_AGREE,
     MENTION_RANK,
+    MIXED,
     NAME,
     NARRATOR,
     NEAR_SHARE,
@@ -39,6 +44,7 @@ from storytok.tagging.speakers.attribution.features import (
     SUBJECT_RANK,
     TAG,
     TURN_FEATURES,
+    UNLIKE,
     VAGUE_NOUN,
     Descriptions,
     describe_turn,
@@ -49,6 +55,7 @@ from storytok.tagging.speakers.characters.people import is_common_noun
 from storytok.tagging.speakers.records import (
     CALLED,
     MINOR_SUBJECT,
+    OBJECT,
     OWNER,
     SUBJECT,
     TALKED_OF,
@@ -56,7 +63,15 @@ from storytok.tagging.speakers.records import (
     Person,
     Turn,
 )
-from storytok.tagging.speakers.words.flags import GENDER, OBLIQUE, PERSON, PRONOUN, SELF, VAGUE
+from storytok.tagging.speakers.words.flags import (
+    EMBEDDED,
+    GENDER,
+    OBLIQUE,
+    PERSON,
+    PRONOUN,
+    SELF,
+    VAGUE,
+)
 
 _BACK, _AHEAD = 24, 8  # sightings that are looked at, of those that show who is present
 _SEARCH = 60  # sightings of any sort, in each direction
@@ -66,9 +81,11 @@ _SPEAKS, _ACTS, _APPEARS = 3.0, 2.0, 1.0
 _SILENT_NAME, _SILENT_NOUN = 0.6, 0.25  # for one whom no speech tag names
 _AHEAD_WEIGHT, _FADING = 0.7, 0.88
 # Names dominate a work, and its nouns may be aliases, from this many speech tags on.
-_FEWEST_NAMED_TAGS, _NAMED_LEAD = 8, 2
+_FEWEST_NAMED_TAGS, _NAMED_LEAD = 10, 2
 _NOVEL_TAGS = 200  # from this many on, they need only be as many as the nouns
 _OUTSIDER_ODDS = 0.25  # of someone who is not in a given cast
+_CALLED_ODDS = 0.2  # that a speaker calls its own name
+_LEAN = 0.4  # from -1 to 1: how one-sided a manner of speech must be to count
 # The units of levels.
 _SALIENCE_UNIT, _SHARE_UNIT, _DISTANCE_WORDS, _EXACT_TURNS = 1 / 8, 1 / 64, 6, 4
 
@@ -76,6 +93,8 @@ _SALIENCE_UNIT, _SHARE_UNIT, _DISTANCE_WORDS, _EXACT_TURNS = 1 / 8, 1 / 64, 6, 4
 class _Sighting(Record):
     """A mention of a character."""
 
+    address: int  # and `politeness`: those of the turn that it tags
+    politeness: Int32
     person: Int32
     mention: Int32
     word: Int32
@@ -90,6 +109,8 @@ class _Tally(Record):
 
     note: Int32  # its row of notes, or 0
     near_tags: Int32
+    polite: Int32  # of the turns that those tag
+    familiar: Int32
 
 
 class _Met(Record):
@@ -176,8 +197,7 @@ def _describe(
                 _relate(mentions, people, turn, tags, tallies, is_alias, chosen, rows)
                 _weigh(people, turn, is_cast, cue_odds[turn.layout], chosen, rows, odds[number])
                 describe_turn(mentions, turns, number, stop, is_alias, traits, context[number])
-            for index in range(oldest, newest):
-                tallies[sightings[index].person].near_tags = 0
+            _count_tags(sightings[:newest], oldest, stop, -1, tallies)
 
 
 @helper
@@ -207,12 +227,12 @@ def _sight(
     end: int,
     people: Array[Person],
     turns: Array[Turn],
-    number: int,
+    first: int,
     stop: int,
     sightings: Array[_Sighting],
 ) -> int:
-    """List a chapter's mentions of characters. `number` is its first turn."""
-    count, number = 0, number - 1
+    """List a chapter's mentions of characters. `first` is its first turn."""
+    count, number = 0, first - 1
     for index in range(start, end):
         mention = mentions[index]
         if mention.person:
@@ -221,7 +241,12 @@ def _sight(
             sighting, person = sightings[count], people[mention.person]
             sighting.person, sighting.mention, sighting.word = mention.person, index, mention.first
             sighting.role, sighting.speaks = mention.role, mention.speaks
+            if mention.flags & EMBEDDED and mention.role <= MINOR_SUBJECT and not mention.speaks:
+                sighting.role = OBJECT  # after "He saw that Ben slept", "he" is not Ben
             sighting.turn = number + (number + 1 < stop and turns[number + 1].tag == index)
+            tags = sighting.turn >= first and turns[sighting.turn].tag == index
+            sighting.address = turns[sighting.turn].address if tags else 0
+            sighting.politeness = turns[sighting.turn].politeness if tags else 0
             acts = mention.role == SUBJECT or mention.role == CALLED
             sighting.weight = _SPEAKS if mention.speaks else _ACTS if acts else _APPEARS
             if not person.tags and not person.member:
@@ -236,7 +261,10 @@ def _count_tags(
 ) -> int:
     """Move one edge of the window of near speech tags up to a turn. Returns the new edge."""
     while at < len(sightings) and sightings[at].turn < turn:
-        tallies[sightings[at].person].near_tags += change * (sightings[at].speaks != 0)
+        sighting, tally = sightings[at], tallies[sightings[at].person]
+        tally.near_tags += change * (sighting.speaks != 0)
+        tally.polite += change * (sighting.politeness > 0)
+        tally.familiar += change * (sighting.politeness < 0)
         at += 1
     return at
 
@@ -282,6 +310,8 @@ def _look_around(
             weight, left = weight * _FADING, left - 1
             if sighting.mention == turn.tag:
                 continue
+            if sighting.address and turn.address and row[ADDRESS_FITS] != LIKE:
+                row[ADDRESS_FITS] = LIKE if sighting.address == turn.address else UNLIKE
             feature = (SINCE_CALL if sighting.role == CALLED else SINCE_TAG) + ahead
             if not row[feature] and (sighting.speaks or sighting.role == CALLED):
                 is_near = distance <= _EXACT_TURNS
@@ -367,8 +397,18 @@ def _relate(
             rows[slot, SORT] = NARRATOR if person.flags & SELF else noun if is_noun else NAME
             if person.tags:
                 rows[slot, SHARE] = level(person.tags / (tags + 4) / _SHARE_UNIT)
-            if tallies[row].near_tags:
-                rows[slot, NEAR_SHARE] = level(tallies[row].near_tags)
+            tally = tallies[row]
+            if tally.near_tags:
+                rows[slot, NEAR_SHARE] = level(tally.near_tags)
+            if turn.politeness and tally.polite + tally.familiar:
+                lean = (
+                    turn.politeness
+                    * (tally.polite - tally.familiar)
+                    / (tally.polite + tally.familiar)
+                )
+                rows[slot, MANNER_FITS] = (
+                    LIKE if lean > _LEAN else UNLIKE if lean < -_LEAN else MIXED
+                )
 
 
 @helper
@@ -387,6 +427,8 @@ def _weigh(
         follow = _odds(cue_odds[turn.follow_cue], row[AFTER] or row[BELOW], row[SUBJECT_RANK])
         is_outsider = has_cast and not people[chosen[slot]].member
         odds[slot] = lead * follow * (_OUTSIDER_ODDS if is_outsider else 1.0)
+        if slot and row[CALL] == IS:
+            odds[slot] *= _CALLED_ODDS
 
 
 @hot_helper

@@ -23,7 +23,7 @@ _AFTER_QUESTION = 0.3  # of the odds that a speaker goes on, between a question 
 def choose_speakers(analysis: Analysis) -> tuple[Array[int], Array[float]]:
     """Return each turn's speaker, or 0, and the probability that this is right."""
     described, starts = describe_turns(analysis), analysis.turn_starts
-    chain = score_turns(described, load_network())
+    chain = score_turns(described, load_network(analysis.language.model_weight))
     _let_speakers_go_on(analysis, chain)
     resolve_nouns(analysis, described, chain)
     by_slot = np.asarray(

@@ -69,13 +69,14 @@ class Chain(NamedTuple):
 
 
 @cache
-def load_network() -> Network:
+def load_network(weight: float = 1.0) -> Network:
+    """`weight` scales the scores of speakers and hearers."""
     with np.load(WEIGHTS_FILE) as stored:
         weights = Weights(*(stored[name] for name in Weights._fields))
     # Kernels check no bounds.
     if (len(weights.candidate), len(weights.turn)) != (CANDIDATE_FEATURES, TURN_FEATURES):
         raise RuntimeError("The features have changed: run scripts/fit_speakers.py again.")
-    return as_network(weights)
+    return as_network(weights._replace(output=weight * weights.output))
 
 
 def as_network(weights: Weights) -> Network:

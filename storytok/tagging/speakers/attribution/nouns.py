@@ -22,16 +22,16 @@ from storytok.tagging.speakers.attribution.features import (
     Descriptions,
 )
 from storytok.tagging.speakers.records import NEXT_PARAGRAPH, Mention, Person, Turn
-from storytok.tagging.speakers.words.flags import INDEFINITE, SPOKEN, VAGUE
+from storytok.tagging.speakers.words.flags import ELDER, INDEFINITE, SPOKEN, TITLE, VAGUE
 
 _NEIGHBOURS = 16  # turns of the same noun that vote, on each side
 _SCENE_TURNS = 10.0  # a vote from this far away counts half
 _LASTING_WEIGHT = 0.3  # what is left of a far vote, unless the noun is vague
-_TALKING_WEIGHT = 1.0  # against one who speaks just before or after the noun does
+_TALKING_WEIGHT = 0.5  # against one who speaks just before or after the noun does
 _NEW_WORDS = 500  # for so long, "a man" makes "the man" someone new
 _ABSENT_LEVEL = 8  # of SINCE_MENTION: some 800 words
 _DOUBT = 0.3  # votes that go to nobody
-_MAJORITY = 0.45
+_MAJORITY = 0.4
 _BINDING_TURNS = 12  # for how long a noun then stands for its name
 _SURE_ODDS = 3000.0
 
@@ -68,7 +68,13 @@ def resolve_nouns(analysis: Analysis, described: Descriptions, chain: Chain) -> 
     )
     nouns, by_turn = zeros(_Noun, len(analysis.people)), ints(np.argsort(numbers))
     _weigh_votes(
-        uses, analysis.mentions, analysis.turns, candidates, described.features, probabilities
+        uses,
+        analysis.people,
+        analysis.mentions,
+        analysis.turns,
+        candidates,
+        described.features,
+        probabilities,
     )
     _resolve(uses, by_turn, analysis.people, probabilities, nouns, candidates, chain.scores)
 
@@ -76,6 +82,7 @@ def resolve_nouns(analysis: Analysis, described: Descriptions, chain: Chain) -> 
 @in_place_kernel
 def _weigh_votes(
     uses: Array[_NounTurn],
+    people: Array[Person],
     mentions: Array[Mention],
     turns: Array[Turn],
     candidates: Array[Array[int]],
@@ -95,9 +102,10 @@ def _weigh_votes(
                 0 < row[SINCE_MENTION] <= _ABSENT_LEVEL or 0 < row[UNTIL_MENTION] <= _ABSENT_LEVEL
             )
             is_present = is_present or row[SINCE_CALL] or row[UNTIL_CALL]
+            is_junior = mentions[turn.tag].flags & ELDER and not people[person].flags & TITLE
             if person in (before, after):
                 votes[number, slot] = -_TALKING_WEIGHT
-            elif is_new or not is_present or row[TAG] == DISAGREES:
+            elif is_new or not is_present or row[TAG] == DISAGREES or is_junior:
                 votes[number, slot] = 0
 
 

@@ -49,7 +49,8 @@ from storytok.tagging.speakers.words.flags import (
 
 _NO_NAME = FUNCTION | COMMON | VERB | OWNER_MARK | NAMING
 _COUNTED_CHARACTERS = 5
-_TAG_WORDS = 6  # of adverbs and the like, between a subject and its verb of speech
+_IN_TAG = ADVERB | COMMON | LINK | THING | VERB | TOWARDS | PRONOUN | ASPECT
+_TAG_WORDS = 8  # of adverbs and the like, between a subject and its verb of speech
 # Points for one use.
 _SURE, _LIKELY, _POSSIBLE = ENOUGH, ENOUGH // 2, 1
 
@@ -209,7 +210,8 @@ def _points(words: Array[Word], first: int, after: int) -> int:
     looks_like_name = length > 1 and (is_noun or has_surname)
     opens_sentence = before & (STOP | BREAK | SPOKEN | LINK | DETERMINER)
     if _is_tag_subject(words, after):
-        is_direct = words[after].flags & VERB and opens_sentence and 1 < length <= NAME_CHARACTERS
+        is_direct = words[after].flags & VERB or _follows_speech(words, first)
+        is_direct = is_direct and opens_sentence and 1 < length <= NAME_CHARACTERS
         if after == first + 1 and flags & THING and not is_noun:
             return _POSSIBLE if is_direct else 0
         return _SURE if looks_like_name or is_direct else _LIKELY if opens_sentence else _POSSIBLE
@@ -252,14 +254,19 @@ def _is_beside_speech(words: Array[Word], first: int) -> bool:
     at = first
     while at < first + RUN_CHARACTERS and not words[at].flags & (STOP | BREAK | COLON):
         at += 1
-    before = words[first - 2 if words[first - 1].flags & BREAK else first - 1].flags
-    return bool(before & SPOKEN or words[at].flags & COLON)
+    return _follows_speech(words, first) or words[at].flags & COLON != 0
+
+
+@hot_helper
+def _follows_speech(words: Array[Word], at: int) -> bool:
+    return words[at - 2 if words[at - 1].flags & BREAK else at - 1].flags & SPOKEN != 0
 
 
 @helper
 def _is_tag_subject(words: Array[Word], after: int) -> bool:
-    """Whether the clause goes on from this word to end with a verb of speech."""
+    """Whether the clause goes on from this word to end with a verb of speech: 笑着对他说, 问她."""
     at = after
-    while words[at].flags & (ADVERB | COMMON | LINK | THING | VERB) and at < after + _TAG_WORDS:
+    while words[at].flags & _IN_TAG and at < after + _TAG_WORDS:
         at += 1
-    return bool(at > after and words[at - 1].flags & VERB and not words[at].flags & WORD)
+    verb = at - 2 if words[at - 1].flags & PRONOUN else at - 1
+    return bool(verb >= after and words[verb].flags & VERB and not words[at].flags & WORD)

@@ -37,6 +37,8 @@ from storytok.tagging.speakers.words.flags import (
     COLON,
     CROWD,
     DETERMINER,
+    ELDER,
+    EMBEDDED,
     FUNCTION,
     GENDER,
     GIVEN_NAME,
@@ -125,19 +127,27 @@ def _find(
     for work in range(len(casts)):
         known = tables[table_starts[work] : table_starts[work + 1]]
         for chapter in range(works[work], works[work + 1]):
-            starts[chapter] = count
+            starts[chapter], embedded = count, 0
             at, has_subject, has_verb = ends[chapter] + 1, False, False  # in the clause so far
             while at < ends[chapter + 1]:
                 flags, mention = words[at].flags, mentions[count]
                 if not flags & WORD or flags & CITED:
+                    if flags & (STOP | BREAK | MARK):
+                        embedded = 0
                     if flags & (STOP | BREAK | COLON | MARK | SPOKEN) or traits & UNSPACED:
                         has_subject = has_verb = False
                 elif (casts[work] or _may_open(text, words[at], letters, traits, known)) and _read(
                     text, words, at, letters, lexicon, traits, known, aliases, casts[work], mention
                 ):
-                    mention.flags |= flags & (SPOKEN | INDEFINITE)
+                    mention.flags |= flags & (SPOKEN | INDEFINITE) | embedded
                     mention.role = _role(words, mention, traits, has_subject, has_verb)
                     has_subject |= mention.role <= MINOR_SUBJECT
+                    if (
+                        mention.role == SUBJECT
+                        and mention.flags & PRONOUN
+                        and mention.flags & GENDER
+                    ):
+                        embedded = EMBEDDED
                     at, count = mention.last, count + 1
                 has_verb |= flags & (VERB | (PREPOSITION if traits & UNSPACED else 0)) != 0
                 at += 1
@@ -187,7 +197,7 @@ def _read(
         found = _read_label(text, words, at, letters, traits, mention)
     elif traits & UNSPACED:
         found = read_unspaced(text, words, at, letters, lexicon, traits, known, mention)
-    elif not flags & JOINED or flags & OWNER_MARK:
+    elif not flags & JOINED or flags & (OWNER_MARK | ELDER):
         found = read_spaced(words, at, traits, known, mention)
     if cast and not (flags & SPOKEN and flags & SELF):
         start = mention.shown if found else at

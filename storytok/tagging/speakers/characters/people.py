@@ -57,6 +57,7 @@ _NARRATED_USE = 3  # a wording in narration counts as this many in speech
 _NAME_LEAD, _FULL_NAME_LEAD = 8, 40  # over a noun, in choosing what to call someone
 _TAG_SIGNS = 3  # a speech tag counts as this many lesser signs of a name
 _MENTIONS_A_SIGN = 5
+_NARRATOR_MENTIONS = 40  # a narrator has at least one mention in so many
 _LISTED_GENDER = 4  # a title or noun counts as this many pronouns, at each mention
 
 
@@ -194,7 +195,7 @@ def _settle(
             whole.name = row
     for index in range(start, stop):
         row = people[mentions[index].person].same
-        mentions[index].person = row if _is_character(people[row], traits) else 0
+        mentions[index].person = row if _is_character(people[row], stop - start, traits) else 0
 
 
 @helper
@@ -215,10 +216,12 @@ def _name_rank(mentions: Array[Mention], wording: Person, traits: int) -> int:
 
 
 @helper
-def _is_character(person: Person, traits: int) -> bool:
+def _is_character(person: Person, all_mentions: int, traits: int) -> bool:
     flags = person.flags
-    if person.member or flags & SELF:
+    if person.member:
         return True
+    if flags & SELF:  # a stray "I" stands in a letter or a thought, or in speech that was missed
+        return _NARRATOR_MENTIONS * (person.mentions + _TAG_SIGNS * person.tags) >= all_mentions
     if traits & UNSPACED and not flags & (TITLE | PERSON):
         # Any word may stand before a verb of speech now and then. A name does so often.
         signs = _TAG_SIGNS * person.tags + person.calls + person.acts

@@ -24,6 +24,7 @@ from storytok.tagging.speakers.words.flags import (
     COMMA,
     COMMON,
     DETERMINER,
+    ELDER,
     FUNCTION,
     GENDER,
     GIVEN_NAME,
@@ -157,7 +158,9 @@ def read_spaced(
     words: Array[Word], first: int, traits: int, known: Table, mention: Mention
 ) -> bool:
     """Fill in the mention if a name or a noun for a character starts at this word."""
-    at, qualifier = first, 0
+    at, qualifier, before = first, 0, words[first - 1].flags
+    is_tag = before & VERB or (before & QUALIFIER and words[first].flags & JOINED)  # "dit maman"
+    needs_no_article = traits & NO_ARTICLES or (is_tag and words[first].flags & ELDER)
     if words[first].flags & DETERMINER:
         at += 1
         while not _is_noun(words[at], known) and (
@@ -170,7 +173,7 @@ def read_spaced(
                 return False
             qualifier = at if flags & QUALIFIER else 0
             at += 1
-    elif traits & NO_ARTICLES and _is_noun(words[first], known):
+    elif needs_no_article and _is_noun(words[first], known):
         qualifier = first - 1 if words[first - 1].flags & QUALIFIER else 0
     elif not words[first].flags & (CAPITAL | TITLE):
         return False
@@ -185,11 +188,11 @@ def read_spaced(
         at += 2 if has_particle else 1
         while words[at].flags & TITLE and words[at + 1].flags & CAPITAL:
             at += 1
-    elif _is_noun(word, known) and (at > first or word.flags & CAPITAL or traits & NO_ARTICLES):
+    elif _is_noun(word, known) and (at > first or word.flags & CAPITAL or needs_no_article):
         if _is_name(after, known) and not word.flags & CAPITAL:  # "her friend Ada"
             mention.shown = at = at + 1
         elif not (word.flags & CAPITAL and _is_name(after, known)):
-            stands_alone = at == first and not traits & NO_ARTICLES
+            stands_alone = at == first and not needs_no_article
             if stands_alone and (
                 word.flags & NAMELESS or (traits & CAPITAL_NOUNS and not word.flags & VAGUE)
             ):
@@ -226,7 +229,7 @@ def _read_noun(
     mention.family, mention.last = words[head].key, head
     if words[head].flags & NAMELESS:
         mention.flags |= PRONOUN
-    mention.flags |= words[head].flags & (GENDER | VAGUE | VILLAIN) | PERSON
+    mention.flags |= words[head].flags & (GENDER | VAGUE | VILLAIN | ELDER) | PERSON
 
 
 @helper

@@ -16,6 +16,7 @@ from storytok.tagging.speakers.words.flags import (
     CITED,
     COMMON,
     DETERMINER,
+    ELDER,
     FUNCTION,
     GENDER,
     LINK,
@@ -146,7 +147,7 @@ def read_unspaced(
         is_noun = is_alone or (
             head & PERSON and (head & VILLAIN or not has_name) and not traits & PARTICLES
         )
-        mention.flags = head & (GENDER | VILLAIN | (VAGUE if is_alone else 0)) | TITLE
+        mention.flags = head & (GENDER | VILLAIN | (VAGUE | ELDER if is_alone else 0)) | TITLE
         mention.flags |= PERSON if is_noun else 0
     if word.flags & SURNAME and not is_alone:
         mention.flags |= SURNAME

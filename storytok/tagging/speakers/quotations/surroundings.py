@@ -17,7 +17,7 @@ from storytok.tagging.speakers.records import (
     CUE_AFTER,
     CUE_BEFORE,
     CUE_BELOW,
-    CUE_BELOW_BEFORE_SPEECH,
+    CUE_BELOW_LISTENS,
     CUE_BELOW_WITH_VERB,
     IN_TAG,
     INLINE,
@@ -36,10 +36,14 @@ from storytok.tagging.speakers.words.flags import (
     COMMA,
     CROWD,
     END,
+    FAMILIAR,
     GENDER,
     HOSTILE,
+    LISTENING,
+    NEGATION,
     OBLIQUE,
     OWNER_MARK,
+    POLITE,
     PRONOUN,
     QUOTATIVE,
     REPLY,
@@ -95,7 +99,7 @@ def read_surroundings(
         elif words[stop - 1].flags & COLON or (
             words[stop - 1].flags & COMMA and traits & PARTICLES
         ):
-            turn.follow_cue = CUE_BELOW_BEFORE_SPEECH
+            turn.follow_cue = CUE_BELOW_LISTENS
         elif turn.after:
             turn.follow_cue = CUE_AFTER
         elif words[stop - 1].flags & COMMA or _closing_verb(words, stop, subject.last):
@@ -110,7 +114,7 @@ def read_surroundings(
                 turn.tag, turn.is_close, turn.below = turn.below, True, 0
                 turn.lead_cue = turn.follow_cue = NO_CUE
         else:
-            turn.follow_cue = CUE_BELOW
+            turn.follow_cue = CUE_BELOW_LISTENS if _listens(words, subject) else CUE_BELOW
     if turn.lead_cue == CUE_BEFORE or (turn.lead_cue and traits & UNSPACED):
         mentions[turn.before or turn.above].acts = True
     if turn.follow_cue == CUE_AFTER or (turn.follow_cue and traits & UNSPACED):
@@ -137,21 +141,30 @@ def _closing_verb(words: Array[Word], end: int, subject: int) -> int:
 
 
 @helper
+def _listens(words: Array[Word], subject: Mention) -> bool:
+    one, two = words[subject.last + 1].flags, words[subject.last + 2].flags
+    return bool((one | two) & LISTENING or (one & NEGATION and two & VERB))
+
+
+@helper
 def _read_speech(
     words: Array[Word], mentions: Array[Mention], following: Array[int], turn: Turn
 ) -> None:
+    manner = 0
     for at in range(turn.first, turn.last + 1):
         flags = words[at].flags
-        if flags & (YOU | HOSTILE | STOP) and flags & SPOKEN:
+        if flags & (YOU | HOSTILE | STOP | POLITE | FAMILIAR) and flags & SPOKEN:
+            manner += (flags & POLITE != 0) - (flags & FAMILIAR != 0)
             turn.says_you |= flags & YOU != 0
             if flags & (HOSTILE | VERB) == HOSTILE:
                 turn.threatens |= (words[at + 1].flags | words[at - 1].flags) & YOU != 0
             if flags & STOP:
                 turn.asks = words[at].key == QUESTION or words[at].key == WIDE_QUESTION
+    turn.politeness = (manner > 0) - (manner < 0)
     for index in range(turn.mention, following[turn.last + 1]):
         mention = mentions[index]
         if mention.role == CALLED and (not turn.called or mentions[turn.called].flags & OBLIQUE):
-            turn.called = index
+            turn.called, turn.address = index, words[mention.last].key
         elif index != turn.tag and not turn.after and _leads(words, mentions, index):
             turn.after = index
 

@@ -58,6 +58,11 @@ NEGATION = 1 << 51
 VOICE = 1 << 52  # a noun whose owner is heard: "Ada's voice"
 ASPECT = 1 << 53  # a Chinese particle, which shows that a verb stands before it
 INDEFINITE = 1 << 54  # an article that brings in someone new
+ELDER = 1 << 55  # a parent or the like, whom a story does not also call by a first name
+POLITE = 1 << 56  # shows a polite manner of speech: "vous", です
+FAMILIAR = 1 << 57
+LISTENING = 1 << 58  # what a hearer does: keeps silent, nods
+EMBEDDED = 1 << 59  # of a mention: a pronoun is the subject of its sentence
 
 GENDER = MALE | FEMALE
 FUNCTION = PRONOUN | OBLIQUE | DETERMINER | PREPOSITION | LINK | RELATIVE | ADVERB | YOU
@@ -109,6 +114,10 @@ BY_KEY = {
     "nameless": PERSON | VAGUE | NAMELESS,
     "manner": COMMON | MANNER,
     "things": THING,
+    "elders": ELDER,
+    "polite": POLITE,
+    "familiar": FAMILIAR,
+    "listening": LISTENING | ADVERB,
     "names": GIVEN_NAME,
     "writings": WRITING,
     "negations": NEGATION | ADVERB,

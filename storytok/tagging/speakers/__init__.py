@@ -6,7 +6,6 @@ words/ -> quotations/utterances -> characters/mentions -> quotations/turns -> ch
 -> attribution/ -> characters/roles -> tags
 """
 
-from storytok.cast import load_casts, save_casts
 from storytok.tagging.speakers.characters.roles import CONTROLS
 from storytok.tagging.speakers.drafts import draft_casts
 from storytok.tagging.speakers.tags import SOURCE, Speakers
@@ -20,6 +19,4 @@ __all__ = [
     "draft_casts",
     "find_quotations",
     "find_speakers",
-    "load_casts",
-    "save_casts",
 ]

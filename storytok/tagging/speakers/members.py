@@ -37,11 +37,11 @@ def found_members(attribution: Attribution) -> list[Found]:
 
     found, claimed = [], {alias for _, alias in listed_names(list(given.values()))}
     names, controls = names_and_controls(analysis, roles, rows)
-    claimed_names: set[str] = set()
+    all_names, claimed_names = set(names), set[str]()
     for row, name, control in zip(rows.tolist(), names, controls, strict=True):
         if name in claimed_names or (name in claimed and name not in given):
             continue  # two rows can read alike, such as a noun and a name
-        new = [a for a in dict.fromkeys(aliases[row]) if a not in claimed and a not in names]
+        new = [a for a in dict.fromkeys(aliases[row]) if a not in claimed and a not in all_names]
         claimed.update(new)
         claimed_names.add(name)
         known = given[name].get("aliases", []) if name in given else []

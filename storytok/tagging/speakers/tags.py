@@ -21,7 +21,6 @@ from storytok.tagging.speakers.words.flags import BREAK, END, WORD
 SOURCE = "speakers"
 SPAN_CONFIDENCE = 0.96  # how often an utterance's edges are right, on the labelled sets
 _SUREST = 0.9  # how often the surest names are: the model cannot see a wrongly read speech tag
-_FEWEST_DEEDS = 2  # sentences about a protagonist, in a chapter where it does not speak
 _NARRATOR = -1
 
 
@@ -82,8 +81,7 @@ def _appearances(attribution: Attribution) -> tuple[Array[int], Array[int]]:
     deeds = np.flatnonzero(is_hero[people])
     deeds = deeds[analysis.mentions["role"][deeds] < CALLED]
     acting = (np.searchsorted(analysis.mention_starts, deeds, side="right") - 1) * width
-    pairs, counts = np.unique(acting + people[deeds], return_counts=True)
-    chapters, found = np.divmod(np.union1d(speaking, pairs[counts >= _FEWEST_DEEDS]), width)
+    chapters, found = np.divmod(np.union1d(speaking, acting + people[deeds]), width)
     order = np.lexsort((roles["control"][found], chapters))
     order = order[found[order] > 0]
     return ints(chapters[order]), ints(found[order])

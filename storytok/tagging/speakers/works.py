@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from storytok.cast import as_cast
-from storytok.story import Story, Tag
+from storytok.story import Story, Tag, in_batches
 from storytok.tagging.speakers.analysis import Work, analyse
 from storytok.tagging.speakers.language import Language, language_code, load_language
 from storytok.tagging.speakers.members import carried_cast
@@ -40,17 +40,26 @@ def find_speakers(works: Sequence[Sequence[Story]]) -> list[list[Speakers]]:
     Uses `text`, `lang` and `cast`. A chapter starts in the narrator's voice, with no tag.
     A work's result depends on that work alone.
     """
-    found: list[list[Speakers]] = [[] for _ in works]
-    waiting: dict[str | None, list[tuple[int, Work]]] = {}
-    for number, chapters in enumerate(works):
-        for work in parted_by_cast(chapters):
-            waiting.setdefault(chapters[0].lang, []).append((number, work))
-    for lang, numbered in waiting.items():
+    parts = [(number, part) for number, work in enumerate(works) for part in parted_by_cast(work)]
+    results: list[list[Speakers]] = [[]] * len(parts)
+    lengths = [sum(map(len, part.chapters)) + len(part.chapters) for _, part in parts]
+    waiting: dict[str | None, list[int]] = {}
+    for index, (number, part) in enumerate(parts):
+        lang = works[number][0].lang
+        if lengths[index] > WINDOW_CHARACTERS:
+            results[index] = _speakers_of_long_work(part, load_language(language_code(lang)))
+        else:
+            waiting.setdefault(lang, []).append(index)
+    for lang, indexes in waiting.items():
         language = load_language(language_code(lang))
-        for block in _blocks(numbered):
-            results = iter(_speakers_of([work for _, work in block], language))
-            for number, work in block:
-                found[number] += islice(results, len(work.chapters))
+        for block in in_batches(indexes, _BLOCK_CHARACTERS, size=lengths.__getitem__):
+            chosen = [parts[index][1] for index in block]
+            chapters = iter(speakers_by_chapter(attribute(chosen, language)))
+            for index, part in zip(block, chosen, strict=True):
+                results[index] = list(islice(chapters, len(part.chapters)))
+    found: list[list[Speakers]] = [[] for _ in works]
+    for (number, _), result in zip(parts, results, strict=True):
+        found[number] += result
     return found
 
 
@@ -99,27 +108,9 @@ def read_in_windows(work: Work, language: Language) -> Iterator[tuple[list[Piece
     yield pieces, attribute([Work([p.text for p in pieces], cast, work.is_cast_given)], language)
 
 
-def _blocks(numbered: list[tuple[int, Work]]) -> Iterator[list[tuple[int, Work]]]:
-    """Yield runs of works. One that fills a block by itself has that block to itself."""
-    first = size = 0
-    for index, (_, work) in enumerate(numbered):
-        length = _length(work)
-        if index > first and size + length > _BLOCK_CHARACTERS:
-            yield numbered[first:index]
-            first, size = index, 0
-        size += length
-    yield numbered[first:]
-
-
-def _length(work: Work) -> int:
-    return sum(map(len, work.chapters)) + len(work.chapters)
-
-
-def _speakers_of(works: list[Work], language: Language) -> list[Speakers]:
-    if _length(works[0]) <= WINDOW_CHARACTERS:
-        return speakers_by_chapter(attribute(works, language))
-    found = [Speakers([], {}) for _ in works[0].chapters]
-    for pieces, attribution in read_in_windows(works[0], language):
+def _speakers_of_long_work(work: Work, language: Language) -> list[Speakers]:
+    found = [Speakers([], {}) for _ in work.chapters]
+    for pieces, attribution in read_in_windows(work, language):
         for piece, more in zip(pieces, speakers_by_chapter(attribution), strict=True):
             _append(found[piece.chapter], piece, more)
     return found

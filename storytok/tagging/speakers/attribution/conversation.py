@@ -76,7 +76,8 @@ def load_network(weight: float = 1.0) -> Network:
     # Kernels check no bounds.
     if (len(weights.candidate), len(weights.turn)) != (CANDIDATE_FEATURES, TURN_FEATURES):
         raise RuntimeError("The features have changed: run scripts/fit_speakers.py again.")
-    return as_network(weights._replace(output=weight * weights.output))
+    network = as_network(weights)
+    return network._replace(output=ints(np.rint(weight * network.output), np.int32))
 
 
 def as_network(weights: Weights) -> Network:

@@ -101,7 +101,7 @@ def _weigh_votes(
             is_present = (
                 0 < row[SINCE_MENTION] <= _ABSENT_LEVEL or 0 < row[UNTIL_MENTION] <= _ABSENT_LEVEL
             )
-            is_present = is_present or row[SINCE_CALL] or row[UNTIL_CALL]
+            is_present = is_present or row[SINCE_CALL] + row[UNTIL_CALL] > 0
             is_junior = mentions[turn.tag].flags & ELDER and not people[person].flags & TITLE
             if person in (before, after):
                 votes[number, slot] = -_TALKING_WEIGHT

@@ -39,6 +39,7 @@ _LEAD = 1.5  # the first character to appear counts 2.5 times, the second 1.75 t
 _HALF_LEAD_TURNS = 200  # in a long work it matters less who comes first
 _SPEAKING_NARRATOR, _SILENT_NARRATOR = 3.0, 0.1  # one who never speaks only tells the tale
 _CLEAR_LEAD = 1.25
+_CLEAR_PROMINENCE = 4.0  # about three mentions of the first character
 _SUBJECT_WEIGHT, _MENTION_WEIGHT = 1.0, 0.5  # of prominence
 # Evidence of an antagonist.
 _CHANCE = 0.04  # for each mention
@@ -133,7 +134,8 @@ def _find_hero(people: Array[Person], roles: Array[Role], first: int, stop: int,
             elif role.prominence > roles[runner_up].prominence:
                 runner_up = row
     if hero and not people[hero].flags & SELF:
-        roles[hero].is_clear = roles[hero].prominence >= _CLEAR_LEAD * roles[runner_up].prominence
+        margin = roles[hero].prominence - _CLEAR_LEAD * roles[runner_up].prominence
+        roles[hero].is_clear = margin >= 0 and roles[hero].prominence >= _CLEAR_PROMINENCE
     return hero
 
 

@@ -31,14 +31,15 @@ CASED = {
 }
 # A verb of the past tense, where it opens a speech tag in a paragraph of dialogue.
 TAG_VERB = {
-    "fr": r"[,!?»] (?:s[’']|lui |se )?([a-zà-ÿ]{2,}(?:a|it|ait))(?:-t-|-(?=il|elle)| [A-ZÉ]| l[ae’'] ?)",
+    "fr": r"[,!?»] (?:s[’']|lui |se )?([a-zà-ÿ]{2,}(?:a|it|ait))"
+    r"(?:-t-|-(?=il|elle)| [A-ZÉ]| l[ae’'] ?)",
     "es": r"\S ?[—–-](?:le |se )?([a-zá-ú]{2,}(?:ó|aba))\b",
     "pt": r"\S ?[—–-] ?([a-zá-ú]{2,}(?:ou|iu|eu|ava))\b",
     "ru": r"[,!?…] ?(?:--|[—–-]) (?:[а-я]+о )?([а-яё]{3,}(?:л|ла|лся|лась|ес|ает|яет|ит))\b",
 }
 TAG_SHARE = 0.15  # of a verb's uses
 CHINESE_WORDS = 14000
-CHINESE_NOUNS = 5000
+CHINESE_NOUNS = 10000
 CHINESE_VERBS = 900  # of one character
 # The list that each of jieba's parts of speech goes to.
 CHINESE_LISTS = {"c": "links", "t": "links"} | dict.fromkeys(["d", "ad", "z", "o"], "adverbs")

@@ -9,6 +9,7 @@ from storytok.tagging.speakers.arrays import ints
 from storytok.tagging.speakers.characters.aliases import listed_names
 from storytok.tagging.speakers.characters.naming import names_and_controls, wordings
 from storytok.tagging.speakers.characters.roles import PROTAGONIST
+from storytok.tagging.speakers.language import UNSPACED
 from storytok.tagging.speakers.tags import Attribution
 from storytok.tagging.speakers.words.flags import GIVEN_NAME, PERSON, TITLE
 
@@ -29,6 +30,8 @@ def found_members(attribution: Attribution) -> list[Found]:
     rows = rows[np.argsort(-roles["turns"][rows], kind="stable")]
     aliases: dict[int, list[str]] = {row: [] for row in rows.tolist()}
     is_noun = people["flags"] & PERSON > 0
+    # Any Chinese word may end like a name.
+    sure_flags = TITLE if analysis.language.traits & UNSPACED else TITLE | GIVEN_NAME
     for row, wording in enumerate(wordings(analysis, people["mention"])):
         whole = int(people["same"][row])
         # "Ada" may be introduced as "a girl", but not every girl is Ada.
@@ -52,7 +55,7 @@ def found_members(attribution: Attribution) -> list[Found]:
         noun = bool(
             is_noun[person["name"][0]] and 2 * person["capitals"][0] < person["mentions"][0]
         )
-        is_listed = is_given or bool(person["flags"][0] & (TITLE | GIVEN_NAME))
+        is_listed = is_given or bool(person["flags"][0] & sure_flags)
         turns, tags = int(roles["turns"][row]), int(person["tags"][0])
         found.append(Found(member, turns, noun and not is_given, tags, is_listed))
     return found

@@ -125,12 +125,14 @@ def test_both_halves_of_a_split_quotation_have_one_speaker(lang, text, expected)
 
 @pytest.mark.parametrize("name", ["顾晚晴", "王世才", "赵云峰", "欧阳明", "叶凡"])
 def test_a_chinese_name_is_whole(name):
-    text = f"{name}没有抬头。\n“当然。”{name}说。\n{name}的脸色变了。\n{name}是房东。“说吧。”{name}看着他。"
+    text = f"{name}没有抬头。\n“当然。”{name}说。\n"
+    text += f"{name}的脸色变了。\n{name}是房东。“说吧。”{name}看着他。"
     assert set(names(text, "zh")) == {name}
 
 
 def test_lines_of_one_sentence_each_stay_with_the_speaker_of_the_narration_beside_them():
-    scene = "“怎么办？”\n秦羽问道。\n“快走。”\n萧天葬沉声道。\n“你不是他的对手。”\n萧天葬顿了顿。\n“留得青山在。”\n"
+    scene = "“怎么办？”\n秦羽问道。\n“快走。”\n萧天葬沉声道。\n"
+    scene += "“你不是他的对手。”\n萧天葬顿了顿。\n“留得青山在。”\n"
     assert names(scene * 2, "zh")[:4] == ["秦羽", "萧天葬", "萧天葬", "萧天葬"]
 
 

@@ -181,6 +181,14 @@ def _end_of_run(words: Array[Word], first: int) -> int:
         is_third = is_given and length == 2 and not words[at + 1].flags & ASPECT
         if flags & THING and length > 1 and not (in_name or is_third):
             break
+        is_whole = length == (NAME_CHARACTERS if has_surname else NAME_CHARACTERS - 1)
+        if (
+            is_whole
+            and not (in_name or flags & GIVEN_NAME)
+            and words[at - 1].flags & GIVEN_NAME
+            and (has_surname or words[first].flags & GIVEN_NAME)
+        ):
+            break  # 田晓霞奔进
         at += 1
         if flags & PERSON and at > first + 1 and not words[at].flags & (PERSON | TITLE):
             break
@@ -219,11 +227,11 @@ def _points(words: Array[Word], first: int, after: int) -> int:
         return 0
     if (before & NAMING and not words[after].flags & WORD) or (has_surname and is_noun):
         return _SURE
-    if not words[after].flags & (FUNCTION | VERB | COMMON | THING | OWNER_MARK):
+    signs = bool(has_surname or (length == 2 and flags & GIVEN_NAME)) + bool(head & GIVEN_NAME)
+    if signs < 2 and not words[after].flags & (FUNCTION | VERB | COMMON | THING | OWNER_MARK):
         return 0
     is_likely = looks_like_name or (opens_sentence and head & GIVEN_NAME)
     points = _LIKELY if is_likely else _POSSIBLE if opens_sentence else 0
-    signs = bool(has_surname) + bool(head & GIVEN_NAME)
     if opens_sentence and (signs == 2 or (signs == 1 and _is_beside_speech(words, first))):
         points += _LIKELY
     return points

@@ -78,10 +78,26 @@ def _subject_start(text: Array[int], words: Array[Word], particle: int) -> int:
         ):
             break
         at -= 1
+    if (
+        first == particle
+        and at < first
+        and words[at - 1].flags & CAPITAL
+        and _is_plain(words, at, first)
+    ):
+        at = _run_start(words, at)  # 鉢かつぎ
     before = words[at - 1].flags
     opens = not before & WORD or before & LINK or text[words[at].start] == HONORIFIC_O
     is_short = words[particle].start - words[at].start < 2
     return at if opens and not is_short and not words[at].flags & QUOTATIVE else first
+
+
+@helper
+def _is_plain(words: Array[Word], first: int, stop: int) -> bool:
+    """Whether these are several kana, and none of them is a particle or part of a listed word."""
+    for at in range(first, stop):
+        if words[at].flags != WORD:
+            return False
+    return stop - first > 1
 
 
 @helper

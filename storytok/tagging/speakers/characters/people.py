@@ -46,17 +46,21 @@ from storytok.tagging.speakers.words.flags import (
     SELF,
     SPOKEN,
     SURNAME,
+    THING,
     TITLE,
     VAGUE,
     VILLAIN,
 )
 
-_KEPT_FLAGS = SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME | COMMON | DETERMINER | SURNAME
+_KEPT_FLAGS = (
+    SELF | TITLE | PERSON | VAGUE | VILLAIN | GIVEN_NAME | COMMON | DETERMINER | SURNAME | THING
+)
 _PRONOUN_REACH = 30  # words
 _NARRATED_USE = 3  # a wording in narration counts as this many in speech
 _NAME_LEAD, _FULL_NAME_LEAD = 8, 40  # over a noun, in choosing what to call someone
 _TAG_SIGNS = 3  # a speech tag counts as this many lesser signs of a name
 _MENTIONS_A_SIGN = 5
+_NAME_TAGS = 15
 _NARRATOR_MENTIONS = 40  # a narrator has at least one mention in so many
 _LISTED_GENDER = 4  # a title or noun counts as this many pronouns, at each mention
 
@@ -188,6 +192,8 @@ def _settle(
         person = people[row]
         person.same = root(people, row)
         person.flags |= gender_of(person)
+        if person.flags & THING and person.tags >= _NAME_TAGS:  # 袭人 is in the dictionary too
+            person.flags &= ~PERSON
     for row in range(first, count):
         person, whole = people[row], people[people[row].same]
         rank = _name_rank(mentions, person, traits)
@@ -226,7 +232,7 @@ def _is_character(person: Person, all_mentions: int, traits: int) -> bool:
         # Any word may stand before a verb of speech now and then. A name does so often.
         signs = _TAG_SIGNS * person.tags + person.calls + person.acts
         signs += (person.he + person.she > 0) + (
-            _TAG_SIGNS if flags & SURNAME else flags & GIVEN_NAME != 0
+            _TAG_SIGNS if flags & SURNAME else 2 * (flags & GIVEN_NAME != 0)
         )
         return signs >= _TAG_SIGNS and _MENTIONS_A_SIGN * signs >= person.narrated
     if person.tags:  # "No" is not Spot

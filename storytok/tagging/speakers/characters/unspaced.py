@@ -29,6 +29,7 @@ from storytok.tagging.speakers.words.flags import (
     SPOKEN,
     SUBJECT_MARK,
     SURNAME,
+    THING,
     TITLE,
     TOWARDS,
     VAGUE,
@@ -149,6 +150,8 @@ def read_unspaced(
         )
         mention.flags = head & (GENDER | VILLAIN | (VAGUE | ELDER if is_alone else 0)) | TITLE
         mention.flags |= PERSON if is_noun else 0
+    elif is_alone and head & THING and end - word.start > 1:
+        mention.flags = PERSON | THING  # a dictionary's noun, which speaks here
     if word.flags & SURNAME and not is_alone:
         mention.flags |= SURNAME
         mention.surname = 0 if word.flags & QUALIFIER else text[word.start]

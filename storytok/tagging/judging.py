@@ -190,7 +190,7 @@ class Judge:
     def _ending_inputs(self) -> list[Floats]:
         runs = [self.last_sentences(features) for features in ENDING_FEATURES]
         inputs = [np.log(self.passages.text_sizes.clip(200, 8000) / 500)]
-        for evidence in self._evidence("ending"):
+        for evidence in self._evidence("ending", runs[-1][0]):
             inputs += [np.arcsinh(evidence(*run)) for run in runs]
         return inputs
 
@@ -206,19 +206,25 @@ class Judge:
             np.array([firsts == first, ends == end, passages.opens_paragraph[firsts]], float),
         ]
         before, after = np.maximum(firsts - 2, first), np.minimum(ends + 2, end)
-        for evidence in self._evidence("climax"):
+        short = passages.text_sizes <= SHORT_STORY_FEATURES
+        for evidence in self._evidence("climax", np.where(short, bounds[:-1], bounds[1:])):
             inputs += [evidence(firsts, ends), evidence(before, firsts), evidence(ends, after)]
         return inputs
 
     def _antagonist_inputs(self) -> list[Floats]:
         bounds = self.passages.text_sentences
-        return [evidence(bounds[:-1], bounds[1:]) for evidence in self._evidence("antagonist")]
+        return [
+            evidence(bounds[:-1], bounds[1:])
+            for evidence in self._evidence("antagonist", bounds[:-1])
+        ]
 
-    def _evidence(self, kind: str) -> list[Evidence]:
-        """Return every source on feelings, and on the kind itself."""
+    def _evidence(self, kind: str, firsts: Indexes) -> list[Evidence]:
+        """Return every source on feelings, and on the kind for each text from its `firsts` on."""
         found = [self._feelings] if "emotion" in self._tables else []
         if kind in self._tables:
-            found.append(self._table_evidence(self._tables[kind]))
+            offsets, counts = self.passages.offsets, np.diff(self.passages.text_sentences)
+            unread = np.arange(len(offsets) - 1) < firsts.repeat(counts)
+            found.append(self._table_evidence(self._tables[kind], np.where(unread, 0, offsets[1:])))
         if self._encoded:
             found += map(self._encoder_evidence, ("emotion", kind))
         return found
@@ -239,18 +245,15 @@ class Judge:
 
     @cached_property
     def _feelings(self) -> Evidence:
-        table, offsets = self._tables["emotion"], self.passages.offsets
-        totals = _running(table.sums(self.passages.keys, offsets[:-1], offsets[1:]).T)
+        return self._table_evidence(self._tables["emotion"], self.passages.offsets[1:])
+
+    def _table_evidence(self, table: Model, stops: Indexes) -> Evidence:
+        """Each sentence is read up to its entry of `stops`."""
+        offsets = self.passages.offsets
+        totals = _running(table.sums(self.passages.keys, offsets[:-1], stops).T)
         return lambda firsts, ends: _scaled(
             table, totals.take(ends, 1) - totals.take(firsts, 1), offsets[ends] - offsets[firsts]
         )
-
-    def _table_evidence(self, table: Model) -> Evidence:
-        def evidence(firsts: Indexes, ends: Indexes) -> Floats:
-            starts, stops = self.passages.offsets[firsts], self.passages.offsets[ends]
-            return _scaled(table, table.sums(self.passages.keys, starts, stops).T, stops - starts)
-
-        return evidence
 
     def _encoder_evidence(self, kind: str) -> Evidence:
         """Each sentence has its passage's scores, and a run has their mean by length."""

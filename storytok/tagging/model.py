@@ -8,25 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.errors import StorytokError, check_format_version
-from storytok.jit import in_place_kernel
 from storytok.paths import Location, as_path, redacted, write_whole
 from storytok.story import control_name
 from storytok.tagging.features import Keys
 from storytok.tagging.passages import Passages
+from storytok.tagging.weight_table import WeightTable
 from storytok.text.sentences import Indexes
 
 FORMAT = "storytok-tagger"
 FORMAT_VERSION = 2
-LANES = 4  # values whose weights lie side by side, and are summed in one pass
-_SLOTS_A_KEY = 4  # at least; a sparse table seldom needs a second look
-_EMPTY = 0xFFFFFFFF_00000000
-_HALF = np.uint64(32)
 # Features imagined beside the real ones, so that one word of a tiny text cannot decide alone.
 _PASSAGE_CUSHION, _STORY_CUSHION = 60, 150
 _DENSITY_SCALE = 16  # gives both scopes weights of about one size
 
 Floats = NDArray[np.float64]
-Slots = NDArray[np.uint64]
 Scope = Literal["story", "passage"]
 
 
@@ -102,29 +97,13 @@ class Model(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 
     def sums(self, keys: Keys, starts: Indexes, ends: Indexes) -> Floats:
         """Return the summed weights of each run of features: whole numbers, in units of `step`."""
-        table, shift = self._table
-        sums = np.empty((len(table) * LANES, len(starts)))
-        _sum_weights(keys, starts, ends, table, shift, sums)
-        return sums[: len(self.bias)].T
+        return self._table.sums(keys, starts, ends)[: len(self.bias)].T
 
     @cached_property
-    def _table(self) -> tuple[Slots, int]:
-        """An ordered hash table for each group of LANES values, and the shift that finds a slot.
-
-        A slot holds a key in its upper half and the group's weights below, so a look-up touches
-        one cache line. A key lies at `key >> shift`, or right after the smaller keys that crowd it
-        out: a search stops at the first key that is not smaller. The last slot is always empty.
-        """
-        keys, columns = np.frombuffer(self.keys, "<u4").astype(np.int64), len(self.bias)
-        weights = np.frombuffer(self.weights, np.int8).reshape(len(keys), columns)
-        groups = np.pad(weights, [(0, 0), (0, -columns % LANES)]).view("<u4").T
-        bits = (len(keys) * _SLOTS_A_KEY).bit_length()
-        ranks = np.arange(len(keys))
-        places = np.maximum.accumulate((keys >> 32 - bits) - ranks) + ranks
-        size = max(1 << bits, places.max(initial=0) + 1) + 1
-        slots = np.full((len(groups), size), _EMPTY, np.uint64)
-        slots[:, places] = keys.astype(np.uint64) << _HALF | groups
-        return slots, 32 - bits
+    def _table(self) -> WeightTable:
+        keys = np.frombuffer(self.keys, "<u4")
+        weights = np.frombuffer(self.weights, np.int8).reshape(len(keys), len(self.bias))
+        return WeightTable(keys, weights)
 
 
 class _Header(msgspec.Struct):
@@ -153,26 +132,3 @@ def softmax(scores: Floats) -> Floats:
     odds: Floats = np.exp(scores - scores.max(axis=1, keepdims=True))
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
-
-
-@in_place_kernel
-def _sum_weights(
-    keys: Keys, starts: Indexes, ends: Indexes, table: Slots, shift: int, sums: Floats
-) -> None:
-    for group in range(len(table)):
-        slots = table[group]
-        for run in range(len(starts)):
-            first = second = third = fourth = np.int64(0)
-            for feature in range(starts[run], ends[run]):
-                key = np.uint64(keys[np.uint64(feature)])
-                slot = key >> np.uint64(shift)
-                while slots[slot] < key << _HALF:
-                    slot += np.uint64(1)
-                # Multiplied, since a branch on whether the key is there would be a coin toss.
-                weights = slots[slot] * np.uint64(slots[slot] >> _HALF == key)
-                first += np.int8(weights)
-                second += np.int8(weights >> np.uint64(8))
-                third += np.int8(weights >> np.uint64(16))
-                fourth += np.int8(weights >> np.uint64(24))
-            for lane, total in enumerate((first, second, third, fourth)):
-                sums[group * LANES + lane, run] = total

@@ -12,7 +12,7 @@ from storytok.jit.cache import keep_on_disk
 from storytok.jit.helpers import helper, hot_helper
 from storytok.jit.pipeline import ShortPipeline
 
-__all__ = ["compiled_for", "helper", "hot_helper", "in_place_kernel", "inline", "kernel"]
+__all__ = ["compiled_for", "helper", "hot_helper", "in_place_kernel", "kernel"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -27,11 +27,6 @@ def in_place_kernel(function: Function) -> Function:
     return _cached(function, _nrt=False, pipeline_class=ShortPipeline)
 
 
-def inline(function: Function) -> Function:
-    """Like `kernel`, for a small helper in a hot loop, where a call would count references."""
-    return _cached(function, inline="always")
-
-
 def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
     """Return a kernel's code for arguments of exactly these types, which it does not check.
 
@@ -41,7 +36,8 @@ def compiled_for(function: Any, *examples: Any) -> Callable[..., Any]:
 
 
 def _cached(function: Function, **options: Any) -> Function:
-    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
+    options["no_cfunc_wrapper"] = True  # kernels are never passed as values
+    dispatcher = numba.njit(nogil=True, **options)(function)
     keep_on_disk(dispatcher)
     return cast(Function, dispatcher)
 

@@ -14,6 +14,7 @@ UNNEEDED = {
     "rewrite_semantic_constants",
     "dead_branch_prune",
     "nopython_rewrites",
+    "inline_inlinables",
     "inline_overloads",
 }
 

@@ -9,7 +9,7 @@ import torch
 from torch.nn import functional
 
 from storytok.errors import StorytokError, import_extra
-from storytok.finetuning.preparing import Model
+from storytok.finetuning.preparing import CausalModel
 from storytok.paths import Location, redacted
 
 
@@ -31,7 +31,7 @@ def load_pretrained(auto_class: str, where: Location, **options: Any) -> Any:
         ) from error
 
 
-def load_model(where: Location, *, trains_whole: bool = False) -> Model:
+def load_model(where: Location, *, trains_whole: bool = False) -> CausalModel:
     """Return a causal model on the GPU, if there is one. Small updates need float32 weights."""
     dtype = torch.float32 if trains_whole or device() == "cpu" else "auto"
     model = load_pretrained("AutoModelForCausalLM", where, dtype=dtype).to(device())
@@ -46,11 +46,11 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def most_tokens(model: Model) -> int | None:
+def most_tokens(model: CausalModel) -> int | None:
     return getattr(model.config.get_text_config(), "max_position_embeddings", None)
 
 
-def mixed_precision(model: Model) -> torch.autocast:
+def mixed_precision(model: CausalModel) -> torch.autocast:
     """Multiply in bfloat16 where the hardware can. Elsewhere that is far slower than float32."""
     kind = model.device.type
     return torch.autocast(kind, torch.bfloat16, enabled=_has_bfloat16(kind))
@@ -66,7 +66,7 @@ def _has_bfloat16(kind: str) -> bool:
 
 
 @contextlib.contextmanager
-def output_layer(model: Model, ids: torch.Tensor | None = None) -> Iterator[None]:
+def output_layer(model: CausalModel, ids: torch.Tensor | None = None) -> Iterator[None]:
     """Run the model in mixed precision, with logits that are exact enough, and only for `ids`.
 
     The output layer is changed in place, so whatever a model then does to its logits still holds.

@@ -10,11 +10,11 @@ from storytok.finetuning.wording import describing_words
 from storytok.loading.batch import Batch, story_bounds
 from storytok.tokenizer import Tokenizer
 
-Model = Any  # a causal model of `transformers`, which is an optional dependency
+CausalModel = Any  # a causal model of `transformers`, which is an optional dependency
 RECORD = "storytok"  # the key in a model's config that says what it is prepared for
 
 
-def prepare_model(model: Model, tok: Tokenizer, *, packed: bool = True) -> Model:
+def prepare_model(model: CausalModel, tok: Tokenizer, *, packed: bool = True) -> CausalModel:
     """Give a causal model rows for the ids that it does not know yet, and return it.
 
     Each new control starts from the words that describe it. The model's config records which
@@ -41,22 +41,22 @@ def prepare_model(model: Model, tok: Tokenizer, *, packed: bool = True) -> Model
     return model
 
 
-def rows_of(model: Model) -> int:
+def rows_of(model: CausalModel) -> int:
     return len(model.get_input_embeddings().weight)
 
 
-def recorded(model: Model) -> dict[str, Any]:
+def recorded(model: CausalModel) -> dict[str, Any]:
     return dict(getattr(model.config, RECORD, {}))
 
 
-def record(model: Model, tok: Tokenizer, **facts: Any) -> None:
+def record(model: CausalModel, tok: Tokenizer, **facts: Any) -> None:
     """Note in the model's config that it knows this tokenizer's ids."""
     count = len(tok.controls.by_id)
     known = {"controls": count, "digest": _digest(tok, count)}
     setattr(model.config, RECORD, recorded(model) | known | facts)
 
 
-def check_vocabulary(model: Model, tok: Tokenizer) -> None:
+def check_vocabulary(model: CausalModel, tok: Tokenizer) -> None:
     """Refuse a tokenizer whose ids mean something else to the model."""
     known = recorded(model)
     if any(tok.piece_bytes[rows_of(model) :]) or (
@@ -77,7 +77,7 @@ def never_written(tok: Tokenizer) -> list[int]:
     return sorted(ids)
 
 
-def keeps_stories_apart(model: Model) -> bool:
+def keeps_stories_apart(model: CausalModel) -> bool:
     """Try a packed batch: no gradient may lead from a row's second story to its first.
 
     A gradient is exactly zero in any precision, where two runs' logits may differ by rounding.
@@ -116,7 +116,7 @@ def _digest(tok: Tokenizer, controls: int) -> str:
     return xxhash.xxh3_64_hexdigest(pieces + "".join(spellings).encode())
 
 
-def _new_ids(model: Model, tok: Tokenizer) -> list[int]:
+def _new_ids(model: CausalModel, tok: Tokenizer) -> list[int]:
     check_vocabulary(model, tok)
     controls, rows = list(tok.controls.by_id), rows_of(model)
     if known := recorded(model).get("controls"):
@@ -126,7 +126,7 @@ def _new_ids(model: Model, tok: Tokenizer) -> list[int]:
     return sorted({*controls, *range(tok.vocabulary.size, tok.vocab_size)})
 
 
-def _made_for(model: Model, tok: Tokenizer) -> bool:
+def _made_for(model: CausalModel, tok: Tokenizer) -> bool:
     """Whether a model with no record has trained its controls by itself, or is about to."""
     if tok.controls.end_id is not None:  # a vocabulary of our own: nobody else's model has it
         return True
@@ -136,7 +136,7 @@ def _made_for(model: Model, tok: Tokenizer) -> bool:
 
 
 @torch.no_grad()
-def _start_rows(model: Model, tok: Tokenizer, new: list[int]) -> None:
+def _start_rows(model: CausalModel, tok: Tokenizer, new: list[int]) -> None:
     inputs, head = model.get_input_embeddings().weight, model.get_output_embeddings()
     words = {
         id: [(tok.encode(_as_in_text(tok, word)), weight) for word, weight in described.items()]
@@ -173,7 +173,7 @@ def _blend(
     return blend
 
 
-def _set_special_ids(model: Model, tok: Tokenizer) -> None:
+def _set_special_ids(model: CausalModel, tok: Tokenizer) -> None:
     generation = model.generation_config
     stops = generation.eos_token_id
     for config in (model.config.get_text_config(), generation):

@@ -14,7 +14,7 @@ from storytok.errors import StorytokError, import_extra
 from storytok.finetuning.layouts import Layout, has_own_template, layout_of, padded
 from storytok.finetuning.models import load_model, most_tokens
 from storytok.finetuning.preparing import (
-    Model,
+    CausalModel,
     keeps_stories_apart,
     prepare_model,
     record,
@@ -95,7 +95,7 @@ def finetune(
     return losses
 
 
-def _prepared(where: Location, tok: Tokenizer, whole: bool) -> tuple[Model, set[int]]:
+def _prepared(where: Location, tok: Tokenizer, whole: bool) -> tuple[CausalModel, set[int]]:
     """Return the model, and the controls that it has never been shown."""
     model = load_model(where, trains_whole=whole)
     folder = as_path(where)
@@ -109,7 +109,7 @@ def _prepared(where: Location, tok: Tokenizer, whole: bool) -> tuple[Model, set[
 
 
 def _batches(
-    dataset: Location, layout: Layout, model: Model, seq_len: int, given: dict[str, Any]
+    dataset: Location, layout: Layout, model: CausalModel, seq_len: int, given: dict[str, Any]
 ) -> Iterator[Batch]:
     """Return endless batches."""
     options: dict[str, Any] = {"whole_stories": True, **given, **layout.loader_options(seq_len)}
@@ -123,13 +123,13 @@ def _batches(
     return (padded(some, layout.tok.pad_id) for some in rows if some)
 
 
-def _default_rate(model: Model, lora: int) -> float:
+def _default_rate(model: CausalModel, lora: int) -> float:
     """3e-4 for distilgpt2, and 2e-5 for eight billion weights."""
     weights = model.num_parameters(exclude_embeddings=True)
     return min(3e-4 * math.sqrt(4.3e7 / weights) * (5 if lora else 1), 2e-3)
 
 
-def _with_adapters(model: Model, rank: int) -> Model:
+def _with_adapters(model: CausalModel, rank: int) -> CausalModel:
     peft = import_extra("peft", extra="lora", purpose="LoRA")
     config = peft.LoraConfig(
         r=rank,
@@ -145,7 +145,7 @@ def _with_adapters(model: Model, rank: int) -> Model:
         raise StorytokError(f"This model takes no adapters: {error} Leave out --lora.") from None
 
 
-def _save(model: Model, layout: Layout, seq_len: int, folder: Path) -> None:
+def _save(model: CausalModel, layout: Layout, seq_len: int, folder: Path) -> None:
     generation, defaults = model.generation_config, Sampling()
     generation.do_sample, generation.temperature = True, defaults.temperature
     generation.top_k = defaults.top_k

@@ -17,7 +17,7 @@ import torch
 from storytok.errors import StorytokError
 from storytok.finetuning.layouts import Layout
 from storytok.finetuning.models import most_tokens, output_layer
-from storytok.finetuning.preparing import Model, rows_of
+from storytok.finetuning.preparing import CausalModel, rows_of
 from storytok.loading.options import whole_number
 from storytok.text import marks
 from storytok.text.length import count_words
@@ -62,7 +62,7 @@ class Order:
 
 
 def sample(
-    model: Model, layout: Layout, orders: Sequence[Order], sampling: Sampling, seed: int
+    model: CausalModel, layout: Layout, orders: Sequence[Order], sampling: Sampling, seed: int
 ) -> list[list[int]]:
     """Return the ids written after each order's prompt, with the stop if the story ended."""
     generator = torch.Generator(model.device).manual_seed(seed)
@@ -124,7 +124,7 @@ class _Draft:
 
 
 def _write(
-    model: Model,
+    model: CausalModel,
     layout: Layout,
     drafts: list[_Draft],
     sampling: Sampling,
@@ -165,7 +165,7 @@ def _write(
 class _Rows:
     """Prompts, padded on the left, and the model's cache of what it has read."""
 
-    def __init__(self, model: Model, prompts: list[list[int]], pad_id: int) -> None:
+    def __init__(self, model: CausalModel, prompts: list[list[int]], pad_id: int) -> None:
         width = max(map(len, prompts))
         self._model, self._cache = model, None
         ids = [[pad_id] * (width - len(prompt)) + prompt for prompt in prompts]

@@ -10,7 +10,7 @@ import torch
 from torch.nn import functional
 
 from storytok.finetuning.models import output_layer
-from storytok.finetuning.preparing import Model, rows_of
+from storytok.finetuning.preparing import CausalModel, rows_of
 from storytok.loading.batch import Batch
 from storytok.loading.fill import IGNORE
 from storytok.tokenizer import Tokenizer
@@ -25,7 +25,9 @@ _WARM_UP, _DECAY = 0.04, 0.6  # shares of the steps
 class Updates:
     """Trains a model's unfrozen weights, and in any case the rows of the controls."""
 
-    def __init__(self, model: Model, tok: Tokenizer, steps: int, rate: float, whole: bool) -> None:
+    def __init__(
+        self, model: CausalModel, tok: Tokenizer, steps: int, rate: float, whole: bool
+    ) -> None:
         self._model, self._counts = model, torch.zeros(rows_of(model))
         embeddings = model.get_input_embeddings()
         embeddings.sparse = True

@@ -10,7 +10,13 @@ from storytok.controls import Control
 from storytok.errors import StorytokError, suggestion
 from storytok.finetuning.layouts import layout_of
 from storytok.finetuning.models import load_model
-from storytok.finetuning.preparing import Model, check_vocabulary, never_written, recorded, rows_of
+from storytok.finetuning.preparing import (
+    CausalModel,
+    check_vocabulary,
+    never_written,
+    recorded,
+    rows_of,
+)
 from storytok.finetuning.sampling import Cue, Order, Sampling, sample
 from storytok.loading.options import whole_number
 from storytok.paths import Location
@@ -30,7 +36,7 @@ class Writer:
     >>> story = Writer.load("model").write(mood="sad", brief={"cast": {"protagonist": "Mimi"}})
     """
 
-    def __init__(self, model: Model, tok: Tokenizer) -> None:
+    def __init__(self, model: CausalModel, tok: Tokenizer) -> None:
         check_vocabulary(model, tok)
         if rows_of(model) < tok.vocab_size:
             raise StorytokError(

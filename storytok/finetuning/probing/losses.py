@@ -79,14 +79,16 @@ def costs_of_shuffling(writer: Writer, stories: Sequence[Story], seed: int) -> I
 
 def cost_of_tags(writer: Writer, untagged: Writer, stories: Sequence[Story]) -> Iterator[Figure]:
     """The loss with everything hidden, as a change from that of a model trained without tags."""
-    bare = [Story(story.text, meta=story.meta) for story in stories if count_words(story.text)]
-    baseline = text_losses(untagged, bare, among_text=True)[0]
+    texts = [Story(story.text, meta=story.meta) for story in stories if count_words(story.text)]
+    baseline = text_losses(untagged, texts, among_text=True)[0]
     for among_text, measure in (
         (False, "change in loss from the untagged model"),
         (True, "the same with controls ruled out"),
     ):
-        change = text_losses(writer, bare, among_text=among_text)[0] - baseline
-        yield Figure("all hidden", measure, None, estimate(ratio, change, baseline), 0.0, len(bare))
+        change = text_losses(writer, texts, among_text=among_text)[0] - baseline
+        yield Figure(
+            "all hidden", measure, None, estimate(ratio, change, baseline), 0.0, len(texts)
+        )
 
 
 def _row_limit(writer: Writer) -> int:

@@ -72,14 +72,14 @@ def compare(
     loaded = {redacted(name): Tokenizer.load(name) for name in tokenizers}
     held_out = TextsByLanguage(_HELD_OUT_CHARACTERS)
     stories = (one for _, own in labelled_stories(texts, as_text, config) for one in own)
-    lessons = _deal(stories, held_out, config, trains=bool(grid))
+    training = _deal(stories, held_out, config, trains=bool(grid))
     entries = []
     for name, options in grid:
         if sys.stderr.isatty():
             print(f"Training {name} at {options.vocab_size:,} ids", file=sys.stderr)
         logging.getLogger("storytok").addFilter(_silence)  # the table shows sizes and losses
         try:
-            tok = Tokenizer.train(lessons, config=options)
+            tok = Tokenizer.train(training, config=options)
         finally:
             logging.getLogger("storytok").removeFilter(_silence)
         entries.append(Entry(name, tok.vocab_size, measure(tok, held_out.texts)))
@@ -122,12 +122,12 @@ def _deal(
             if not (wanted and held_out.offer(lang, story.text)):
                 yield story.replace(lang=lang)
 
-    lessons = []
+    training = []
     if trains:
         # In proportion, since each training balances the languages for itself.
         most = 2 * config.sample_bytes
         sample = draw_sample(rest(), sample_bytes=most, temperature=1, seed=config.seed)
-        lessons = [Story(text, lang=one.lang) for one in sample for text in one.texts]
+        training = [Story(text, lang=one.lang) for one in sample for text in one.texts]
     else:
         deque(rest(), maxlen=0)
     if not held_out.texts:
@@ -137,4 +137,4 @@ def _deal(
             if trains
             else "There is no text to measure."
         )
-    return lessons
+    return training

@@ -59,7 +59,7 @@ class IdTable:
 
     @property
     def specials(self) -> Specials:
-        """Those that a brought vocabulary lacks are its EOS, until a control is appended."""
+        """Those that a pretrained vocabulary lacks are its EOS, until a control is appended."""
         return self._all_specials if self.controls.by_id else self._stock_specials
 
     @property

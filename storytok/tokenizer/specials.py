@@ -1,4 +1,4 @@
-"""The five specials, and how a brought vocabulary gets those that it lacks."""
+"""The five specials, and how a pretrained vocabulary gets those that it lacks."""
 
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ class Parts(NamedTuple):
 
 
 def stock_parts(vocabulary: Vocabulary) -> Parts:
-    """Return a brought vocabulary's parts: it has no controls yet."""
+    """Return a pretrained vocabulary's parts: it has no controls yet."""
     specials = completed_specials(vocabulary)
     first_id = max(vocabulary.size, *(special.id + 1 for special in specials.values()))
     return Parts(vocabulary, specials, Controls({}, first_id=first_id))

@@ -1,5 +1,6 @@
 """What the libraries' vocabularies share: decoding, and counting what they lose."""
 
+import sys
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from storytok.tokenizer.vocabulary import Tokens, Vocabulary, Widths, joined
 
-_CODE_POINTS = 0x110000
 _UNTRIED, _KNOWN, _UNKNOWN = range(3)
 _SIGNS = "\ufffd⍰⯑\U0001fbc4"  # question marks in boxes
 
@@ -82,7 +82,7 @@ class LibraryVocabulary(Vocabulary):
 
     @cached_property
     def _standing(self) -> NDArray[np.uint8]:
-        return np.full(_CODE_POINTS, _UNTRIED, np.uint8)
+        return np.full(sys.maxunicode + 1, _UNTRIED, np.uint8)
 
     def _count_unknown(self, text: str) -> int:
         """Count the characters that, each on its own, become UNK or nothing."""

@@ -19,6 +19,8 @@ from storytok.tokenizer.libraries.layout import (
     BYTE_LETTERS,
     Layout,
     added_token,
+    byte_letters,
+    merge_pairs,
     model_type,
     stage_parts,
 )
@@ -144,7 +146,15 @@ class ByteLevelVocabulary(AcceleratedVocabulary):
 
     @cached_property
     def _numeral_ids(self) -> list[list[int]]:
-        return [self._call(self.library.encode_batch_fast, one).ids for one in _numerals()]
+        from tokenizers.models import BPE
+
+        # The whole model takes long to load, and a numeral is a few bytes past ASCII.
+        model, letters = self.layout["model"], BYTE_LETTERS[0x80:]
+        vocab = {piece: id for piece, id in model["vocab"].items() if not piece.strip(letters)}
+        merges = [pair for pair in merge_pairs(model) if pair[0] in vocab and pair[1] in vocab]
+        small = BPE(vocab, merges, ignore_merges=bool(model.get("ignore_merges")))
+        words = (byte_letters(numeral.encode()) for numeral in _numerals())
+        return [[token.id for token in small.tokenize(word)] for word in words]
 
     @cached_property
     def _fast(self) -> Any:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from storytok.jit import kernel
 from storytok.tokenizer.blocks import on_all_cores
+from storytok.tokenizer.bpe.merge_table import MIX
 from storytok.tokenizer.training.boundaries import Role, as_table, joins_in_word, role_of
 from storytok.tokenizer.training.sample import LanguageSample
 
@@ -18,7 +19,6 @@ _BATCH_PASSAGES = 256
 _MOST_CODES = 16_000_000  # bounds the memory of all later steps, even if no word is ever repeated
 _UNLEARNED = int(Role.UNLEARNED)
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
-_MIX = 0x2545F4914F6CDD1D
 
 
 class Words(NamedTuple):
@@ -151,7 +151,7 @@ def _count(
             continue
         key = 0
         for at in range(start, start + length):
-            key = (key + codes[at]) * _MIX
+            key = (key + codes[at]) * MIX
         slot = key >> 32 & len(slots) - 1
         while slots[slot]:
             own, step = starts[slots[slot] - 1], 0

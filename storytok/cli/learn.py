@@ -102,6 +102,7 @@ def learn(
     learned = learning.learn(labelled, kind=kind, scope=scope, cues=signals)
     learned.model.save(out)
     (_print_figures if as_json else _print_scores)(learned, redacted(out))
+    _warn_if_no_better(learned)
 
 
 def _check_output(out: str) -> None:
@@ -184,6 +185,18 @@ def _say_unlabelled(count: int, asked: int) -> None:
         print(f"{count:,} of the {asked:,} texts in the sample got no label.", file=sys.stderr)
 
 
+def _warn_if_no_better(learned: "Learned") -> None:
+    builtin = learned.builtin_macro_f1
+    if builtin is not None and learned.held_out and learned.macro_f1 <= builtin:
+        verdict = "WORSE than" if learned.macro_f1 < builtin else "no better than"
+        print(
+            f"On the held-out texts it did {verdict} the built-in tagger ({learned.macro_f1:.2f} "
+            f"against {builtin:.2f}). Keep the built-in one, or learn again with more labels or a "
+            "larger --sample.",
+            file=sys.stderr,
+        )
+
+
 def _print_figures(learned: "Learned", out: str) -> None:
     model, figures = learned.model, learned._asdict()
     figures |= {"model": out, "scores": {v: s._asdict() for v, s in learned.scores.items()}}
@@ -205,5 +218,3 @@ def _print_scores(learned: "Learned", out: str) -> None:
         f"{model.scope} in {printable(', '.join(model.langs)) or 'any language'}: pass it to "
         "`build` or `tag` with --tagger."
     )
-    if builtin is not None and learned.macro_f1 <= builtin:
-        print("It did no better than the built-in tagger. More labels, or a larger --sample, may.")

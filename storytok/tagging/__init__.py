@@ -9,7 +9,7 @@ from storytok.config import Options, TagOptions
 from storytok.errors import StorytokError
 from storytok.paths import Location
 from storytok.story import Story
-from storytok.tagging.characters import without_speakers
+from storytok.tagging.characters import has_speakers, warn_of_kept_speakers, without_speakers
 from storytok.tagging.tagger import Tagger
 
 __all__ = ["Tagger", "tag"]
@@ -44,6 +44,8 @@ def tag(
         story = story.replace(lang=lang)
     if isinstance(cast, Sequence) and not isinstance(cast, str):
         story = without_speakers(story).replace(cast=as_cast(cast))
+        if cast and has_speakers(story):
+            warn_of_kept_speakers("`cast`")
     elif cast is not None:
         flags["cast"] = cast
     options = TagOptions.load(config, **flags) if config is not None or flags else _DEFAULTS

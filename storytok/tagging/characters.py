@@ -1,12 +1,14 @@
 """Who speaks, by the rules in `speakers/` and with the user's casts."""
 
+import logging
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from storytok.cast import Cast, as_cast, controls_of, load_casts
 from storytok.config import TagOptions
 from storytok.kinds import CAST, INLINE_KINDS
+from storytok.paths import redacted
 from storytok.story import USER, Story
 from storytok.tagging import speakers
 from storytok.tagging.annotator import Annotations, Annotator, Batch, fingerprint_of
@@ -18,6 +20,7 @@ class Characters(Annotator):
     takes_any_length = True
 
     def __init__(self, cast_file: str | None = None) -> None:
+        self._cast_file = cast_file
         self._casts = load_casts(cast_file) if cast_file else {}
 
     @classmethod
@@ -38,6 +41,8 @@ class Characters(Annotator):
     def prepared(self, stories: list[Story], wanted: Collection[str]) -> list[Story]:
         if self._casts:
             stories = [without_speakers(s) if self._cast_in_file(s) else s for s in stories]
+            if any(has_speakers(s) and self._cast_in_file(s) for s in stories):
+                warn_of_kept_speakers(f"The cast in {redacted(self._cast_file)}")
         if CAST in wanted:
             stories = [self._named(s) if s.tags and CAST not in s.brief else s for s in stories]
         return stories
@@ -66,6 +71,19 @@ class Characters(Annotator):
 
     def _cast_in_file(self, story: Story) -> Cast | None:
         return self._casts.get(story.work or "") or self._casts.get(story.id or "")
+
+
+def has_speakers(story: Story) -> bool:
+    return any(tag.kind == "character" and tag.value != NARRATOR for tag in story.tags)
+
+
+@cache  # once in a process
+def warn_of_kept_speakers(cast: str) -> None:
+    logging.getLogger("storytok").warning(
+        f"{cast} is not applied to stories whose speakers you placed yourself, as in markup: those "
+        "stay. To have them found anew, delete their character tags, and in markup also the "
+        "`cast` line and `character` from the `tagged` line."
+    )
 
 
 def without_speakers(story: Story) -> Story:

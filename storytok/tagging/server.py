@@ -1,17 +1,21 @@
 """A chat model behind an OpenAI-compatible URL."""
 
+import logging
 import os
 import re
 import urllib.parse
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import msgspec
 
 from storytok.errors import StorytokError, import_extra
 from storytok.paths import redacted
+from storytok.text.escaping import printable
 
 RETRIES = 4
 _PATH = "/chat/completions"
@@ -21,6 +25,7 @@ _REQUESTS_AT_ONCE = 8
 _FAILURES_BEFORE_CHECK = 8
 _WRONG_FOR_ALL = (401, 404, 405)  # the key, the model's name or the URL
 _REFUSED = (400, 422)
+_SYSTEM = "system"  # the role, which some chat templates lack
 # The client also takes keys and headers from OPENAI_* variables, which were set for another host.
 _SENT_HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length")
 _BYTES_A_TOKEN = 3.5
@@ -46,6 +51,10 @@ class _NoAnswer(Exception):
     """One request failed, which need not mean that others will."""
 
 
+class _Refused(_NoAnswer):
+    """The server may take the request in a plainer form."""
+
+
 class Server:
     def __init__(self, url: str, model: str, key_env: str) -> None:
         parts = urllib.parse.urlsplit(url)
@@ -58,14 +67,17 @@ class Server:
         self.url = parts._replace(path=path, query="", fragment="").geturl()
         self.model, self._key_env = model, key_env
         self._query = dict(urllib.parse.parse_qsl(parts.query))
+        # Parameters, and `_SYSTEM`, that the server is known to take and to refuse.
+        self._supported: set[str] = set()
         self._unsupported: set[str] = set()
+        self._has_said_why = False
 
     def ask_all(self, requests: Mapping[str, Request]) -> Iterator[tuple[str, str]]:
         """Yield (key, reply) in any order, leaving out the requests that get no whole reply.
 
         Raises if the server answers nothing at all, after yielding the replies under way.
         """
-        error, failures_in_a_row = None, 0
+        error, failures_in_a_row, cause = None, 0, ""
         _ = self._client  # made once, before threads share it
         pool = ThreadPoolExecutor(_REQUESTS_AT_ONCE)
         try:
@@ -76,8 +88,8 @@ class Server:
                     if not future.cancelled() and (reply := future.result()):
                         failures_in_a_row = 0
                         yield asked[future], reply
-                except _NoAnswer:
-                    failures_in_a_row += 1
+                except _NoAnswer as failure:
+                    failures_in_a_row, cause = failures_in_a_row + 1, cause or str(failure)
                     if not error and failures_in_a_row in (_FAILURES_BEFORE_CHECK, len(requests)):
                         error, failures_in_a_row = self._why_nothing_works(), 0
                 except StorytokError as fatal:
@@ -88,6 +100,11 @@ class Server:
             pool.shutdown(wait=False, cancel_futures=True)
         if error:
             raise error
+        if cause and not self._has_said_why:
+            self._has_said_why = True
+            logging.getLogger("storytok").warning(
+                "A request to %s failed, and the run goes on: %s", self.url, printable(cause)
+            )
 
     def _why_nothing_works(self) -> StorytokError | None:
         try:
@@ -99,22 +116,39 @@ class Server:
         return None
 
     def _ask(self, request: Request) -> str:
+        """If the server refuses, do without as few of the request's parameters as it takes."""
+        body, left_out = {"temperature": 0, **request}, set(self._unsupported)
+        optional = {*body, *(message["role"] for message in body["messages"])}
+        optional -= {"messages", "user", "assistant", *left_out}
+        try:
+            reply = self._send(_without(body, left_out))
+        except _Refused:
+            # Servers word a refusal in many ways, so only a trial shows what it is about.
+            suspects = sorted(optional - self._supported, reverse=True)
+            for count in range(1, len(suspects) + 1):
+                for names in combinations(suspects, count):
+                    with suppress(_Refused):
+                        reply = self._send(_without(body, {*left_out, *names}))
+                        self._unsupported.update(names)
+                        self._supported.update(optional.difference(names))
+                        return reply
+            raise
+        self._supported.update(optional)
+        return reply
+
+    def _send(self, body: Request) -> str:
         import openai
 
-        body = {"temperature": 0, **request}
-        body = {name: value for name, value in body.items() if name not in self._unsupported}
         try:
             return self._reply(body)
         except openai.APIStatusError as error:
-            said = self._hidden(error.response.text)[:300].strip()
-            problem = f"HTTP {error.status_code} {said}"
+            said = self._hidden(error.response.text)
+            problem = f"HTTP {error.status_code} {said[:300].strip()}"
             if error.status_code in _WRONG_FOR_ALL:
                 raise self._error(problem) from None
-            refused = [name for name in body if name != "messages" and name in error.response.text]
-            if error.status_code in _REFUSED and refused:
-                self._unsupported.update(refused)
-                return self._ask(request)
-            raise _NoAnswer(problem) from None
+            names_one = any(name in said.lower() for name in body if name != "messages")
+            is_refusal = error.status_code in _REFUSED or names_one
+            raise (_Refused if is_refusal else _NoAnswer)(problem) from None
         except openai.APITimeoutError:
             raise _NoAnswer(f"no answer in {_TIMEOUT_SECONDS} s") from None
         except openai.APIConnectionError as error:
@@ -183,6 +217,16 @@ class Server:
 def rough_tokens(text: str) -> int:
     """Guess a text's tokens, since a server's tokenizer is not known."""
     return round(len(text.encode(errors="replace")) / _BYTES_A_TOKEN)
+
+
+def _without(body: Request, names: set[str]) -> Request:
+    """Leave out some parameters. Without `_SYSTEM`, its text opens the user's first message."""
+    plainer = {name: value for name, value in body.items() if name not in names}
+    if _SYSTEM in names and body["messages"][0]["role"] == _SYSTEM:
+        task, first, *rest = body["messages"]
+        opening = {**first, "content": f"{task['content']}\n\n{first['content']}"}
+        plainer["messages"] = [opening, *rest]
+    return plainer
 
 
 def _text_of(content: Any) -> str:

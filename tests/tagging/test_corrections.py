@@ -7,7 +7,9 @@ import pytest
 import storytok
 from storytok import Story, Tag
 from storytok.sources.markup import HEADER, to_markup
+from storytok.tagging import learning
 from storytok.tagging.evaluation import ANY, SPEAKER, SPEECH, score_kind
+from storytok.tagging.fitting import Example
 
 PLAIN = "The carter loaded the sacks and drove along the road to the mill."
 SAD = "She wept bitterly, for her poor mother was dead, and her grief was great."
@@ -74,6 +76,39 @@ def test_a_slower_tier_labels_a_sample_and_its_failures_teach_nothing(cli, serve
     assert "Up to 30 requests" in err and "11 of the 30 texts" in err
     assert (moods(OMEN), moods(OMEN, taggers=[model])) == ([], ["sad"])
     assert "A tier can teach" in cli("learn", file, "-o", model, "--kind", "genre", *tier)[2]
+
+
+def test_the_accurate_tier_labels_a_sample(cli, tmp_path):
+    file, model = tmp_path / "books.jsonl", tmp_path / "model"
+    texts = [f"{text} It was day {day}." for day in range(6) for text in (PLAIN, SAD, JOY)]
+    file.write_text("".join(json.dumps({"text": text, "lang": "en"}) + "\n" for text in texts))
+    status, out, _ = cli("learn", file, "-o", model, "--tagging", "accurate", "--json")
+    assert (status, json.loads(out)["examples"]) == (0, len(texts))
+    assert [moods(text, taggers=[model]) for text in (PLAIN, SAD, JOY)] == [[], ["sad"], ["happy"]]
+
+
+def test_learning_says_when_it_does_worse_than_the_built_in_tagger(cli, tmp_path):
+    examples = [Example(f"{SAD} {n}", {"sad": 1.0}, "en", f"w{n}") for n in range(40)]
+    held = {example.work for example in learning._hold_out(examples)[1]}
+    records = [
+        {"text": e.text, "lang": "en", "work": e.work, "emotion": "sad"}
+        | ({} if e.work in held else {"emotion": "happy"})
+        for e in examples
+    ]
+    file = tmp_path / "labels.jsonl"
+    file.write_text("".join(json.dumps(record) + "\n" for record in records))
+    status, _, err = cli("learn", file, "-o", tmp_path / "model", "--json")
+    assert status == 0 and "WORSE than the built-in tagger" in err
+
+
+def test_a_cast_leaves_corrected_speakers_and_says_so(cli, tmp_path):
+    story = Story("“Go,” said Ann.", id="a", tags=[Tag("character", "antagonist", 0, "Ann")])
+    draft, cast, out = (tmp_path / name for name in ("draft.txt", "cast.yaml", "out.txt"))
+    draft.write_text(HEADER + to_markup(story))
+    cast.write_text("a:\n  - {name: Ann, control: protagonist}\n")
+    status, _, err = cli("tag", draft, "--cast", cast, "--markup", "-o", out)
+    assert status == 0 and "speakers you placed yourself" in err
+    assert "<antagonist=Ann>" in out.read_text()
 
 
 def test_stories_without_tags_cannot_be_scored(cli, tmp_path):

@@ -48,6 +48,12 @@ def plain_answer(body):
     return 200, json.dumps(answer)
 
 
+def test_a_summary_that_copies_the_story_is_left_out(server):
+    server.answer = lambda body: (200, json.dumps(ANSWER | {"summary": TALE}))
+    [story] = tagger(server.url).tag_all([Story(TALE, lang="en")])
+    assert "title" in story.brief and "summary" not in story.brief
+
+
 def test_an_answer_becomes_tags_and_a_brief(server):
     server.answer = lambda body: (200, f"```json\n{json.dumps(ANSWER)}\n```")
     [story] = tagger(server.url).tag_all([Story(TALE, lang="en")])

@@ -99,6 +99,10 @@ def test_a_chat_model_is_asked_once_with_the_key(server, monkeypatch):
         ("<think>farm?</think>SEA", ["sea"]),
         ("Farm. It has cows.", ["farm"]),
         ([{"type": "thinking", "text": "farm"}, {"type": "text", "text": "sea"}], ["sea"]),
+        ("```\nfarm\n```", ["farm"]),
+        ("It is farm, because cows are there.", ["farm"]),
+        ("Farm. Or maybe not.", []),
+        ("farm\nNo, it isn't.", []),
         ("Not farm.", []),
         ("It isn't sea.", []),
         ("Sea? Hardly.", []),
@@ -125,15 +129,37 @@ def test_passing_failures_are_retried_and_a_rate_limit_for_long(server):
     assert sum(asked(body) == FARM for _, _, body in server.requests) == 1 + RETRIES
 
 
-def test_a_refused_parameter_is_left_out(server):
-    server.answer = lambda body: (400, "no temperature") if "temperature" in body else (200, "sea")
-    assert taught(SEA, model="m", url=server.url) == ["sea"]
+@pytest.mark.parametrize(
+    ("refusal", "needles"),
+    [
+        ((400, "Invalid parameter"), ["temperature"]),
+        ((500, "Temperature must be positive"), ["temperature"]),
+        ((400, "Roles must alternate"), ["'system'"]),
+        ((422, "No"), ["temperature", "'system'"]),
+    ],
+)
+def test_what_a_server_refuses_is_done_without(server, refusal, needles):
+    server.answer = lambda body: refusal if any(n in str(body) for n in needles) else (200, "sea")
+    one = tagger(model="m", url=server.url)
+    for text in SEA, FARM:
+        server.requests.clear()
+        assert [tag.value for tag in one.tag_all([Story(text)])[0].tags] == ["sea"]
+    [(_, _, body)] = server.requests
+    assert ("temperature" in body) == ("temperature" not in needles)
+    assert "Answer with one of these names" in str(body)
+
+
+def test_a_refused_passage_costs_the_others_no_parameter(server, caplog):
+    server.answer = lambda body: (400, f"bad: {body}") if FARM in asked(body) else (200, "sea")
+    one = tagger(model="m", url=server.url)
+    assert [len(one.tag_all([Story(text)])[0].tags) for text in (FARM, SEA)] == [0, 1]
+    assert "temperature" in server.requests[-1][2] and "HTTP 400" in caplog.text
 
 
 @pytest.mark.parametrize("failure", [(400, "filtered"), (500, "broken"), (200, None), (200, "Hm.")])
 def test_a_text_without_an_answer_is_counted_and_asked_for_again(server, failure):
     working, stories = server.answer, [Story(SEA), Story(FARM)]
-    server.answer = lambda body: failure if asked(body) == FARM else working(body)
+    server.answer = lambda body: failure if FARM in asked(body) else working(body)
     one = tagger(model="m", url=server.url)
     assert one.estimate(stories)["requests"] == 2 and not server.requests
     for runs in 1, 2:

@@ -75,13 +75,19 @@ def annotations_of(work: Sequence[Story], judged: Sequence[Judged]) -> Annotatio
             }
             | cast_of(found["character"]),
             "title": next((one.answer.title for one in own[::-1] if one.answer.title), None),
-            "summary": next((one.answer.summary for one in own[::-1] if one.answer.summary), None),
+            "summary": _summary(story.text, own),
         }
         for kind, some in found.items():
             tags.setdefault(kind, []).append(some)
         for field, entry in brief.items():
             fields.setdefault(field, []).append(entry)
     return Annotations(tags, fields)
+
+
+def _summary(text: str, judged: Sequence[Judged]) -> str | None:
+    """Return the last one that is no copy of the text, which would give the story away."""
+    line = " ".join(text.split())
+    return next((o.answer.summary for o in judged[::-1] if o.answer.summary not in line), None)
 
 
 def _commonest(kind: str, judged: Sequence[Judged]) -> list[Tag]:

@@ -15,7 +15,10 @@ _EXAMPLES_A_VALUE = 3
 _UNSURE = "unsure"
 # What may stand beside the value, as in "The answer is: sad". Any other word might deny it.
 _FILLERS = "a an the this its it s is of answer label value name passage text story mood tone"
-_SENTENCE_END = re.compile(r"[.!]\s|。|\n")
+_STATEMENT_END = re.compile(r"[.!]\s|[。\n]|\bbecause\b|\s[-–—]\s")
+_FENCE = re.compile(r"^```\w*\n")
+# How a reply takes back what it has stated, as in "Sad. Or maybe not."
+_SECOND_THOUGHTS = "no not or but maybe perhaps possibly actually wait hmm although though unless"
 
 
 class Chat:
@@ -64,9 +67,11 @@ class Chat:
                 yield text, value.encode()
 
     def _named_by(self, reply: str) -> str | None:
-        """Return the value that the first sentence states, if the reply names no other."""
-        words, first = _words(reply), _SENTENCE_END.split(reply, maxsplit=1)[0]
-        named = []
+        """Return the value that the first sentence states, if no other is named or hinted at."""
+        first, *rest = _STATEMENT_END.split(_FENCE.sub("", reply))
+        if any({*_words(more).split()[:1]} & {*_SECOND_THOUGHTS.split()} for more in rest):
+            return None
+        words, named = _words(reply), []
         for value in sorted({*self._values, _UNSURE}, key=len, reverse=True):
             if _words(value) in words:  # longest first: "dark comedy" is not "comedy"
                 named.append(value)

@@ -1,26 +1,16 @@
 """Local paths and fsspec URLs behind one interface."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from storytok.errors import StorytokError
+from storytok.urls import StorageError as StorageError
+from storytok.urls import is_url as is_url
+from storytok.urls import redacted as redacted
 
 Location = str | os.PathLike[str]
-
-# A user and password (which may hold slashes, unlike a port), a user alone, or a query.
-_CREDENTIALS = re.compile(r"(?<=://)(?:[^/@:]*:(?!\d+/|:)[^@?]*@)?(?:[^/?]*@)?|\?.*", re.DOTALL)
-
-
-class StorageError(StorytokError, OSError):
-    """A server could not be reached or refused a request. Finished work is still good."""
-
-
-def is_url(where: object) -> bool:
-    return "://" in str(where)
 
 
 def as_path(where: Location) -> Path:
@@ -37,12 +27,6 @@ def as_path(where: Location) -> Path:
 def cache_folder(name: str) -> Path:
     """Return a folder for things that can be made or fetched again."""
     return Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "storytok" / name
-
-
-def redacted(where: object) -> str:
-    """Return a location fit for messages and manifests: a URL loses its password and query."""
-    text = str(where)
-    return _CREDENTIALS.sub("", text) if is_url(text) else text
 
 
 @contextmanager

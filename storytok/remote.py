@@ -19,7 +19,7 @@ from upath.extensions import ProxyUPath
 from upath.implementations.cloud import CloudPath
 
 from storytok.errors import StorytokError, import_extra
-from storytok.paths import StorageError, redacted
+from storytok.urls import StorageError, redacted
 
 _REQUESTS_AT_ONCE = 16
 _S3 = ("s3", "s3a")

@@ -32,8 +32,6 @@ class Options:
         cls, config: "Options | Mapping[str, Any] | Location | None" = None, **flags: Any
     ) -> Self:
         """Return the settings of a YAML file, mapping or `Options`, with `flags` on top."""
-        from storytok.config import Config
-
         if isinstance(config, Options):
             given, where = vars(config), "the config"
         elif config is None or isinstance(config, Mapping):
@@ -41,9 +39,15 @@ class Options:
         else:
             given, where = read_yaml(config, as_text=True), redacted(config)
         # A config may serve every command, so it may hold other stages' keys.
-        settings = _converted(given, Config, where) | _converted(flags, cls, "the options")
+        settings = _converted(given, _widest(Options), where)
+        settings |= _converted(flags, cls, "the options")
         own = {field.name for field in dataclasses.fields(cls)}
         return cls(**{key: value for key, value in settings.items() if key in own})
+
+
+def _widest(group: type) -> type:
+    """Return the group that derives from the most others, and so has every key: `Config`."""
+    return max([group, *map(_widest, group.__subclasses__())], key=lambda one: len(one.__mro__))
 
 
 def read_yaml(where: Location, *, as_text: bool = False) -> dict[str, Any]:

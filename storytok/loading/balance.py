@@ -12,10 +12,8 @@ from numpy.typing import NDArray
 from storytok.errors import StorytokError
 from storytok.kinds import OPENING_VALUES
 from storytok.loading.corpus import Corpus
-from storytok.loading.plan import BLOCK, Plan
+from storytok.loading.plan import BLOCK, Numbers, Plan
 from storytok.loading.stretch import Stretch
-
-Numbers = NDArray[np.int64]
 
 _NO_VALUE = 0
 _OFTEN = 50  # repeats an epoch that are worth a warning

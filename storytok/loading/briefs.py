@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from storytok.kinds import CAST, KEYWORDS
 from storytok.loading.boundaries import Alphabet
-from storytok.loading.plan import ranges
+from storytok.loading.plan import Numbers, ranges
 from storytok.tokenizer.brief_ids import FIELD_MARKER, TEXT, WHOLE_STORY, BriefIds
-
-Numbers = NDArray[np.int64]
 
 _SHORTEST_FIELD = 8  # tokens; below this, it is better to leave other items out
 

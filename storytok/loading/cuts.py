@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.loading.boundaries import CHARACTER, SENTENCE, WORD, Alphabet, mark_starts
+from storytok.loading.plan import Numbers
 from storytok.loading.shuffle import scramble
-
-Numbers = NDArray[np.int64]
 
 _FIRST_REACH = 48  # tokens searched for a sentence's end, before the whole range is
 _ENDLESS_CHARACTER = 32  # with no character's start in so many tokens, a longer row won't help

@@ -16,10 +16,9 @@ from numba import types
 from numpy.typing import NDArray
 
 from storytok.jit import in_place_kernel
+from storytok.loading.plan import Numbers
 from storytok.loading.spans import LENGTH, START
 from storytok.shards import Shards
-
-Numbers = NDArray[np.int64]
 
 _CLOSED = -1
 _SHARE = 4  # one reader takes at most one in so many of the process's descriptors

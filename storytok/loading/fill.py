@@ -9,11 +9,9 @@ from storytok.jit import helper, hot_helper, in_place_kernel
 from storytok.jit.machine import pointer, prefetch
 from storytok.loading.hiding import ROLE, THRESHOLD, Hiding, look_up, pattern_number
 from storytok.loading.openings import Form, brief_end, put_opening, put_shown
-from storytok.loading.plan import MID_STORY
+from storytok.loading.plan import MID_STORY, Numbers
 from storytok.loading.spans import DRAW, LEAD_IN, LENGTH, OPENING, PREVIOUS_CHAPTER, ROW, START, USE
 from storytok.tokenizer.brief_ids import TEXT
-
-Numbers = NDArray[np.int64]
 
 IGNORE = -100
 IDS, LABELS, POSITIONS = range(3)

@@ -15,14 +15,12 @@ from bisect import bisect_left, bisect_right, insort
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storytok.loading.bins import pack
 from storytok.loading.boundaries import LINE, PARAGRAPH, SENTENCE, find_starts
 from storytok.loading.cuts import controls_in_force
 from storytok.loading.parts import CHAPTER_TOKENS, PART, Cutter, Parts
-
-Numbers = NDArray[np.int64]
+from storytok.loading.plan import Numbers
 
 _MOST_PADDING, _AIM = 0.029, 0.026
 _LEAST_GAPS = 0.002  # no cut is made for less, however much the dropouts leave

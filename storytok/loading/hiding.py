@@ -13,16 +13,14 @@ highest 3% do, and 9% in the middle hide half of what they would show.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storytok.jit import hot_helper
 from storytok.kinds import CAST, KEYWORDS, OPENING_VALUES
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import RowOptions, check_known
+from storytok.loading.plan import Numbers
 from storytok.loading.shuffle import scramble
 from storytok.tokenizer.brief_ids import INLINE
-
-Numbers = NDArray[np.int64]
 
 DRAWS = 2**32
 THRESHOLD, ROLE, BIT = range(3)  # the columns of `Hiding.controls`; see `brief_ids` for the roles

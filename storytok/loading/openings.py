@@ -18,12 +18,10 @@ from storytok.loading.hiding import (
     look_up,
     pattern_number,
 )
-from storytok.loading.plan import MID_STORY
+from storytok.loading.plan import MID_STORY, Numbers
 from storytok.loading.shuffle import scramble
 from storytok.loading.spans import DRAW, LEAD_IN, LENGTH, OPENING, PREVIOUS_CHAPTER, START, USE
 from storytok.tokenizer.brief_ids import FIELD_MARKER, INLINE, STORY_MARKER, TEXT, WHOLE_STORY
-
-Numbers = NDArray[np.int64]
 
 _MASK_BITS = 63
 

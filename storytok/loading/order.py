@@ -8,10 +8,8 @@ from numpy.typing import NDArray
 from storytok.loading.balance import warn_of_repeats
 from storytok.loading.corpus import SHARDS_AT_A_TIME, Corpus
 from storytok.loading.options import RowOptions
-from storytok.loading.plan import Plan
+from storytok.loading.plan import Numbers, Plan
 from storytok.loading.shuffle import permute, seeded_key
-
-Numbers = NDArray[np.int64]
 
 
 class Order:

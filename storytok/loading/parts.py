@@ -12,10 +12,9 @@ from storytok.loading.chapters import ChapterEnd
 from storytok.loading.corpus import Corpus
 from storytok.loading.cuts import controls_in_force, cut_stories, hides_cast
 from storytok.loading.options import RowOptions
-from storytok.loading.plan import OPENING, SEGMENT, STORY_START, Openings, ranges
+from storytok.loading.plan import OPENING, SEGMENT, STORY_START, Numbers, Openings, ranges
 from storytok.loading.stretch import Stretch
 
-Numbers = NDArray[np.int64]
 Parts = NDArray[np.void]
 
 # Positions are in the stretch's tokens.

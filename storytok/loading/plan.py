@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+Numbers = NDArray[np.int64]
+
 # A segment is a story, or a part of one, within one row.
 SEGMENT = np.dtype(
     [
@@ -45,12 +47,12 @@ class Plan(NamedTuple):
     """Row r holds `segments[row_starts[r] : row_starts[r + 1]]`."""
 
     segments: NDArray[np.void]
-    row_starts: NDArray[np.int64]
+    row_starts: Numbers
     restated: NDArray[np.int32]  # a line for each opening, a column for each kind: an id, or -1
     blocks: NDArray[np.void]
     openings: NDArray[np.void]
     briefs: NDArray[Any]  # the ids of restated and shortened briefs
-    pooled_rows: NDArray[np.int64]  # with `balance`, the rows that the blocks count; else empty
+    pooled_rows: Numbers  # with `balance`, the rows that the blocks count; else empty
 
 
 class Openings:
@@ -62,16 +64,16 @@ class Openings:
         self.briefs = [np.empty(0, dtype)]
         self._line_count = self._brief_count = 0
 
-    def add(self, lines: NDArray[np.void], restated: NDArray[np.int32]) -> NDArray[np.int64]:
+    def add(self, lines: NDArray[np.void], restated: NDArray[np.int32]) -> Numbers:
         """Return the new lines' numbers."""
         self.lines.append(lines)
         self.restated.append(restated)
         self._line_count += len(lines)
         return np.arange(self._line_count - len(lines), self._line_count)
 
-    def add_briefs(self, ids: NDArray[Any], lengths: Any) -> NDArray[np.int64]:
+    def add_briefs(self, ids: NDArray[Any], lengths: Any) -> Numbers:
         """Take briefs that lie end to end, and return where each starts."""
-        starts: NDArray[np.int64] = self._brief_count + np.cumsum(lengths) - lengths
+        starts: Numbers = self._brief_count + np.cumsum(lengths) - lengths
         self.briefs.append(ids)
         self._brief_count += len(ids)
         return starts
@@ -79,7 +81,7 @@ class Openings:
     def plan(
         self,
         segments: Sequence[NDArray[np.void]],
-        row_sizes: Sequence[NDArray[np.int64]],
+        row_sizes: Sequence[Numbers],
         blocks: NDArray[np.void],
     ) -> Plan:
         """Return the plan of blocks that have these segments, and so many of them in each row."""
@@ -94,7 +96,7 @@ class Openings:
         )
 
 
-def ranges(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+def ranges(starts: Numbers, lengths: Numbers) -> Numbers:
     """Return the positions of several stretches in turn: [5, 9], [2, 3] -> [5, 6, 9, 10, 11]."""
-    positions: NDArray[np.int64] = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    positions: Numbers = (starts - lengths.cumsum() + lengths).repeat(lengths)
     return positions + np.arange(len(positions))

@@ -15,12 +15,11 @@ from storytok.loading.gaps import full_rows
 from storytok.loading.hiding import cast_threshold
 from storytok.loading.options import RowOptions
 from storytok.loading.parts import Cutter
-from storytok.loading.plan import BLOCK, Openings, Plan
+from storytok.loading.plan import BLOCK, Numbers, Openings, Plan
 from storytok.loading.selection import Selection
 from storytok.loading.stream import stream_segments
 from storytok.loading.stretch import Stretch
 
-Numbers = NDArray[np.int64]
 Segments = NDArray[np.void]
 
 _BLOCK_SEGMENTS = 2**22  # enough to fill rows well, few enough to sort quickly

@@ -15,13 +15,11 @@ from storytok.loading.hiding import DRAWS, Hiding
 from storytok.loading.openings import Form
 from storytok.loading.options import RowOptions
 from storytok.loading.order import Order
-from storytok.loading.plan import Plan
+from storytok.loading.plan import Numbers, Plan
 from storytok.loading.plan_cache import load_plan
 from storytok.loading.shard_plans import ShardPlans, can_wait
 from storytok.loading.shuffle import seeded_key
 from storytok.loading.spans import LENGTH, USE, list_spans
-
-Numbers = NDArray[np.int64]
 
 
 class Filled(NamedTuple):

@@ -3,16 +3,14 @@
 from collections.abc import Collection
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storytok.errors import StorytokError
 from storytok.loading.balance import Balance
 from storytok.loading.corpus import Corpus
 from storytok.loading.options import RowOptions, check_known
+from storytok.loading.plan import Numbers
 from storytok.loading.stretch import Stretch
 from storytok.paths import redacted
-
-Numbers = NDArray[np.int64]
 
 
 class Selection:

@@ -9,7 +9,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from storytok.loading import planning
 from storytok.loading.bins import pack
@@ -17,13 +16,11 @@ from storytok.loading.corpus import SHARDS_AT_A_TIME, Corpus
 from storytok.loading.fitting import SHORTEST_ROW, rows_always_enough
 from storytok.loading.options import RowOptions
 from storytok.loading.parts import Cutter, shortest_cut
-from storytok.loading.plan import BLOCK, SEGMENT, Openings, Plan
+from storytok.loading.plan import BLOCK, SEGMENT, Numbers, Openings, Plan
 from storytok.loading.plan_cache import load_plan
 from storytok.loading.selection import Selection
 from storytok.loading.stream import stream_rows
 from storytok.loading.stretch import Stretch
-
-Numbers = NDArray[np.int64]
 
 _DOWNLOADS_AT_ONCE = 8
 _GAPS, _GAP_TOKENS = 0.008, 10  # what a row is expected to leave: a share of it, and so many more

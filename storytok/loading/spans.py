@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from storytok.jit import hot_helper, in_place_kernel
 from storytok.jit.machine import prefetch
-from storytok.loading.plan import MID_STORY, NEXT_STORY
+from storytok.loading.plan import MID_STORY, NEXT_STORY, Numbers
 from storytok.loading.shuffle import scramble
-
-Numbers = NDArray[np.int64]
 
 # The table's columns. DRAW is the story's, for this epoch.
 ROW, START, LENGTH, OPENING, DRAW, USE = range(6)

@@ -9,12 +9,11 @@ from storytok.loading.plan import (
     OPENING,
     SEGMENT,
     STORY_START,
+    Numbers,
     Openings,
     ranges,
 )
 from storytok.loading.stretch import Stretch
-
-Numbers = NDArray[np.int64]
 
 
 def stream_rows(positions: Numbers, seq_len: int) -> Numbers:

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.loading.corpus import Corpus
-
-Numbers = NDArray[np.int64]
+from storytok.loading.plan import Numbers
 
 _SCAN_TOKENS = 2**18
 

@@ -146,6 +146,8 @@ def _trim_lead_in(
         elif whole_row_before:
             size, text, _ = put_opening(ids, 0, stored, spans, span, form, hiding)
             wanted += text - start - size
+            if spans[span, OPENING] >= 0:  # its BOS and shortened brief are not stored
+                wanted += 1 + form.openings[spans[span, OPENING]].brief_length
             if draw < hiding.highest_threshold:
                 for position in range(text, stop):
                     wanted += draw < look_up(stored[position], THRESHOLD, hiding)

@@ -58,8 +58,6 @@ class Hiding(NamedTuple):
         for ids, bit in zip(parts.values(), _PART_BITS, strict=False):
             controls[np.array(ids) - first_id, BIT] = bit
         story, fields = (brief_ids.story, brief_ids.fields) if brief_ids else (0, {})
-        if brief_ids:  # the rest of a field that a stream has cut counts as the first field
-            controls[story - first_id, BIT] = _PART_BITS[0]
         hides_briefs = bool(draws and any(shares.values()))
         return Hiding(
             controls=controls,

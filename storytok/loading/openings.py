@@ -146,8 +146,11 @@ def _put_brief(
 
     Returns the next column and the brief's end.
     """
-    bit, role, first = look_up(hiding.story_marker, BIT, hiding), TEXT, column
-    count = _MASK_BITS
+    back = start  # a stream's row may begin in a field, whose marker is further back
+    while in_fields and look_up(tokens[back], ROLE, hiding) < WHOLE_STORY:
+        back -= 1
+    bit = look_up(tokens[back], BIT, hiding) if in_fields else 0
+    role, first, count = TEXT, column, _MASK_BITS
     while count == _MASK_BITS:
         shown, count = 0, 0
         while count < min(_MASK_BITS, stop - start):

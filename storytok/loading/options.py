@@ -15,7 +15,7 @@ Datasets = Location | Sequence[Location] | Mapping[str, float] | Mapping[os.Path
 Packing = Literal["stories", "stream", "padded"]
 Dropout = float | Mapping[str, float]
 Languages = str | Collection[str] | Mapping[str, float]
-Tags = Mapping[str, str | Collection[str]]
+Tags = Mapping[str, str | int | Collection[str | int]]
 Mix = Literal["languages", "datasets"]
 
 
@@ -82,10 +82,7 @@ class RowOptions:
             whole_stories=predates_briefs if whole_stories is None else bool(whole_stories),
             control_loss=bool(given["control_loss"]),
             languages=None if languages is None else sorted(set(_listed(languages))),
-            tags={
-                control_name(kind): sorted({control_name(value) for value in _listed(values)})
-                for kind, values in (tags or {}).items()
-            },
+            tags={control_name(kind): _values(values) for kind, values in (tags or {}).items()},
             mix=mix if weights or (temperature != 1 and balance is None) else None,
             balance=None if balance is None else control_name(balance),
             weights=weights,
@@ -113,6 +110,13 @@ def _listed(names: str | Collection[str]) -> Collection[str]:
     if not all(isinstance(name, str) for name in listed):
         raise StorytokError(f"languages and tags take a name or a list of names, not {names!r}.")
     return listed
+
+
+def _values(values: Any) -> list[str]:
+    """A value may be given as a number, such as a length."""
+    given = [values] if isinstance(values, str) or not isinstance(values, Iterable) else values
+    names = _listed([str(one) if isinstance(one, Integral) else one for one in given])
+    return sorted(set(map(control_name, names)))
 
 
 def _positive(name: str, value: object) -> float:

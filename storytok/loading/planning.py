@@ -98,11 +98,10 @@ class _Planner:
     def _add(self, pool: int, stretch: Stretch, chosen: Numbers, row_count: int | None) -> None:
         options, is_full = self.options, self.corpus.by_shard
         if options.packing == "stream":  # its block ends in a padded row, so only where it must
-            offset = self.amounts[pool]
-            self.waiting[pool].append(
-                stream_segments(stretch, chosen, offset, options.seq_len, self.openings)
+            segments, rows, self.amounts[pool] = stream_segments(
+                stretch, chosen, self.amounts[pool], options.seq_len, self.openings
             )
-            self.amounts[pool] += int((stretch.ends - stretch.starts)[chosen].sum())
+            self.waiting[pool].append((segments, rows))
         else:
             cutter = Cutter(stretch, chosen, options, self.openings, self.previous)
             if self.fills_rows:
@@ -115,16 +114,16 @@ class _Planner:
             self.amounts[pool] += len(parts)
             is_full |= self.amounts[pool] >= _BLOCK_SEGMENTS
         if is_full:
-            self._close_block(pool)
+            self._close_block(pool, row_count or 0)
 
-    def _close_block(self, pool: int) -> None:
+    def _close_block(self, pool: int, least_rows: int = 0) -> None:
         segments, rows = map(np.concatenate, zip(*self.waiting.pop(pool), strict=True))
         del self.amounts[pool]
         if self.options.packing == "padded":
             rows = np.arange(len(segments))
         elif self.options.packing == "stories":
             rows = pack(rows, self.options.seq_len)
-        self.blocks[pool].append(_Block.of(segments, rows))
+        self.blocks[pool].append(_Block.of(segments, rows, least_rows))
 
     def plan(self) -> Plan:
         blocks = [(pool, block) for pool in sorted(self.blocks) for block in self.blocks[pool]]

@@ -11,12 +11,17 @@ from storytok.loading.options import RowOptions, check_known
 from storytok.loading.plan import Numbers
 from storytok.loading.stretch import Stretch
 from storytok.paths import redacted
+from storytok.tokenizer.tag_table import control_id
 
 
 class Selection:
     def __init__(self, corpus: Corpus, options: RowOptions) -> None:
         _check_names(corpus, options)
         self.corpus, self.options = corpus, options
+        self._tags = [
+            [control_id(corpus.tokenizer.controls, kind, value) for value in values]
+            for kind, values in options.tags.items()
+        ]
         self.balance = Balance(corpus, options.balance) if options.balance else None
 
     def by_pool(self, stretch: Stretch) -> dict[int, Numbers]:
@@ -37,10 +42,10 @@ class Selection:
         else:
             pools = np.zeros_like(languages)
         pools = np.where(languages < 0, -1, pools)
-        for kind, values in options.tags.items():
+        for ids in self._tags:
             if (pools >= 0).any():
                 wanted = np.zeros(corpus.vocab_size, bool)
-                wanted[[corpus.controls[kind][value] for value in values]] = True
+                wanted[ids] = True
                 holding = np.zeros(len(pools), bool)
                 holding[stretch.stories_at(stretch.find(wanted))] = True
                 pools[~holding] = -1
@@ -69,9 +74,7 @@ class Selection:
 def _check_names(corpus: Corpus, options: RowOptions) -> None:
     for lang in options.languages or ():
         check_known("story with the language", lang, corpus.languages)
-    for kind, values in options.tags.items():
+    for kind in options.tags:
         check_known("kind of control", kind, corpus.controls)
-        for value in values:
-            check_known(f"{kind} control", value, corpus.controls[kind])
     if options.balance:
         check_known("kind of control", options.balance, corpus.controls)

@@ -43,7 +43,10 @@ def list_spans(
         if own < end and segments[own]["opening"] <= NEXT_STORY:
             for position in range(own, end):
                 hides |= scramble(key + segments[position]["story"]) < hiding_below
-            first = row_starts[row - 1] if hides else own - 1
+            # A lead-in cannot show a BOS that is not stored, so it reaches no further back.
+            first, earliest = own - 1, row_starts[row - 1] if hides else own - 1
+            while first > earliest and segments[first]["opening"] < 0:
+                first -= 1
         if count + 2 * (end - first) > len(spans):
             return -1
         for position in range(first, end):

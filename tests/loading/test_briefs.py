@@ -171,3 +171,32 @@ def test_a_stream_stays_full_though_briefs_are_hidden(tok, write):
     for options, most in ((SHOWN, 0), ({}, 0.005)):
         (batch,) = StoryLoader(folder, packing="stream", batch_size=999, shuffle=False, **options)
         assert (batch["input_ids"][1:-1] == tok.pad_id).float().mean() <= most
+
+
+@pytest.mark.parametrize("options", [SHOWN, {}])
+def test_a_stream_shortens_an_overlong_brief_and_keeps_its_stories_apart(tok, write, options):
+    long = BRIEF | {"prompt": "🦊" * 900}
+    folder = write([encoded(tok, "The river rose. " * n, brief=long) for n in range(1, 60)])
+    (batch,) = StoryLoader(folder, seq_len=200, packing="stream", batch_size=999, **options)
+    assert (batch["labels"] != -100).any(dim=1).all()
+    assert (batch["input_ids"] == tok.pad_id).float().mean() < (0.02 if options else 0.1)
+    for ids, labels in segments_of([batch]):
+        assert tok.eos_id not in ids[:-1]
+        if options and ids[0] == tok.bos_id and tok.eos_id in labels:
+            assert tok.decode_story(ids).brief["cast"] == CAST
+
+
+def test_a_field_that_a_stream_has_cut_is_hidden_as_itself(tok, write):
+    brief = {"title": "猫" * 8, "prompt": "🦊" * 5}
+    folder = write([encoded(tok, "Rain. " * (n % 17 + 1), brief=brief) for n in range(200)])
+    for hidden, shown in (("title", "prompt"), ("prompt", "title")):
+        loader = StoryLoader(folder, seq_len=128, packing="stream", brief_dropout={hidden: 1})
+        seen = Counter(id for batch in loader for id in batch["input_ids"].flatten().tolist())
+        assert not any(seen[id] for id in tok.encode(brief[hidden]))
+        assert all(seen[id] == 200 * n for id, n in Counter(tok.encode(brief[shown])).items())
+
+
+def test_a_number_selects_the_nearest_length(tok, write):
+    stories = [encoded(tok, "Rain.", [Tag("length", value)]) for value in ("20", "225", "500")]
+    found = segments_of(StoryLoader(write(stories), tags={"length": [200, "500"]}, **SHOWN))
+    assert {ids for ids, _ in found} == {*map(tuple, stories[1:])}

@@ -3,7 +3,7 @@
     python -m scripts.fit_speakers LABELLED CORPUS
 
 It learns from two sources: the speakers of LABELLED/litbank.jsonl.xz, and the unlabelled stories
-of CORPUS/LANG.jsonl, where it hides the names of some speech tags and has to find them again.
+of CORPUS/LANG.jsonl, where it hides names in speech tags and replies, and has to find them.
 """
 
 import json
@@ -25,6 +25,7 @@ from storytok.tagging.speakers.analysis import Work, analyse
 from storytok.tagging.speakers.attribution.candidates import describe_turns
 from storytok.tagging.speakers.attribution.conversation import (
     MOVES,
+    NETWORKS,
     SWAP,
     TAG_SCORES,
     UNITS,
@@ -195,7 +196,7 @@ def summed_rows(table, levels):
 
 def learn(weights, example):
     """Add the gradient of the answers' log-likelihood. Returns (answers found, answers)."""
-    current = as_network(Weights(*(tensor.detach().numpy() for tensor in weights)))
+    current = as_network(averaged([weights] * NETWORKS))
     chain = score_turns(example.described, current)
     roles, moves = expectations(chain, example)
     chain.scores[:, 0] *= example.right
@@ -253,29 +254,31 @@ def squeezed(title):
     return "".join(filter(str.isalnum, title.lower()))
 
 
-def first_weights():
-    torch.manual_seed(0)
-    moves = torch.zeros(TURN_FEATURES, LEVELS, MOVES)
+def first_weights(seed):
+    torch.manual_seed(seed)
+    units, moves = UNITS // NETWORKS, torch.zeros(TURN_FEATURES, LEVELS, MOVES)
     moves[0, :, SWAP] = 3  # without a lead, nothing would tell the hearer from a bystander
     return Weights(
-        (0.05 * torch.randn(CANDIDATE_FEATURES, LEVELS, UNITS)).requires_grad_(),
-        (0.05 * torch.randn(TURN_FEATURES, LEVELS, UNITS)).requires_grad_(),
-        (0.2 * torch.randn(2, UNITS)).requires_grad_(),
+        (0.05 * torch.randn(CANDIDATE_FEATURES, LEVELS, units)).requires_grad_(),
+        (0.05 * torch.randn(TURN_FEATURES, LEVELS, units)).requires_grad_(),
+        (0.2 * torch.randn(2, units)).requires_grad_(),
         moves.requires_grad_(),
     )
 
 
-def main(labelled: Path, corpus: Path) -> None:
-    random = np.random.default_rng(0)
-    with lzma.open(labelled / "litbank.jsonl.xz", "rt", encoding="utf-8") as lines:
-        books = [book for line in lines if (book := json.loads(line))["quotes"]]
-    litbank = [
-        litbank_example(books[start : start + LITBANK_BOOKS_A_STEP], with_casts)
-        for start in range(0, len(books), LITBANK_BOOKS_A_STEP)
-        for with_casts in (False, True)
-    ]
+def averaged(networks):
+    """Return the weights of one network that scores as these do on average."""
+    candidate, turn, output, moves = (
+        [w.detach().numpy() for w in part] for part in zip(*networks, strict=True)
+    )
+    side_by_side = [np.concatenate(part, axis=-1) for part in (candidate, turn, output)]
+    return Weights(*side_by_side[:2], side_by_side[2] / len(networks), np.mean(moves, axis=0))
+
+
+def fit(labelled, corpus, litbank, seed):
+    random = np.random.default_rng(seed)
     blocks = list(corpus_blocks(labelled, corpus, random))
-    weights = first_weights()
+    weights = first_weights(seed)
     optimizer = torch.optim.AdamW(weights, weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.01, EPOCHS * len(blocks))
     for epoch in range(EPOCHS):
@@ -289,8 +292,19 @@ def main(labelled: Path, corpus: Path) -> None:
             schedule.step()
         hidden, labels = found[:, 0] / found[:, 1]
         print(f"epoch {epoch + 1}: finds {hidden:.3f} of hidden names, {labels:.3f} of LitBank's")
-    stored = {name: w.detach().numpy().astype(np.float16) for name, w in weights._asdict().items()}
-    np.savez(WEIGHTS_FILE, **stored)
+    return weights
+
+
+def main(labelled: Path, corpus: Path) -> None:
+    with lzma.open(labelled / "litbank.jsonl.xz", "rt", encoding="utf-8") as lines:
+        books = [book for line in lines if (book := json.loads(line))["quotes"]]
+    litbank = [
+        litbank_example(books[start : start + LITBANK_BOOKS_A_STEP], with_casts)
+        for start in range(0, len(books), LITBANK_BOOKS_A_STEP)
+        for with_casts in (False, True)
+    ]
+    weights = averaged([fit(labelled, corpus, litbank, seed) for seed in range(NETWORKS)])
+    np.savez(WEIGHTS_FILE, **{name: w.astype(np.float16) for name, w in weights._asdict().items()})
 
 
 if __name__ == "__main__":

@@ -84,6 +84,7 @@ _AHEAD_WEIGHT, _FADING = 0.7, 0.88
 _FEWEST_NAMED_TAGS, _NAMED_LEAD = 10, 2
 _NOVEL_TAGS = 200  # from this many on, they need only be as many as the nouns
 _OUTSIDER_ODDS = 0.25  # of someone who is not in a given cast
+_STRANGER_ODDS = 0.5  # that a pronoun beside the speech stands for none of the candidates
 _CALLED_ODDS = 0.2  # that a speaker calls its own name
 _LEAN = 0.4  # from -1 to 1: how one-sided a manner of speech must be to count
 # The units of levels.
@@ -427,6 +428,8 @@ def _weigh(
         follow = _odds(cue_odds[turn.follow_cue], row[AFTER] or row[BELOW], row[SUBJECT_RANK])
         is_outsider = has_cast and not people[chosen[slot]].member
         odds[slot] = lead * follow * (_OUTSIDER_ODDS if is_outsider else 1.0)
+        if slot == 0 and AGREES <= (row[TAG] or row[BEFORE] or row[AFTER]) <= MAY_AGREE:
+            odds[slot] = _STRANGER_ODDS * (_OUTSIDER_ODDS if is_outsider else 1.0)
         if slot and row[CALL] == IS:
             odds[slot] *= _CALLED_ODDS
 

@@ -30,7 +30,8 @@ from storytok.tagging.speakers.attribution.features import (
 )
 
 WEIGHTS_FILE = Path(__file__).parent / "weights.npz"
-UNITS = 32
+NETWORKS = 3  # fitted apart and averaged, since one alone answers much by chance
+UNITS = NETWORKS * 32
 # The network runs in whole numbers, which the processor can add many at a time in any order.
 _SCALE = 256
 # Moves from one state to the next. A step's weight is the sum of the moves that fit it.

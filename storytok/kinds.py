@@ -6,6 +6,8 @@ The order of values decides their ids in a new tokenizer, so new ones go last.
 import math
 from collections.abc import Mapping
 
+NARRATOR, UNNAMED = "narrator", "speaker"  # the characters that stand for no one name
+ROLES = PROTAGONIST, ANTAGONIST = "protagonist", "antagonist"
 SPEAKERS = tuple(f"speaker_{number}" for number in range(1, 9))
 
 # Kinds that may change anywhere in a story, in the order in which they stand at one position.
@@ -31,11 +33,11 @@ INLINE_KINDS: Mapping[str, Mapping[str, str]] = {
         "mysterious": "eerie or puzzling",
     },
     "character": {
-        "narrator": "the voice that tells the story",
-        "protagonist": "the main character",
-        "antagonist": "the one who works against the main character",
+        NARRATOR: "the voice that tells the story",
+        PROTAGONIST: "the main character",
+        ANTAGONIST: "the one who works against the main character",
         **dict.fromkeys(SPEAKERS, "another character"),
-        "speaker": "someone unnamed",
+        UNNAMED: "someone unnamed",
     },
 }
 
@@ -84,8 +86,10 @@ MARKERS: Mapping[str, str] = {
     STORY: "the story begins",
 }
 
+SECTIONS = tuple(INLINE_KINDS["structure"])
+
 # What holds at a story's start without a control.
-OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": "narrator"}
+OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": NARRATOR}
 
 
 def length_value(words: float) -> str:

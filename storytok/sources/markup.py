@@ -20,7 +20,16 @@ from urllib.parse import unquote
 import msgspec
 
 from storytok.errors import suggestion
-from storytok.kinds import BRIEF_KINDS, CAST, INLINE_KINDS, KEYWORDS, LANGUAGES, OPENING_VALUES
+from storytok.kinds import (
+    BRIEF_KINDS,
+    CAST,
+    INLINE_KINDS,
+    KEYWORDS,
+    LANGUAGES,
+    NARRATOR,
+    OPENING_VALUES,
+    UNNAMED,
+)
 from storytok.sources.field_names import SHIELDED, SPLIT
 from storytok.sources.records import BadInput
 from storytok.story import Story, Tag, control_name
@@ -132,7 +141,7 @@ def _named_speakers(tags: list[Tag]) -> dict[str, str]:
     """Return the first name of each control that stands for one character."""
     names: dict[str, str] = {}
     for tag in tags:
-        if tag.name and tag.kind == "character" and tag.value not in ("narrator", "speaker"):
+        if tag.name and tag.kind == "character" and tag.value not in (NARRATOR, UNNAMED):
             names.setdefault(tag.value, tag.name)
     return names
 

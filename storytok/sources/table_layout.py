@@ -122,13 +122,13 @@ def quotes_are_marks(data: bytes | bytearray, width: int) -> bool:
     """
     lines = [line for line in data.split(b"\n")[:-1] if line.strip()]
     are_whole_rows = all(line.count(b"\t") == width - 1 for line in lines)
-    needed = needless = with_comma = bare = bare_quotes = bare_commas = at = 0
+    needed = needless = with_comma = unquoted = unquoted_quotes = unquoted_commas = at = 0
     while at < len(data) and (cell := _TSV_CELL.match(data, at)):
         at = cell.end()
         if cell[1] is None:
-            bare += bool(cell[2].strip())
-            bare_quotes += b'"' in cell[2]
-            bare_commas += b"," in cell[2]
+            unquoted += bool(cell[2].strip())
+            unquoted_quotes += b'"' in cell[2]
+            unquoted_commas += b"," in cell[2]
         elif b'"' in cell[1] or b"\n" in cell[1] or b"\t" in cell[1]:
             needed += 1
         else:
@@ -136,11 +136,11 @@ def quotes_are_marks(data: bytes | bytearray, width: int) -> bool:
             with_comma += b"," in cell[1]
     stops_in_cell = re.compile(rb'"(?:[^"]++|"")*+').fullmatch(data, at) is not None
     if at < len(data) and not stops_in_cell:  # such as `"No," she said.`
-        return not are_whole_rows and needed > bare_quotes
+        return not are_whole_rows and needed > unquoted_quotes
     if not are_whole_rows:
         return needed > 0 or stops_in_cell
-    if bare_quotes or (stops_in_cell and not needed):
+    if unquoted_quotes or (stops_in_cell and not needed):
         return False
     if needed:  # with several columns, a cell of two lines would have left a short row
         return width == 1 or b'""' in data
-    return (width > 1 and not bare) or (needless == with_comma > 1 and not bare_commas)
+    return (width > 1 and not unquoted) or (needless == with_comma > 1 and not unquoted_commas)

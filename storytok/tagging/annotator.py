@@ -1,11 +1,13 @@
 """What a `Tagger` needs from an annotator: whole works in; tags, casts and brief fields out."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -123,6 +125,13 @@ def by_story(owners: Sequence[int], tags: list[Tag], stories: int) -> list[list[
     """Turn a batch's tags, each with the ascending number of its story, into a column."""
     bounds = np.searchsorted(owners, np.arange(stories + 1)).tolist()
     return [tags[start:end] for start, end in pairwise(bounds)]
+
+
+def in_force(tags: Sequence[Tag], places: Iterable[int]) -> Iterator[Tag | None]:
+    """Yield the last tag at or before each place. `tags` are of one kind, and in order."""
+    for place in places:
+        after = bisect_right(tags, place, key=attrgetter("start"))
+        yield tags[after - 1] if after else None
 
 
 def joined(parts: Sequence[Annotations], sizes: Iterable[int]) -> Annotations:

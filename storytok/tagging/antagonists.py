@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from storytok.cast import controls_of
-from storytok.kinds import CAST, SPEAKERS
+from storytok.kinds import ANTAGONIST, CAST, PROTAGONIST, SPEAKERS
 from storytok.story import Story, Tag
 from storytok.tagging import builtin
 from storytok.tagging.annotator import Annotations, Batch, fingerprint_of
@@ -23,7 +23,6 @@ from storytok.tagging.judging import Judge
 from storytok.tagging.model import Floats, softmax
 from storytok.tagging.passages import Passages
 
-ANTAGONIST, PROTAGONIST = "antagonist", "protagonist"
 TEXTS_A_SPEAKER = 3
 MOST_CHARACTERS = 60_000  # a few lines do not tell who opposes whom in a novel
 _MOST_LINES, _MOST_MENTIONS = 8, 10

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from storytok.cast import Cast, as_cast, controls_of, load_casts
 from storytok.config import TagOptions
-from storytok.kinds import CAST, INLINE_KINDS
+from storytok.kinds import CAST, INLINE_KINDS, NARRATOR, UNNAMED
 from storytok.paths import redacted
 from storytok.story import USER, Story
 from storytok.tagging import speakers
 from storytok.tagging.annotator import Annotations, Annotator, Batch, fingerprint_of
-from storytok.tagging.recasting import NARRATOR, UNNAMED, cast_of
+from storytok.tagging.recasting import cast_of
 
 
 class Characters(Annotator):

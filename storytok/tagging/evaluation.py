@@ -1,23 +1,22 @@
 """Scores a tagger's tags against corrected ones."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from operator import attrgetter
 from typing import NamedTuple
 
-from storytok.kinds import CAST, OPENING_VALUES
+from storytok.kinds import CAST, NARRATOR, OPENING_VALUES, ROLES, UNNAMED
 from storytok.story import Story, Tag
+from storytok.tagging.annotator import in_force
 from storytok.tagging.decisions import RESTING_VALUES
 from storytok.tagging.examples import is_labelled
 from storytok.tagging.passages import Passages
-from storytok.tagging.recasting import NARRATOR, UNNAMED, cast_of
+from storytok.tagging.recasting import cast_of
 from storytok.tagging.scores import Score, score_of, score_values
 
 ANY, SPEECH, SPEAKER = "any value", "speech", "speaker's name"
-ROLES = ("protagonist", "antagonist")
 _NOT_JUDGED = ("language", "length", "chapter")  # these are counted or given, and never corrected
 _WORD = re.compile(r"\w")
 
@@ -44,8 +43,8 @@ def score_kind(kind: str, corrected: Sequence[Story], tagged: Sequence[Story]) -
     truths, answers = [], []
     for right, given in zip(corrected, tagged, strict=True):
         places = _middles(right.text) if by_passage else [0]
-        truths += [_value(tag) for tag in _in_force(_of(kind, right), places)]
-        answers += [_value(tag) for tag in _in_force(_of(kind, given), places)]
+        truths += [_value(tag) for tag in in_force(_of(kind, right), places)]
+        answers += [_value(tag) for tag in in_force(_of(kind, given), places)]
     counts = Counter(filter(None, truths))
     values = [value for value, _ in counts.most_common()]
     values += sorted({*filter(None, answers)} - {*values})
@@ -71,9 +70,7 @@ def _score_speakers(corrected: Sequence[Story], tagged: Sequence[Story]) -> Kind
         given_cast = {**cast_of(answers), **given.brief.get(CAST, {})}
         places = _stretches(right.text, truths, answers)
         speakers: Counter[str] = Counter()
-        for truth, answer in zip(
-            _in_force(truths, places), _in_force(answers, places), strict=True
-        ):
+        for truth, answer in zip(in_force(truths, places), in_force(answers, places), strict=True):
             count(SPEECH, truth and truth.value != NARRATOR, answer and answer.value != NARRATOR)
             name = truth and (truth.name or true_cast.get(truth.value))
             who = name or _control(truth)
@@ -116,12 +113,6 @@ def _of(kind: str, story: Story) -> list[Tag]:
 
 def _middles(text: str) -> list[int]:
     return [(a + b) // 2 for a, b in pairwise([*Passages([text]).places.tolist(), len(text)])]
-
-
-def _in_force(tags: list[Tag], places: list[int]) -> Iterator[Tag | None]:
-    for place in places:
-        after = bisect_right(tags, place, key=attrgetter("start"))
-        yield tags[after - 1] if after else None
 
 
 def _value(tag: Tag | None) -> str:

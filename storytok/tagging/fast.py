@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
+from storytok.kinds import SECTIONS
 from storytok.story import Tag
 from storytok.tagging import builtin
 from storytok.tagging.annotator import Annotations, Annotator, Batch
 from storytok.tagging.decisions import Choice, decide, given_values
 from storytok.tagging.judging import VALUES, Judge
-from storytok.tagging.structure import SECTIONS, structure_tags
+from storytok.tagging.structure import structure_tags
 
 GIVEN_VALUES: Mapping[str, Sequence[str]] = {
     **{kind: given_values(VALUES[kind], scope) for kind, scope in builtin.SCOPES.items()},

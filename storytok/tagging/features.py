@@ -68,11 +68,17 @@ def phrase_features(phrases: list[str]) -> list[list[int]]:
 
 
 @cache
-def _folded() -> NDArray[np.uint16]:
-    roles = sentences.roles()
+def lower_case() -> NDArray[np.uint16]:
+    """Return each code point's small letter, up to `LAST_LISTED`."""
     table = np.arange(LAST_LISTED + 1, dtype=np.uint16)
-    capitals = np.flatnonzero(roles == sentences.UPPER)
+    capitals = np.flatnonzero(sentences.roles() == sentences.UPPER)
     table[capitals] = [ord(chr(code).lower()[0]) for code in capitals.tolist()]
+    return table
+
+
+@cache
+def _folded() -> NDArray[np.uint16]:
+    roles, table = sentences.roles(), lower_case().copy()
     table[0xFF01:0xFF5F] = np.arange(0x21, 0x7F)  # full-width marks
     table[roles == sentences.QUOTE] = ord('"')
     table[roles == sentences.DASH] = ord("-")

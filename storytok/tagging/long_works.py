@@ -13,10 +13,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from storytok.kinds import CAST, INLINE_KINDS, OPENING_VALUES
+from storytok.kinds import CAST, INLINE_KINDS, NARRATOR, OPENING_VALUES, UNNAMED
 from storytok.story import Tag
 from storytok.tagging.annotator import Annotations, Annotator, Batch
-from storytok.tagging.recasting import NARRATOR, UNNAMED, assign_controls, cast_of
+from storytok.tagging.recasting import assign_controls, cast_of
 from storytok.text import marks
 
 MOST_CHARACTERS = 6_000_000

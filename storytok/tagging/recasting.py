@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from storytok.kinds import SPEAKERS
+from storytok.kinds import NARRATOR, SPEAKERS, UNNAMED
 from storytok.story import Tag
-
-NARRATOR, UNNAMED = "narrator", "speaker"
 
 
 def assign_controls(

@@ -6,7 +6,7 @@ at its usual place, unless a marked peak of tension is near. A work's chapters s
 
 import numpy as np
 
-from storytok.kinds import INLINE_KINDS
+from storytok.kinds import SECTIONS
 from storytok.story import Tag
 from storytok.tagging.annotator import Batch, by_story
 from storytok.tagging.decisions import Choice
@@ -15,7 +15,6 @@ from storytok.tagging.model import Floats
 from storytok.tagging.passages import Passages
 from storytok.text.sentences import Indexes
 
-SECTIONS = tuple(INLINE_KINDS["structure"])
 _INTRO, _RISING, _CLIMAX, _FALLING, _RESOLUTION = range(len(SECTIONS))
 USUAL_STARTS = (0.0, 0.14, 0.72, 0.88, 0.94)  # as shares of the text
 _CLIMAX_LENGTH = USUAL_STARTS[_FALLING] - USUAL_STARTS[_CLIMAX]

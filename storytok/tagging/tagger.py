@@ -25,7 +25,7 @@ from storytok.tagging.keywords import Keywords
 from storytok.tagging.llm import LanguageModel
 from storytok.tagging.tagger_files import TaggerFile
 from storytok.tagging.teachers import Labeller
-from storytok.tagging.works import Carried, grouped_works, in_batches
+from storytok.tagging.works import Carried, batches_of_works, grouped_works
 from storytok.text.language import identify
 
 # In order of preference, which is also the order in which they run.
@@ -140,7 +140,7 @@ class Tagger:
         """Yield each batch with the numbers of its stories, and what is to be found in it."""
         for (lang, carried), works in grouped_works(stories).items():
             if plan := self._plan(lang, carried):
-                for some in in_batches(works, stories):
+                for some in batches_of_works(works, stories):
                     batch = Batch(lang, [[stories[number] for number in work] for work in some])
                     yield list(chain.from_iterable(some)), batch, plan
 

@@ -36,7 +36,7 @@ def _carried(story: Story) -> Carried:
     return frozenset(map(_KIND, story.tags)), frozenset(story.brief)
 
 
-def in_batches(works: list[list[int]], stories: list[Story]) -> Iterator[list[list[int]]]:
+def batches_of_works(works: list[list[int]], stories: list[Story]) -> Iterator[list[list[int]]]:
     """A work that is larger than a batch comes alone."""
     first = characters = 0
     for last, work in enumerate(works):

@@ -54,22 +54,11 @@ def base_code(lang: str) -> str:
     return code if len(code) == 2 or code == UNKNOWN else _codes().get(code, code)
 
 
-def language_name(code: str) -> str:
-    """Return a language's name in English, or its code if it has none."""
-    return _names().get(code, code)
-
-
 @cache
 def _codes() -> dict[str, str]:
+    from babel import Locale
     from babel.core import get_global
 
-    names = {name.lower(): code for code, name in _names().items() if len(name) > 3}
+    names = {name.lower(): code for code, name in Locale("en").languages.items() if len(name) > 3}
     codes = {**names, **get_global("language_aliases"), **_ALIASES}
     return {key: _ALIASES.get(code, code).partition("_")[0] for key, code in codes.items()}
-
-
-@cache
-def _names() -> dict[str, str]:
-    from babel import Locale
-
-    return dict(Locale("en").languages)

@@ -2,7 +2,7 @@
 
 SETTINGS = "storytok.json"
 MODEL = "tokenizer.model"
-# As they were learned or brought. JSON and CONFIG beside them have the controls too.
+# As they were learned or loaded. JSON and CONFIG beside them have the controls too.
 BASE, BASE_CONFIG = "base_tokenizer.json", "base_config.json"
 JSON, CONFIG = "tokenizer.json", "tokenizer_config.json"
 VOCAB, MERGES = "vocab.json", "merges.txt"

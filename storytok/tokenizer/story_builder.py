@@ -4,7 +4,7 @@ from typing import Any
 
 from storytok.briefs import split_keywords
 from storytok.controls import Control, Controls
-from storytok.kinds import CAST, KEYWORDS, MARKER, STORY
+from storytok.kinds import CAST, KEYWORDS, MARKER, PROTAGONIST, STORY
 from storytok.story import Story, Tag
 
 
@@ -60,6 +60,6 @@ class StoryBuilder:
         if CAST in brief:
             names = {control: "".join(texts) for control, texts in self._cast.items()}
             if brief[CAST].strip():  # a name with no control before it
-                names = {"protagonist": brief[CAST]} | names
+                names = {PROTAGONIST: brief[CAST]} | names
             brief[CAST] = {control: name.removeprefix(" ") for control, name in names.items()}
         return Story("".join(self._texts), tags=tuple(self._tags), brief=brief)

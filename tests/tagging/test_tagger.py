@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from storytok import Story, StorytokError, Tag, tag
 from storytok.config import TagOptions
 from storytok.controls import DEFAULT_VALUES
-from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
+from storytok.kinds import BRIEF_KINDS, INLINE_KINDS, SECTIONS
 from storytok.tagging import Tagger
-from storytok.tagging.structure import SECTIONS
 
 PLAIN = "The carter loaded the sacks and drove along the road to the mill."
 SAD = "She wept bitterly, for her poor mother was dead, and her grief was great."

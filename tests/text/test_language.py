@@ -1,6 +1,6 @@
 import pytest
 
-from storytok.text.language import base_code, identify, language_name
+from storytok.text.language import base_code, identify
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,3 @@ def test_the_sample_stories_are_identified(stories):
 )
 def test_a_short_text_is_identified_or_left_unknown(text, code):
     assert identify(text) == code
-
-
-def test_a_language_has_a_name():
-    assert [language_name("zh"), language_name("elvish")] == ["Chinese", "elvish"]

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.jit import hot_helper
+from storytok.tagging.features import lower_case
 from storytok.text import marks, scripts, sentences
 
 TABLES = Path(__file__).parent / "words.npz"
@@ -66,7 +67,7 @@ def load_lexicon(lang: str) -> Lexicon:
 
 def make_lexicon(lang: str, own: Table, general: Table, traditional: NDArray[np.uint16]) -> Lexicon:
     """`traditional` has a row of Han characters, and a row of their simplified forms."""
-    classes, folded = _classes(lang), _lower_case().copy()
+    classes, folded = _classes(lang), lower_case().copy()
     folded[traditional[0]] = traditional[1]
     letters = (classes << CLASS_SHIFT | folded).astype(np.uint32)
     shortest = _SHORTEST.get(lang, 3)
@@ -135,11 +136,3 @@ def _classes(lang: str) -> Letters:
         first, last = _DICTIONARY_SCRIPTS[lang]
         classes[first : last + 1] = UNSPACED
     return classes
-
-
-@cache
-def _lower_case() -> Letters:
-    folded = np.arange(sentences.LAST_LISTED + 1, dtype=np.uint32)
-    capitals = np.flatnonzero(sentences.roles() == sentences.UPPER)
-    folded[capitals] = [ord(chr(code).lower()[0]) for code in capitals.tolist()]
-    return folded

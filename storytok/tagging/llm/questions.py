@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from storytok.kinds import BRIEF_KINDS, INLINE_KINDS
+from storytok.kinds import BRIEF_KINDS, INLINE_KINDS, ROLES
 from storytok.tagging.llm.windows import Window
 from storytok.tagging.server import Request
 
 NONE, NOBODY, OTHER = "none", "nobody", "other"
-ROLES = ("protagonist", "antagonist")
 MOST_IN_CAST = 20
 Name = Annotated[str, msgspec.Meta(max_length=50)]
 

@@ -1,23 +1,21 @@
 """Turns the answers about a work's windows into its tags and fields."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from storytok.cast import as_cast
-from storytok.kinds import CAST, INLINE_KINDS, OPENING_VALUES
+from storytok.kinds import CAST, NARRATOR, OPENING_VALUES, ROLES, SECTIONS, UNNAMED
 from storytok.story import Story, Tag
-from storytok.tagging.annotator import Annotations
-from storytok.tagging.llm.questions import NOBODY, NONE, ROLES, Answer
+from storytok.tagging.annotator import Annotations, in_force
+from storytok.tagging.llm.questions import NOBODY, NONE, Answer
 from storytok.tagging.llm.windows import Span, Window
-from storytok.tagging.recasting import NARRATOR, UNNAMED, assign_controls, cast_of
+from storytok.tagging.recasting import assign_controls, cast_of
 
 SOURCE, FALLBACK = "llm", "fallback"
-SECTIONS = tuple(INLINE_KINDS["structure"])
 _WORD, _VISIBLE = re.compile(r"[^\W_]"), re.compile(r"\S")
 # A weak model may give the quotation itself for its speaker.
 _SENTENCE = re.compile(r"[!?。！？，]|\.$|(\S+ ){6}")
@@ -32,18 +30,16 @@ class Judged(NamedTuple):
 def stand_in(window: Window, fast: Mapping[str, Sequence[Tag]]) -> Answer:
     """Return what the fast tier's tags of a chapter say about one of its windows."""
 
-    def in_force(kind: str, spans: Iterable[Span]) -> Iterator[Tag]:
-        tags = fast.get(kind, ())
-        for start, end in spans:
-            after = bisect_right(tags, (start + end) // 2, key=attrgetter("start"))
-            yield tags[after - 1] if after else Tag(kind, OPENING_VALUES.get(kind, NONE))
+    def holding(kind: str, spans: Iterable[Span]) -> list[Tag]:
+        found = in_force(fast.get(kind, ()), ((start + end) // 2 for start, end in spans))
+        return [tag or Tag(kind, OPENING_VALUES.get(kind, NONE)) for tag in found]
 
-    voices = list(in_force("character", window.quotations))
+    voices = holding("character", window.quotations)
     return Answer(
         cast=list(dict.fromkeys((tag.name, tag.value) for tag in voices if tag.name)),
         speakers=[NOBODY if tag.value == NARRATOR else tag.name or "" for tag in voices],
-        moods=[tag.value for tag in in_force("emotion", window.paragraphs)],
-        sections=[tag.value for tag in in_force("structure", window.paragraphs)],
+        moods=[tag.value for tag in holding("emotion", window.paragraphs)],
+        sections=[tag.value for tag in holding("structure", window.paragraphs)],
         **{kind: tag.value for kind in ("style", "mood", "ending") for tag in fast.get(kind, ())},
     )
 

@@ -186,13 +186,21 @@ def _say_unlabelled(count: int, asked: int) -> None:
 
 
 def _warn_if_no_better(learned: "Learned") -> None:
-    builtin = learned.builtin_macro_f1
-    if builtin is not None and learned.held_out and learned.macro_f1 <= builtin:
-        verdict = "WORSE than" if learned.macro_f1 < builtin else "no better than"
+    rival, theirs = "the built-in tagger", learned.builtin_macro_f1
+    if theirs is None:
+        rival, theirs = "always giving the commonest value", learned.baseline_macro_f1
+    ours, theirs = round(learned.macro_f1, 2), round(theirs, 2)  # as they are printed
+    if learned.held_out and ours <= theirs:
         print(
-            f"On the held-out texts it did {verdict} the built-in tagger ({learned.macro_f1:.2f} "
-            f"against {builtin:.2f}). Keep the built-in one, or learn again with more labels or a "
-            "larger --sample.",
+            f"On the held-out texts it did {'WORSE' if ours < theirs else 'no better'} than "
+            f"{rival} ({ours:.2f} against {theirs:.2f}). Before you use it, learn again with more "
+            "labels or a larger --sample.",
+            file=sys.stderr,
+        )
+    if learned.model.kind in ("structure", "character"):
+        print(
+            "This file judges each passage alone, and would replace a built-in tagger that "
+            "reads the whole story. Compare the two with `storytok evaluate` first.",
             file=sys.stderr,
         )
 

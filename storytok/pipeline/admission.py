@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -19,7 +18,6 @@ from storytok.story import USER, Story, Tag
 Value = tuple[str, str]  # with its kind in front
 # "finished" keeps only briefs as `tag` and `export` write them, and not a record's mere title.
 Briefs = Literal["all", "finished", "none"]
-_VALUE = attrgetter("kind", "value")
 
 
 class Admission(msgspec.Struct, frozen=True):
@@ -76,8 +74,11 @@ def _is_finished(story: Story, whole_story_tags: Iterable[Tag]) -> bool:
 
 def _values_named_by(story: Story) -> Iterator[Value]:
     # A tokenizer leaves out a tagger's language that it has no control for.
-    tags = [tag for tag in story.tags if tag.kind != "language" or tag.source == USER]
-    yield from dict.fromkeys(map(_VALUE, tags))
+    yield from {
+        (tag.kind, tag.value): None
+        for tag in story.tags
+        if tag.kind != "language" or tag.source == USER
+    }
     if story.cast:
         yield from (("character", control) for control in controls_of(story.cast))
     if story.brief:

@@ -1,7 +1,8 @@
 """Turning a partition's stories into stored ids."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from operator import attrgetter
+from itertools import count
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -15,8 +16,6 @@ from storytok.story import Story
 
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
-
-_TAG_KEY = attrgetter("kind", "value", "source")
 
 
 class StoredIds(msgspec.Struct):
@@ -41,9 +40,8 @@ def store_encoded(
     lengths, tag_counts = np.zeros((2, len(kept)), "<i8")
     lengths[kept] = np.diff(encoded.offsets)
     tag_counts[kept] = [len(story.tags) for story in stories]
-    keys = [key for story in stories if story.tags for key in map(_TAG_KEY, story.tags)]
-    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
-    tags = np.fromiter(map(numbers.__getitem__, keys), "<i4", len(keys))
+    numbers = defaultdict[tuple[str, str, str], int](count().__next__)
+    tags = np.array([numbers[t.kind, t.value, t.source] for s in stories for t in s.tags], "<i4")
     ids, counts, positions = (
         array.view(np.uint8).data for array in (encoded.ids, tag_counts, tags)
     )

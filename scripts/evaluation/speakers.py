@@ -6,20 +6,12 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 
 from scripts.evaluation import speaker_samples
 from storytok import Story
 from storytok.tagging.speakers import character_tags, draft_casts, find_quotations
 
-_SAMPLE = Path(__file__).parent / "samples" / "antagonists.tsv"
 _PLAIN_QUOTATION = re.compile(r'"[^"]*"|“[^”]*”')
-
-
-class Speaker(NamedTuple):
-    lang: str
-    is_antagonist: bool
-    weight: float
 
 
 def run(labelled: Path, corpus: Path) -> None:
@@ -41,6 +33,10 @@ def run(labelled: Path, corpus: Path) -> None:
             precision = outcomes["right"] / (outcomes["right"] + outcomes["wrong"])
             row(f"{task}, {setting}, accuracy", accuracy, f"{nearest:.2f} nearest cast name")
             row(f"{task}, {setting}, precision", precision, f"{nearest:.2f} nearest cast name")
+            rest = [
+                o == "right" for book in books[1::2] for o, _ in speaker_outcomes(book, with_cast)
+            ]
+            row(f"{task}, {setting}, accuracy on the odd half", sum(rest) / len(rest), "")
 
     fables = [fable for fable in load(labelled, "aesop_roles") if fable["protagonist"]]
     frequent = sum(most_mentioned(fable) == fable["protagonist"] for fable in fables) / len(fables)
@@ -50,44 +46,6 @@ def run(labelled: Path, corpus: Path) -> None:
     task = f"Protagonist, Aesop, precision of the {len(tagged)} that speak, of {len(fables)}"
     row(task, sum(tagged) / len(tagged), f"{frequent:.2f} most mentioned")
     speaker_samples.run(corpus, labelled.parent / "modern")
-    antagonist_rows(corpus)
-
-
-def antagonist_rows(corpus: Path) -> None:
-    """Each row of the sample is a speaker in a story, weighted by how many it was drawn from.
-
-    The sample is held out: a rule changed to suit it calls for a new one.
-    """
-    sample = [line.split("\t") for line in _SAMPLE.read_text("utf-8").splitlines()]
-    wanted, records = {story_id for story_id, *_ in sample}, {}
-    for lang in ("en", "zh"):
-        with (corpus / f"{lang}.jsonl").open(encoding="utf-8") as lines:
-            records |= {r["id"]: r for r in map(json.loads, lines) if r["id"] in wanted}
-    tagged, others = [], []
-    for story_id, name, label, weight in sample:
-        group = tagged if holder(records[story_id], "antagonist") == name else others
-        group.append(Speaker(records[story_id]["lang"], label == "yes", float(weight)))
-    task = f"Antagonist, {len(sample)} model-labelled speakers"
-    for langs in [("en", "zh"), ("en",), ("zh",)]:
-        picked = [speaker for speaker in tagged if speaker.lang in langs]
-        precision, low, high = antagonist_share(picked)
-        chance, _, _ = antagonist_share([s for s in tagged + others if s.lang in langs])
-        scope = f"precision of {len(picked)} in {' and '.join(langs)}"
-        row(f"{task}, {scope} (95%: {low:.2f}-{high:.2f})", precision, f"{chance:.2f} any speaker")
-    found = sum(speaker.weight for speaker in tagged if speaker.is_antagonist)
-    untagged = sum(speaker.weight for speaker in others)
-    recall, high, low = (found / (found + share * untagged) for share in antagonist_share(others))
-    row(f"{task}, recall (95%: {low:.3f}-{high:.3f})", recall, "")
-
-
-def antagonist_share(speakers: list[Speaker]) -> tuple[float, float, float]:
-    """Return the weighted share and its 95% Wilson interval, at the effective sample size."""
-    total = sum(speaker.weight for speaker in speakers)
-    share = sum(speaker.weight for speaker in speakers if speaker.is_antagonist) / total
-    slack = 1.96**2 * sum(speaker.weight**2 for speaker in speakers) / total**2
-    margin = (slack * share * (1 - share) + slack**2 / 4) ** 0.5
-    middle = share + slack / 2
-    return share, (middle - margin) / (1 + slack), (middle + margin) / (1 + slack)
 
 
 def row(task: str, ours: float, baseline: str) -> None:

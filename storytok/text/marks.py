@@ -12,7 +12,6 @@ WIDE_FULL_STOP = "．"  # ends a sentence, but also stands in numbers
 SENTENCE_ENDS = (
     FULL_STOP + EXCLAMATIONS + ELLIPSIS + WIDE_SENTENCE_ENDS + WIDE_FULL_STOP + "।॥؟۔።‼⁇⁈⁉"
 )
-QUESTION_MARKS = "?？"
 
 NARROW_COMMAS = ",;،"
 WIDE_COMMAS = "，、；"

@@ -5,12 +5,12 @@ control in one window are the cast of the next, so memory does not grow with its
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from storytok.cast import as_cast
+from storytok.cast import Cast, as_cast
 from storytok.story import Story, Tag, in_batches
 from storytok.tagging.speakers.analysis import Work, analyse
 from storytok.tagging.speakers.language import Language, language_code, load_language
@@ -82,15 +82,40 @@ def find_quotations(story: Story) -> list[tuple[int, int]]:
 
 
 def parted_by_cast(chapters: Sequence[Story]) -> list[Work]:
-    """Return the chapters as one work, or as several if they bring different casts."""
+    """Return the chapters as one work with their casts joined, or as several if those disagree."""
     if len(chapters) == 1 and not chapters[0].cast:  # the usual case, by the million
         return [Work([chapters[0].text])]
-    casts = [cast for cast, _ in groupby(chapter.cast for chapter in chapters if chapter.cast)]
-    if len(casts) > 1:
-        runs = groupby(chapters, lambda chapter: chapter.cast)
-        return [Work([c.text for c in run], as_cast(cast), bool(cast)) for cast, run in runs]
-    texts = [chapter.text for chapter in chapters]
-    return [Work(texts, as_cast(casts[0]), True) if casts else Work(texts)] if texts else []
+    parts: list[Work] = []
+    texts: list[str] = []
+    cast: Cast = ()
+    given: object = ()
+    for chapter in chapters:
+        if chapter.cast and chapter.cast != given:
+            given, own = chapter.cast, as_cast(chapter.cast)
+            if _disagree(cast, own):
+                parts.append(Work(texts, cast, True))
+                texts, cast = [], ()
+            cast = _joined(cast, own) if cast else own
+        texts.append(chapter.text)
+    return [*parts, Work(texts, cast, bool(cast))] if texts else []
+
+
+def _disagree(one: Cast, other: Cast) -> bool:
+    """Whether the two give one name different controls, or one control different names."""
+    old, new = (
+        {(m["name"], m["control"]) for m in cast if "control" in m} for cast in (one, other)
+    )
+    names, controls = {name for name, _ in old}, {control for _, control in old} - {"speaker"}
+    return any(name in names or control in controls for name, control in new - old)
+
+
+def _joined(one: Cast, other: Cast) -> Cast:
+    members = {member["name"]: member for member in one}
+    for member in other:
+        known = members.get(member["name"], member)
+        aliases = dict.fromkeys([*known.get("aliases", ()), *member.get("aliases", ())])
+        members[member["name"]] = known | member | {"aliases": list(aliases)}
+    return list(members.values())
 
 
 def read_in_windows(work: Work, language: Language) -> Iterator[tuple[list[Piece], Attribution]]:

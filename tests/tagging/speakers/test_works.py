@@ -37,7 +37,23 @@ def test_speech_never_runs_into_the_next_chapter():
     assert found[1].tags == []
 
 
-def test_chapters_with_different_casts_each_get_their_own():
+def test_casts_that_list_each_chapters_own_speakers_hold_for_the_whole_work():
+    casts = [
+        [{"name": "Anna", "control": "speaker_2"}],
+        [{"name": "Tom", "control": "speaker_1"}],
+        (),
+    ]
+    texts = [
+        "“A,” said Anna.",
+        "“B,” said Tom.",
+        "“C,” said Tom.\n\n“D,” said Anna.\n\n“E,” said Eva.",
+    ]
+    work = [Story(text, lang="en", cast=cast) for text, cast in zip(texts, casts, strict=True)]
+    last = find_speakers([work])[0][-1]
+    assert last.cast == {"speaker_1": "Tom", "speaker_2": "Anna", "protagonist": "Eva"}
+
+
+def test_chapters_whose_casts_disagree_each_get_their_own():
     text = "“Hi,” said Tom."
     work = [Story(text, lang="en", cast=[{"name": "Tom", "control": name}]) for name in "ab"]
     assert [chapter.cast for chapter in find_speakers([work])[0]] == [{"a": "Tom"}, {"b": "Tom"}]

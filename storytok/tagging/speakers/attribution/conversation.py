@@ -78,12 +78,12 @@ def load_network(weight: float = 1.0) -> Network:
     if (len(weights.candidate), len(weights.turn)) != (CANDIDATE_FEATURES, TURN_FEATURES):
         raise RuntimeError("The features have changed: run scripts/fit_speakers.py again.")
     network = as_network(weights)
-    return network._replace(output=ints(np.rint(weight * network.output), np.int32))
+    return network._replace(output=ints(np.rint(weight * network.output), np.int16))
 
 
 def as_network(weights: Weights) -> Network:
     scaled = (np.rint(_SCALE * np.asarray(table, np.float32)) for table in weights)
-    return Network(*(ints(table.ravel(), np.int32) for table in scaled))
+    return Network(*(ints(table.ravel(), np.int16) for table in scaled))
 
 
 def score_turns(described: Descriptions, network: Network) -> Chain:
@@ -94,7 +94,7 @@ def score_turns(described: Descriptions, network: Network) -> Chain:
         grid(float, count, SLOTS, SLOTS, dtype=np.float32),
         grid(float, count, SLOTS, SLOTS, dtype=np.float32),
     )
-    shared = empty(int, UNITS, np.int32)
+    shared = empty(int, UNITS, np.int16)
     candidates, features, context, odds, _ = described
     _score(candidates, features, context, odds, *network, shared, chain.scores, chain.moves)
     return chain
@@ -162,8 +162,8 @@ def _network(
     """Return a candidate's score as the speaker and as the hearer."""
     speaker = hearer = np.int32(0)
     for unit in range(UNITS):
-        total = np.int32(shared[unit] + _sum_rows(weights, UNITS, levels, CANDIDATE_FEATURES, unit))
-        active = total if total > 0 else np.int32(0)
+        total = np.int16(shared[unit] + _sum_rows(weights, UNITS, levels, CANDIDATE_FEATURES, unit))
+        active = total if total > 0 else np.int16(0)
         speaker = np.int32(speaker + active * output[unit])
         hearer = np.int32(hearer + active * output[UNITS + unit])
     return speaker / (_SCALE * _SCALE), hearer / (_SCALE * _SCALE)

@@ -38,7 +38,6 @@ def join_wording(
     people: Array[Person],
     row: int,
     fullness: int,
-    traits: int,
 ) -> None:
     """Join one wording: in round 0 if a full name, in 1 if a title and a name, in 2 if one word."""
     person = people[row]
@@ -126,9 +125,7 @@ def join_introduced(
 
 
 @helper
-def join_narrator(
-    mentions: Array[Mention], start: int, stop: int, people: Array[Person], first: int, count: int
-) -> None:
+def join_narrator(people: Array[Person], first: int, count: int) -> None:
     """A narrator who says "I" is the one whom others call by a name that the narration avoids."""
     narrator = best = runner_up = 0
     for row in range(first, count):

@@ -222,7 +222,7 @@ def _read(
     _clear(mention, at)
     if flags & SPOKEN:  # "Yes, sir"
         mention.flags = flags & GENDER | OBLIQUE
-        return bool(flags & (VAGUE | TITLE) and _is_called(words, mention, traits))
+        return bool(flags & (VAGUE | TITLE) and _is_called(words, mention))
     if flags & NAMELESS and not words[at + 1].flags & VERB:
         return False
     mention.flags = flags & (GENDER | PRONOUN | OBLIQUE | SELF | CROWD)
@@ -263,7 +263,7 @@ def _read_label(
 
 
 @helper
-def _is_called(words: Array[Word], mention: Mention, traits: int) -> bool:
+def _is_called(words: Array[Word], mention: Mention) -> bool:
     """Whether a mention in speech stands apart from the sentence: "Come, dear Ada, and see"."""
     at = mention.first - 1
     while words[at].flags & (QUALIFIER | OBLIQUE):
@@ -280,7 +280,7 @@ def _role(
     if mention.flags & LABEL:
         return SUBJECT
     if mention.flags & SPOKEN:
-        return CALLED if _is_called(words, mention, traits) else TALKED_OF
+        return CALLED if _is_called(words, mention) else TALKED_OF
     at = mention.first - 1
     while words[at].flags & QUALIFIER or (traits & UNSPACED and words[at].flags & DETERMINER):
         at -= 1

@@ -105,22 +105,21 @@ def _find(
         start, stop = starts[work], starts[work + 1]
         table = scratch[: clear(scratch, _table_entries(stop - start))]
         count = _count_wordings(
-            words, mentions, start, stop, narrators[work], traits, table, people, count
+            mentions, start, stop, narrators[work], traits, table, people, count
         )
         for fullness in range(3):
             for row in range(first, count):
-                join_wording(mentions, table, people, row, fullness, traits)
+                join_wording(mentions, table, people, row, fullness)
         if traits & UNSPACED:
             join_forms_of_address(mentions, table, people, first, count)
         join_introduced(words, mentions, start, stop, people)
-        join_narrator(mentions, start, stop, people, first, count)
+        join_narrator(people, first, count)
         _settle(mentions, start, stop, people, first, count, traits)
     firsts[-1] = count
 
 
 @helper
 def _count_wordings(
-    words: Array[Word],
     mentions: Array[Mention],
     start: int,
     stop: int,

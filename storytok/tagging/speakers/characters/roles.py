@@ -3,6 +3,7 @@
 import numpy as np
 
 from storytok.jit import helper, in_place_kernel
+from storytok.kinds import SPEAKERS
 from storytok.tagging.speakers.analysis import Analysis
 from storytok.tagging.speakers.arrays import Array, zeros
 from storytok.tagging.speakers.records import (
@@ -30,7 +31,7 @@ from storytok.tagging.speakers.words.flags import (
     WORD,
 )
 
-CONTROLS = ("speaker", "protagonist", "antagonist", *(f"speaker_{n}" for n in range(1, 9)))
+CONTROLS = ("speaker", "protagonist", "antagonist", *SPEAKERS)
 UNNUMBERED, PROTAGONIST, ANTAGONIST, FIRST_NUMBER = range(4)
 _CONTROL_COUNT = len(CONTROLS)
 GIVEN = -1  # the cast names this character's control

@@ -55,7 +55,7 @@ _SPEAKS = 2
 _USE = 4  # above those bits stands how often a word, or a pair of words, has a capital
 _RARE_USES = 3
 _PHRASE_WORDS = 4
-_TAG_WORDS = 5
+_AFTER_SPEECH_WORDS = 5
 
 
 @helper
@@ -132,7 +132,7 @@ def _speaking_noun(words: Array[Word], determiner: int, traits: int) -> int:
 @helper
 def follows_speech(words: Array[Word], at: int) -> bool:
     """Whether this word is among the first after an utterance, in its paragraph."""
-    for before in range(at - 1, at - 1 - _TAG_WORDS, -1):
+    for before in range(at - 1, at - 1 - _AFTER_SPEECH_WORDS, -1):
         flags = words[before].flags
         if flags & SPOKEN:
             return True

@@ -24,6 +24,7 @@ def run(bench: Bench) -> None:
     ours(bench, one)()  # compiles, if this is the first run
     for name in ("all", "1kb"):
         _against_gigatoken(bench, name, one)
+    _tagged(bench)
     _peak_memory(bench)
 
 
@@ -70,6 +71,22 @@ def _against_gigatoken(bench: Bench, name: str, one: Path) -> None:
     row(what, f"{our_time:.2f} s", f"gigatoken {their_time:.2f} s", their_time / our_time)
     our_time, their_time = our_time - our_start, their_time - their_start
     row("… less start-up", f"{our_time:.2f} s", f"{their_time:.2f} s", their_time / our_time)
+
+
+def _tagged(bench: Bench) -> None:
+    stories, tagged = bench.file("all"), bench.scratch / "tagged.jsonl"
+    tagged.unlink(missing_ok=True)
+    python("-m", "storytok", "tag", stories, "-o", tagged)
+    default, theirs, from_tagged, untagged = bench.race(
+        ours(bench, stories),
+        peer(bench, "gigatoken", stories),
+        ours(bench, tagged),
+        ours(bench, stories, *UNTAGGED),
+    )
+    what = "Default `build`, with tags and briefs, all"
+    row(what, f"{default:.2f} s", f"untagged gigatoken {theirs:.2f} s", theirs / default)
+    what = f"`build` from tagged JSONL ({tagged.stat().st_size / 1e6:.0f} MB)"
+    row(what, f"{from_tagged:.2f} s", f"`--no-tag` {untagged:.2f} s", untagged / from_tagged)
 
 
 def check_ids(bench: Bench, stories: Path, peer_ids: Path) -> None:

@@ -6,7 +6,7 @@ import time
 
 from benchmarks.build import RECIPES, UNTAGGED, ours
 from benchmarks.harness import Bench, python, row, seconds, write_jsonl
-from storytok.cleaning import Cleaner
+from storytok.cleaning import Cleaner, sample_of
 from storytok.config import CleanOptions
 from storytok.sources.records import CHUNK_BYTES
 from storytok.story import in_batches
@@ -33,7 +33,7 @@ def _noticing(bench: Bench, name: str) -> float:
     tasks = list(in_batches(stories, characters * CHUNK_BYTES // bench.file(name).stat().st_size))
     start = time.process_time()
     for number, task in enumerate(tasks):
-        cleaner.notice(task, is_first=number == 0)
+        cleaner.notice(sample_of(task, is_first=number == 0), number)
     return time.process_time() - start
 
 

@@ -14,6 +14,7 @@ import xxhash
 from storytok.cleaning import findings
 from storytok.cleaning.findings import STEPS, Findings, Removal
 from storytok.cleaning.removing import without_lines
+from storytok.cleaning.samples import Sample, tasks_stood_for
 from storytok.config.cleaning import CLEAN_STEPS, Cleaning, CleanOptions
 from storytok.config.values import comma_parts
 from storytok.edits import substitute, transform, trimmed, with_brief_changed
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
 
 _BLOCK_CHARACTERS = 1 << 20
 _OPENING = 200  # characters by which a story that is left out is shown
-# How much of a task `notice` reads: all of a small input, and a few percent of a large one.
-_FIRST_SAMPLE_CHARACTERS, _SAMPLE_CHARACTERS = 1_000_000, 20_000
 
 
 class Cleaned(NamedTuple):
@@ -108,34 +107,30 @@ class Cleaner:
             while file.tell() < end:
                 yield self.clean(pickle.load(file))
 
-    def notice(self, stories: Sequence[Story], *, is_first: bool) -> Findings:
-        """Return what the steps of `--clean` that are off would remove, judged on a sample."""
+    def notice(self, sample: Sample, task_number: int) -> Findings:
+        """Return what the steps of `--clean` that are off would remove from a sample's task."""
+        stories, tasks = sample.stories, tasks_stood_for(task_number)
+        is_all_on = all(getattr(one, step) for one in self._every for step in CLEAN_STEPS)
+        if is_all_on or not stories or not tasks:
+            return Findings(sample.of_stories, is_estimate=not tasks)
         from storytok.cleaning.fiction import Block
         from storytok.cleaning.recurring import count
 
-        if all(getattr(one, step) for one in self._every for step in CLEAN_STEPS) or not stories:
-            return Findings(len(stories))
-        room = _FIRST_SAMPLE_CHARACTERS if is_first else _SAMPLE_CHARACTERS
-        characters = sum(len(story.text) for story in stories)
-        chosen = stories[:: characters // room + 1]
-        sample = [
-            s.replace(text=s.text[:room], tags=()) for s in {s.text: s for s in chosen}.values()
-        ]
-        block = Block(sample, [CleanOptions(clean=True).cleaning()] * len(sample))
+        block = Block(stories, [CleanOptions(clean=True).cleaning()] * len(stories))
         block.mend()
         block.remove_lines(count(block.stories, block.lines))
         block.leave_out()
         missed = [
             removal
             for removal in sorted(block.removals)
-            if not getattr(self._settings(sample[removal.story]), STEPS[removal.step].setting)
+            if not getattr(self._settings(stories[removal.story]), STEPS[removal.step].setting)
         ]
-        found = findings.tally(missed, [story.id or "" for story in sample], len(stories))
-        found.is_estimate = characters >= room
-        scale = characters / max(1, sum(len(story.text) for story in sample))
+        found = findings.tally(missed, [story.id or "" for story in stories], sample.of_stories)
+        found.is_estimate = not sample.is_whole or tasks > 1
+        scale = sample.of_characters / max(1, sum(len(story.text) for story in stories))
         for finding in found.by_step.values():
-            finding.stories = round(finding.stories * len(stories) / len(sample))
-            finding.count = round(finding.count * scale)
+            finding.stories = round(finding.stories * tasks * sample.of_stories / len(stories))
+            finding.count = round(finding.count * tasks * scale)
         return found
 
     def _settings(self, story: Story) -> Cleaning:

@@ -79,7 +79,7 @@ class Findings(msgspec.Struct):
         phrases, about = {}, "about " * self.is_estimate
         for step, (_, summary) in STEPS.items():
             if finding := self.by_step.get(step):
-                share = finding.stories / self.stories
+                share = min(1, finding.stories / self.stories)
                 percent = f"{about}{share:.0%}" if share >= 0.01 else "under 1%"
                 phrase = summary.format(count=f"{about}{finding.count:,}", share=percent)
                 phrases[step] = phrase.replace("(s)", "s" * (finding.count != 1))

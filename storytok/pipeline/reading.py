@@ -13,7 +13,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from storytok.cleaning import Cleaner, Findings
+from storytok.cleaning import Cleaner, Findings, Sample, sample_of
 from storytok.config import ReadOptions
 from storytok.errors import StorytokError
 from storytok.pipeline.admission import Admission, Value
@@ -50,7 +50,7 @@ class _Receipt(msgspec.Struct):
 
     partition: Partition
     ledger: Ledger
-    findings: Findings
+    sample: Sample  # the driver judges it, and so is alone in loading what that takes
     values: list[Value]
     bad_records: list[tuple[str, Skip]]  # with the name of their source
     notices: list[tuple[str, int, str]]  # with how often, and in which source
@@ -91,13 +91,13 @@ class TaskReader:
 
     def _read(self, task: Task, add: Add) -> _Receipt:
         records = Records.read(chunks_of(task, self.store), self.options)
-        findings = self.cleaner.notice(records.stories, is_first=task.is_first)
+        sample = sample_of(records.stories, is_first=task.is_first)
         records.clean(self.cleaner)
         values = self.admission.admit(records)
         return _Receipt(
             self._stored(records, add),
             records.ledger,
-            findings,
+            sample,
             values,
             records.bad_records,
             records.notices,
@@ -185,10 +185,10 @@ def read_tasks(tasks: Tasks, reader: TaskReader, on_language: Callable[[str], No
         for notice, count, source in receipt.notices:
             notices[notice] += count
             first_sources.setdefault(notice, source)
+        reading.findings.add(reader.cleaner.notice(receipt.sample, len(reading.partitions)))
         reading.partitions.append(partition)
         reading.size += task.size
         reading.ledger.add(receipt.ledger)
-        reading.findings.add(receipt.findings)
         reading.values |= dict.fromkeys(receipt.values)
         reading.brings_validation |= receipt.brings_validation
         reading.languages |= dict.fromkeys(partition.languages)

@@ -133,8 +133,6 @@ class Build:
         )
         if reader.tokenizer:
             self._warm_up(reader.tokenizer)
-        if self.executor.is_local:
-            self.cleaner.notice([Story("Once upon a time.")], is_first=True)
         tagger = self.tagger if self.executor.is_local else None
         reading = read_tasks(self.tasks, reader, partial(warm_up, tagger))
         _check_has_stories(reading.ledger)

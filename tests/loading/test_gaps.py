@@ -60,3 +60,17 @@ def test_nothing_is_cut_that_is_short_or_where_rows_are_full(tok, write):
     for folder, seq_len in ((short, 512), (full, 1024), (write(numbered_stories(tok, 9, 40)), 64)):
         found = segments_of(StoryLoader(folder, seq_len=seq_len))
         assert all(ids[0] == tok.bos_id for ids, _ in found)
+
+
+def test_a_paragraph_that_fits_no_gap_does_not_leave_the_gaps_empty(tok, write):
+    rng = random.Random(2)
+
+    def story(number):
+        sizes = [50] * 14 if number % 4 else [50] * 4 + [500]
+        rng.shuffle(sizes)
+        text = "".join("".join(rng.choices(WORDS, k=size)) + ".\n\n" for size in sizes)
+        return tok.encode(Story(text, tags=[Tag("language", "en")]), bos=True, eos=True)
+
+    folder = write([story(number) for number in range(800)])
+    assert padding(StoryLoader(folder, seq_len=4096)) < 0.03
+    assert targets(StoryLoader(folder, seq_len=4096)) == story_targets(folder)

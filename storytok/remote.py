@@ -42,7 +42,7 @@ def remote_path(where: object) -> "RemotePath":
         path = where if isinstance(where, UPath) else UPath(url)
         if isinstance(path, CloudPath):
             # Some stores, such as Cloudflare R2, refuse an upload whose parts differ in size.
-            even_parts = {"fixed_upload_size": True} if path.protocol in _S3 else {}
+            even_parts: dict[str, Any] = {"fixed_upload_size": True} if path.protocol in _S3 else {}
             path = UPath(path, use_listings_cache=False, **even_parts)
         return RemotePath._from_upath(path)
     except (ValueError, ImportError) as error:

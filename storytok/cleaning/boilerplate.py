@@ -76,7 +76,8 @@ def boilerplate(stories: Sequence[Story], lines: Lines, counts: Counts) -> Itera
     scopes = scopes_of(stories)[rows["story"]]
     is_hinted = rows["best_cue"] > SCORES["faint"]
     is_hinted &= weights <= rows["score"] * _LETTERS_A_RECURRING_POINT
-    in_work = np.where(is_hinted, *_times(lines.keys, scopes, counts))
+    loosely, closely = _times(lines.keys, scopes, counts)
+    in_work = np.where(is_hinted, loosely, closely)
     anywhere = np.zeros_like(in_work)
     anywhere[cued] = _times(lines.keys[cued], np.int64(EVERYWHERE), counts)[0]
     work_shares = in_work / counts.of(scopes).clip(min=1)

@@ -1,12 +1,12 @@
 """The tables and the chart of `storytok compare`."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from storytok.cli.printing import console, print_table
-from storytok.errors import StorytokError
+from storytok.errors import StorytokError, import_extra
 from storytok.paths import as_path, is_url, redacted, write_whole
 from storytok.text.escaping import printable
 
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 _FORMATS = ("svg", "png", "pdf")
 _BAR_CELLS = 40
-_PANELS_A_ROW = 5
 
 
 class Entry(msgspec.Struct):
@@ -74,39 +73,24 @@ def chart_writer(out: str) -> Callable[[list[Entry]], None]:
         raise StorytokError(
             f"Cannot draw {redacted(out)}. Name a .svg, .png or .pdf file in a folder that exists."
         )
+    converter = None
+    if kind != "svg":
+        converter = import_extra("vl_convert", extra="charts", purpose=f"A .{kind} chart")
 
     def write(entries: list[Entry]) -> None:
-        import vl_convert
-
-        drawn = getattr(vl_convert, f"vegalite_to_{kind}")(_chart(entries))
-        write_whole(path, drawn.encode() if isinstance(drawn, str) else drawn)
+        svg = _chart(entries)
+        write_whole(path, getattr(converter, f"svg_to_{kind}")(svg) if converter else svg.encode())
 
     return write
 
 
-def _chart(entries: list[Entry]) -> dict[str, Any]:
-    """In Vega-Lite: compression against size, with a panel for each language."""
-    points = [
-        {
-            "name": entry.tokenizer,
-            "ids": entry.vocab_size,
-            "lang": lang,
-            "y": m.characters_per_token,
-        }
-        for entry in entries
-        for lang, m in entry.languages.items()
-    ]
-    size_axis = {"scale": {"type": "log"}, "axis": {"format": "~s", "grid": False, "tickCount": 3}}
-    order = ["all", *list(entries[0].languages)[:-1]]
-    return {
-        "data": {"values": points},
-        "mark": {"type": "line", "point": True},
-        "width": 170,
-        "height": 140,
-        "encoding": {
-            "x": {"field": "ids", "type": "quantitative", **size_axis},
-            "y": {"field": "y", "type": "quantitative", "title": "characters a token"},
-            "color": {"field": "name", "type": "nominal", "title": None, "sort": None},
-            "facet": {"field": "lang", "title": None, "sort": order, "columns": _PANELS_A_ROW},
-        },
-    }
+def _chart(entries: list[Entry]) -> str:
+    """Compression against size, with a panel for each language."""
+    from storytok.report.charts import curves_by_size
+
+    panels: dict[str, dict[str, list[tuple[int, float]]]] = {"all": {}}
+    for entry in entries:
+        for lang, measures in entry.languages.items():
+            curve = panels.setdefault(lang, {}).setdefault(entry.tokenizer, [])
+            curve.append((entry.vocab_size, measures.characters_per_token))
+    return curves_by_size(panels, "characters a token, by ids")

@@ -3,14 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import cycle
 
 from markupsafe import Markup
 
 from storytok.report.figures import ARC_STEPS
+from storytok.report.palette import WHEEL
 
 _LEFT, _WIDTH, _TOP, _BELOW = 64, 620, 10, 44  # around and of the plot, in pixels
 _BAR_STEP, _BAR_HEIGHT, _PLOT_HEIGHT = 22, 18, 180
-_BLUE = "#2f6db5"
+_PANELS_A_ROW = 2
+_BLUE = WHEEL[0]
 
 Ticks = list[tuple[float, str]]  # a share of the axis, and its label
 _PERCENTS: Ticks = [(step / 5, f"{step / 5:.0%}") for step in range(6)]
@@ -43,9 +46,7 @@ def length_histogram(bins: list[tuple[int, int, int]]) -> Markup:
         left, right = ((math.log2(edge) - first) / (last - first) for edge in (low, high))
         height, tip = _PLOT_HEIGHT * stories / top, f"{low:,} to {high - 1:,}: {stories:,}"
         shapes.append(_rect(left, right - left, _PLOT_HEIGHT - height, height, _BLUE, tip))
-    powers = range(first, last + 1, 1 + (last - first) // 12)
-    x_ticks = [((power - first) / (last - first), f"{2**power:,}") for power in powers]
-    return _chart(shapes, x_ticks, y_ticks, "stories by their tokens")
+    return _chart(shapes, _powers(first, last), y_ticks, "stories by their tokens")
 
 
 def moods_along_arc(steps: list[Counter[str]], colours: Mapping[str, str]) -> Markup:
@@ -56,14 +57,42 @@ def moods_along_arc(steps: list[Counter[str]], colours: Mapping[str, str]) -> Ma
     }
     top, y_ticks = _scale(max((y for curve in curves.values() for _, y in curve), default=1), ".0%")
     shapes = [
-        Markup('<polyline points="{}" stroke="{}" stroke-width="2.5" fill="none"/>').format(
-            " ".join(f"{x * _WIDTH:.1f},{(1 - y / top) * _PLOT_HEIGHT:.1f}" for x, y in curve),
-            colours[mood],
-        )
-        for mood, curve in curves.items()
+        _curve([(x, y / top) for x, y in curve], colours[mood]) for mood, curve in curves.items()
     ]
     title = "share of the text, by the way through the story"
     return _chart(shapes, _PERCENTS, y_ticks, title) + _legend(colours, curves)
+
+
+def curves_by_size(panels: Mapping[str, Mapping[str, list[tuple[int, float]]]], what: str) -> str:
+    """Return a whole SVG file. Each panel has the same named curves, over a logarithmic axis."""
+    points = [point for curves in panels.values() for one in curves.values() for point in one]
+    first, last = int(math.log2(min(points)[0])), int(math.log2(max(points)[0])) + 1
+    x_ticks, (top, y_ticks) = _powers(first, last), _scale(max(y for _, y in points), "g")
+    colours = dict(zip(next(iter(panels.values())), cycle(WHEEL)))
+    key = Markup('<text x="{}" y="{}" fill="{}">{}</text>')
+    parts = [key.format(_LEFT, n * _BAR_STEP, colours[k], k) for n, k in enumerate(colours, 1)]
+    width, height = _WIDTH + 2 * _LEFT, _PLOT_HEIGHT + _TOP + _BELOW
+    below_keys = (len(colours) + 1) * _BAR_STEP
+    for number, (title, curves) in enumerate(panels.items()):
+        shapes = []
+        for name, curve in curves.items():
+            shares = [((math.log2(x) - first) / (last - first), y / top) for x, y in sorted(curve)]
+            shapes += [_curve(shares, colours[name])]
+            shapes += [_curve([point, point], colours[name], width=8) for point in shares]
+        row, column = divmod(number, _PANELS_A_ROW)
+        chart = _chart(shapes, x_ticks, y_ticks, f"{title}: {what}")
+        panel = Markup('<svg x="{}" y="{}" width="{}" height="{}">{}</svg>')
+        parts.append(panel.format(column * width, below_keys + row * height, width, height, chart))
+    size = _PANELS_A_ROW * width, below_keys + math.ceil(len(panels) / _PANELS_A_ROW) * height
+    return Markup(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="sans-serif" '
+        'font-size="14"><rect width="100%" height="100%" fill="#fff"/>{}</svg>'
+    ).format(*size, Markup().join(parts))
+
+
+def _powers(first: int, last: int) -> Ticks:
+    powers = range(first, last + 1, 1 + (last - first) // 12)
+    return [((power - first) / (last - first), f"{2**power:,}") for power in powers]
 
 
 def _scale(largest: float, spec: str) -> tuple[float, Ticks]:
@@ -106,6 +135,13 @@ def _axes(x_ticks: Ticks, y_ticks: Ticks, height: int) -> Iterator[Markup]:
     for share, label in y_ticks:
         yield line.format(0, (1 - share) * height, f"h{_WIDTH}")
         yield _text(-6, (1 - share) * height, label, "end")
+
+
+def _curve(shares: list[tuple[float, float]], colour: str, width: float = 2.5) -> Markup:
+    points = " ".join(f"{x * _WIDTH:.1f},{(1 - y) * _PLOT_HEIGHT:.1f}" for x, y in shares)
+    return Markup(
+        '<polyline points="{}" stroke="{}" stroke-width="{}" stroke-linecap="round" fill="none"/>'
+    ).format(points, colour, width)
 
 
 def _rect(left: float, width: float, top: float, height: float, colour: str, tip: str) -> Markup:

@@ -126,6 +126,12 @@ def test_compare_tries_a_grid_on_unseen_stories(cli, data, dataset, tmp_path):
     assert "34/34" in table and "split chars" in table and "█" in table
 
 
+@pytest.mark.parametrize(("kind", "magic"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])
+def test_compare_draws_pictures(cli, data, dataset, tmp_path, kind, magic):
+    cli("compare", data, "-t", dataset, "-o", tmp_path / f"chart.{kind}")
+    assert (tmp_path / f"chart.{kind}").read_bytes().startswith(magic)
+
+
 def test_measures_by_hand():
     tok = Tokenizer.train([Story(" ab" * 9)])
     measured = measure(tok, {"en": [" ab ab"], "zh": ["狐 ab"]})

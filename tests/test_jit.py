@@ -170,6 +170,13 @@ def test_another_process_compiles_the_end_of_the_list(package):
             time.sleep(0.05)
 
 
+def test_a_compile_that_fails_keeps_nobody_waiting(package):
+    kernel = importlib.import_module("sample.kernels").answer
+    with pytest.raises(numba.TypingError):
+        kernel("text")
+    assert not list(package.parent.glob("cache/*/*.lock"))
+
+
 def test_a_kernel_that_another_is_compiling_is_waited_for(package):
     run()
     (file,) = package.parent.glob("cache/*/*")

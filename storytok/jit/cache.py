@@ -33,7 +33,15 @@ waits = True  # for a process that is compiling the same kernel; if not, that is
 
 
 def keep_on_disk(dispatcher: Any) -> None:
-    dispatcher._cache = Cache(dispatcher.py_func)
+    cache, compile = Cache(dispatcher.py_func), dispatcher.compile
+
+    def compile_then_release(signature: Any) -> Any:
+        try:
+            return compile(signature)
+        finally:  # after a failure too, or others would wait for a kernel that never comes
+            cache.release()
+
+    dispatcher._cache, dispatcher.compile = cache, compile_then_release
     # Before its first call, numba imports every installed extension of itself; we use none.
     dispatcher._compilation_chain_init_hook = lambda: None
 
@@ -49,21 +57,12 @@ class Cache(caching.NullCache):
         found = self._load(signature, context)
         if found is None and self._claim(self._paths(signature, context)):
             found = self._load(signature, context)  # another process may just have compiled it
-            if found is not None:
-                self._release()
         return found
-
-    def save_overload(self, signature: Any, result: Any) -> None:
-        try:
-            self._save(signature, result)
-        finally:
-            self._release()
 
     def _claim(self, paths: list[Path]) -> bool:
         """Become the one process that compiles a kernel. False if it could not be stored."""
         import filelock
 
-        self._release()
         for path in paths:
             lock = filelock.FileLock(path.with_suffix(".lock"), thread_local=False)
             try:
@@ -81,12 +80,12 @@ class Cache(caching.NullCache):
             return True
         return False
 
-    def _release(self) -> None:
-        if self._lock is not None:
+    def release(self) -> None:
+        lock, self._lock = self._lock, None
+        if lock is not None:
             with suppress(OSError):
-                Path(self._lock.lock_file).unlink()
-            self._lock.release()
-            self._lock = None
+                Path(lock.lock_file).unlink()
+            lock.release()
 
     def _load(self, signature: Any, context: Any) -> Any:
         for path in self._paths(signature, context):
@@ -98,7 +97,7 @@ class Cache(caching.NullCache):
                     return compiler.CompileResult._rebuild(context, *pickle.loads(packed))
         return None
 
-    def _save(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: Any, result: Any) -> None:
         if result.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
         packed = serialize.dumps(result._reduce())

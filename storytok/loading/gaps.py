@@ -12,6 +12,7 @@ Each step is taken only while the padding would be over 3% with the default drop
 
 import math
 from bisect import bisect_left, bisect_right, insort
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -65,23 +66,26 @@ class _Packer:
         best = self._packed(self.cutter.cut(self.seq_len))
         if self.seq_len >= _SHORT_ROW and len(best.parts) > len(self.stories):
             best = self._recut(best, cast_threshold)
-        parts, poured = best.parts, np.empty(0, np.int64)
+        parts, poured = best.parts, list[int]()
         row_sizes = np.bincount(best.rows, parts["size"])[best.rows]
+        rows_freed = parts["size"] / row_sizes
         for candidates in self._candidates(parts, row_sizes):
             if self._rows_over(best, _MOST_PADDING) <= 0:
                 break
-            rows_freed = (parts["size"] / row_sizes)[candidates].cumsum()
-            wanted, count, before = 0.0, 0, poured
+            waiting = self._fitting_first(parts, candidates, self.seq_len - row_sizes)
+            wanted, freed, taken = 0.0, 0.0, poured.copy()
             for _ in range(_ROUNDS if self.seq_len >= _SHORT_ROW else 1):
-                over = self._rows_over(best, _AIM)
-                if over <= 0 or count >= len(candidates):
-                    break
+                over, count = self._rows_over(best, _AIM), len(taken)
                 wanted += max(math.ceil(over), wanted / 8)
-                count = int(rows_freed.searchsorted(wanted - 1e-6)) + 1
-                taken = np.append(before, candidates[:count])
-                tried = self._poured(parts, taken)
+                for part in waiting if over > 0 else ():
+                    taken.append(part)
+                    if (freed := freed + rows_freed[part]) >= wanted - 1e-6:
+                        break
+                if len(taken) == count:
+                    break
+                tried = self._poured(parts, np.array(taken))
                 if tried.row_count < best.row_count:
-                    best, poured = tried, taken
+                    best, poured = tried, taken.copy()
         return best
 
     def _recut(self, best: Packed, cast_threshold: int) -> Packed:
@@ -131,6 +135,17 @@ class _Packer:
         )
         order = row_sizes.argsort(kind="stable")
         return [order[rank[order]] for rank in ranks]
+
+    def _fitting_first(self, parts: Parts, candidates: Numbers, gaps: Numbers) -> Iterator[int]:
+        """A part with a paragraph too long for the usual gap would only open another row."""
+        usual_gap, later = np.median(gaps[candidates]) if len(candidates) else 0, []
+        for part in candidates.tolist():
+            story, start, end, _ = parts[part].tolist()
+            if np.diff([start, *self._cuts(story, start, end)[0], end]).max() <= usual_gap:
+                yield part
+            else:
+                later.append(part)
+        yield from later
 
     def _poured(self, parts: Parts, taken: Numbers) -> Packed:
         kept = self._packed(np.delete(parts, taken))

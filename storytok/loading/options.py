@@ -107,8 +107,9 @@ def check_known(what: str, name: str, known: Collection[str]) -> None:
 
 def _listed(names: str | Collection[str]) -> Collection[str]:
     listed = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
-    if not all(isinstance(name, str) for name in listed):
-        raise StorytokError(f"languages and tags take a name or a list of names, not {names!r}.")
+    for name in listed:
+        if not isinstance(name, str):
+            raise StorytokError(f"languages and tags take a name or a list of names, not {name!r}.")
     return listed
 
 

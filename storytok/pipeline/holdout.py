@@ -101,8 +101,9 @@ def _units(rows: Rows) -> tuple[Rows, Rows, Rows]:
 
 
 def _whole_works(works: list[Rows], tokens: int, wanted: _Wanted) -> list[int]:
+    """Those that are enough by themselves come first: a smaller one could leave them no room."""
     stories: list[int] = []
-    for work in works:
+    for work in sorted(works, key=lambda work: tokens + work["tokens"].sum() < wanted.least):
         size = int(work["tokens"].sum())
         if tokens < wanted.least and tokens + size <= wanted.most:
             stories += work["story"].tolist()

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from storytok import Shards, Story, build
@@ -33,6 +33,7 @@ def book(name, chapters, first=1):
     st.sampled_from([0.001, 0.01, 0.05, 0.3, 0.7]),
     st.integers(1, 3),
 )
+@example([[2], [2, 2]], 0.7, 1)
 def test_the_share_is_right_whenever_a_work_or_its_end_allows(works, val, bucket_count):
     keys = np.random.default_rng(len(works)).integers(2**64, size=len(works), dtype=np.uint64)
     tokens = np.concatenate(works)

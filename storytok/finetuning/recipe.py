@@ -31,6 +31,9 @@ from storytok.shards import Shards
 from storytok.shards.exports.destination import completed
 from storytok.tokenizer import Tokenizer
 
+# More is hidden than the loader would: a short run must also learn to write with nothing ordered,
+# which is what guidance contrasts with.
+_LOADER_OPTIONS = {"whole_stories": True, "brief_dropout": 0.4, "control_dropout": 0.2}
 _log = logging.getLogger("storytok")
 
 
@@ -39,7 +42,7 @@ def finetune(
     dataset: Location,
     out: Location,
     *,
-    steps: int = 600,
+    steps: int = 900,
     batch_size: int = 2,
     seq_len: int = 512,
     learning_rate: float | None = None,
@@ -112,7 +115,7 @@ def _batches(
     dataset: Location, layout: Layout, model: CausalModel, seq_len: int, given: dict[str, Any]
 ) -> Iterator[Batch]:
     """Return endless batches."""
-    options: dict[str, Any] = {"whole_stories": True, **given, **layout.loader_options(seq_len)}
+    options: dict[str, Any] = {**_LOADER_OPTIONS, **given, **layout.loader_options(seq_len)}
     if layout.is_chat or not keeps_stories_apart(model):
         options["packing"] = "padded"
     loader = StoryLoader(dataset, rank=0, world_size=1, **options)

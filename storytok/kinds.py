@@ -4,7 +4,9 @@ The order of values decides their ids in a new tokenizer, so new ones go last.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Mapping
+from itertools import pairwise
 
 NARRATOR, UNNAMED = "narrator", "speaker"  # the characters that stand for no one name
 ROLES = PROTAGONIST, ANTAGONIST = "protagonist", "antagonist"
@@ -91,7 +93,9 @@ SECTIONS = tuple(INLINE_KINDS["structure"])
 # What holds at a story's start without a control.
 OPENING_VALUES: Mapping[str, str] = {"emotion": "neutral", "character": NARRATOR}
 
+_LENGTH_BOUNDS = [math.sqrt(shorter * longer) for shorter, longer in pairwise(LENGTHS)]
+
 
 def length_value(words: float) -> str:
     """Return the value of `length` that is nearest by ratio: 200 -> "225"."""
-    return str(min(LENGTHS, key=lambda length: abs(math.log(max(words, 1) / length))))
+    return str(LENGTHS[bisect_left(_LENGTH_BOUNDS, words)])

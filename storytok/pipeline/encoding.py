@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
+from itertools import chain, count
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -16,6 +17,8 @@ from storytok.story import Story
 
 if TYPE_CHECKING:
     from storytok.tokenizer import Tokenizer
+
+_TAG_KEY = attrgetter("kind", "value", "source")
 
 
 class StoredIds(msgspec.Struct):
@@ -41,7 +44,8 @@ def store_encoded(
     lengths[kept] = np.diff(encoded.offsets)
     tag_counts[kept] = [len(story.tags) for story in stories]
     numbers = defaultdict[tuple[str, str, str], int](count().__next__)
-    tags = np.array([numbers[t.kind, t.value, t.source] for s in stories for t in s.tags], "<i4")
+    keys = map(_TAG_KEY, chain.from_iterable([story.tags for story in stories]))
+    tags = np.fromiter(map(numbers.__getitem__, keys), "<i4", tag_counts.sum())
     ids, counts, positions = (
         array.view(np.uint8).data for array in (encoded.ids, tag_counts, tags)
     )

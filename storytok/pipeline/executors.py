@@ -1,5 +1,6 @@
 """Running one function over many items on this machine's cores."""
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -82,7 +83,7 @@ class _LocalExecutor:
             or multiprocessing.current_process().daemon
             or not _can_send(function, method)
         ):
-            yield from map(function, items)
+            yield from (_uncollected(function, item) for item in items)
             return
         # A pool for each call: forked workers inherit the models and compiled code loaded so far.
         context = multiprocessing.get_context(method)
@@ -142,4 +143,15 @@ def _die_with_parent() -> None:
 
 
 def _run(item: Any) -> Any:
-    return _function(item)
+    return _uncollected(_function, item)
+
+
+def _uncollected(function: Callable[[Item], Result], item: Item) -> Result:
+    """Stories and tags form no cycles, and searching them for some takes a sixth of a task."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        return function(item)
+    finally:
+        if was_on:
+            gc.enable()

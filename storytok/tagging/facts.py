@@ -1,12 +1,12 @@
 """The parts of a brief that need no judgement: language, length, and a chapter's place."""
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from storytok.kinds import BRIEF_KINDS, LANGUAGES, LENGTHS, length_value
 from storytok.story import Story, Tag
 from storytok.tagging.annotator import Annotations, Annotator, Batch
-from storytok.text.length import count_words
+from storytok.text.length import word_counts
 
 SOURCE = "facts"
 _COUNTED_CHARACTERS = 50 * LENGTHS[-1]  # more cannot change a length, and counting copies the text
@@ -35,7 +35,8 @@ def _languages(batch: Batch) -> Column:
 
 
 def _lengths(batch: Batch) -> Column:
-    return [_length_tags(count_words(text[:_COUNTED_CHARACTERS])) for text in batch.texts]
+    counts = word_counts([text[:_COUNTED_CHARACTERS] for text in batch.texts])
+    return [_tags("length", length_value(words)) if words else () for words in counts]
 
 
 def _places(batch: Batch) -> Column:
@@ -50,11 +51,6 @@ def _places_in(work: Sequence[Story]) -> Column:
         return [()]
     places = ["first", *["middle"] * (len(work) - 2), "last"]
     return [_tags("chapter", place) for place in places]
-
-
-@lru_cache(maxsize=1 << 14)
-def _length_tags(words: int) -> tuple[Tag, ...]:
-    return _tags("length", length_value(words)) if words else ()
 
 
 @cache

@@ -1,26 +1,41 @@
 """How long a text is, in words or Han characters."""
 
-from storytok.jit import in_place_kernel
+from collections.abc import Sequence
 
-_SPACE = 0x20
-# First bytes in UTF-8. U+3000 to U+303F is punctuation, and kana follow it.
-_KANA, _LAST_HAN, _PUNCTUATION = 0xE3, 0xE9, 0x80
-_THAI, _THAI_LAO = 0xE0, 0xB8 >> 2  # the first byte, and the high bits of the second
+import numpy as np
+
+from storytok.jit import in_place_kernel
+from storytok.text.sentences import Codes, Indexes
+
+_SPACE = np.uint32(0x20)
+_WIDE_MARKS, _KANA, _PAST_HAN = np.uint32(0x3000), np.uint32(0x3040), np.uint32(0xA000)
+_THAI, _PAST_LAO = np.uint32(0x0E00), np.uint32(0x0F00)
 _THAI_LETTERS_A_WORD = 4
 
 
 def count_words(text: str) -> int:
     """Count runs between spaces; in Chinese and Japanese, characters. "A fox, 狐狸。" has 4."""
-    return _count(f" {text} ".encode(errors="surrogatepass"))
+    return word_counts([text])[0]
+
+
+def word_counts(texts: Sequence[str]) -> list[int]:
+    codes = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    counts = np.array([len(text) for text in texts], np.int64)
+    _count(codes, counts)
+    return counts.tolist()  # type: ignore[no-any-return]
 
 
 @in_place_kernel
-def _count(data: bytes) -> int:
-    words = thai_letters = 0
-    for at in range(len(data) - 2):
-        before, byte, after = data[at], data[at + 1], data[at + 2]
-        han = (byte >= _KANA) & (byte <= _LAST_HAN)
-        words += (before <= _SPACE) & (byte > _SPACE) & (not han)
-        words += han & ((byte != _KANA) | (after != _PUNCTUATION))
-        thai_letters += (byte == _THAI) & (after >> 2 == _THAI_LAO)
-    return words + thai_letters // _THAI_LETTERS_A_WORD
+def _count(codes: Codes, sizes: Indexes) -> None:
+    """Replace each text's length with its words. A space stands before each."""
+    start = 0
+    for text in range(len(sizes)):
+        own, words, thai_letters = codes[start : start + sizes[text] + 1], 0, 0
+        for at in range(len(own) - 1):
+            before, code = own[at], own[at + 1]
+            is_wide = (code >= _WIDE_MARKS) & (code < _PAST_HAN)
+            words += (before <= _SPACE) & (code > _SPACE) & (not is_wide)
+            words += is_wide & (code >= _KANA)
+            thai_letters += (code >= _THAI) & (code < _PAST_LAO)
+        start += len(own)
+        sizes[text] = words + thai_letters // _THAI_LETTERS_A_WORD

@@ -13,7 +13,7 @@ from storytok.text import marks
 FEWEST, MOST = 3, 5
 _CHARACTERS_A_KEYWORD = 1400
 # Of a longer text, so many characters are read, in stretches spread evenly over it.
-_READ_CHARACTERS, _STRETCHES = 8000, 10
+_READ_CHARACTERS, _STRETCHES = 5000, 5
 _LETTERS_A_SYLLABLE = 3  # of languages whose letters are syllables, as much is read in fewer
 _BREAK = re.compile(rf"[\s\u200b{marks.WIDE_COMMAS}{marks.WIDE_SENTENCE_ENDS}]")
 

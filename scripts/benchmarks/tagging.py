@@ -1,11 +1,16 @@
 """What tags cost: their share of the tokens, and the time to tag one story."""
 
+import os
+import tempfile
 from collections import Counter
+from unittest import mock
 
+import huggingface_hub
 import numpy as np
 
 import storytok
-from benchmarks.harness import Bench, row, seconds
+from benchmarks.build import build_command
+from benchmarks.harness import Bench, python, row, seconds, write_jsonl
 from storytok.config import TagOptions
 from storytok.tagging import Tagger
 
@@ -29,3 +34,18 @@ def run(bench: Bench) -> None:
         texts = [story.text for story in stories]
         [least] = bench.race(lambda texts=texts: seconds(lambda: list(map(storytok.tag, texts))))
         row(f"`tag()` on one English {label} story", f"{least / len(texts) * 1000:.2f} ms")
+    _accurate_tier(bench)
+
+
+def _accurate_tier(bench: Bench) -> None:
+    """A whole command, with no answer stored."""
+    sample = bench.scratch / "accurate.jsonl"
+    stories = bench.stories("all")[::50]
+    write_jsonl(sample, stories)
+    command = build_command(bench, sample, "--tagging", "accurate")
+    with tempfile.TemporaryDirectory() as cache:
+        kept = {"XDG_CACHE_HOME": cache, "HF_HOME": huggingface_hub.constants.HF_HOME}
+        with mock.patch.dict(os.environ, kept):
+            taken = seconds(lambda: python(*command))
+    megabytes = sum(len(story.text.encode()) for story in stories) / 1e6
+    row(f"`build --tagging accurate`, {megabytes:.1f} MB", f"{megabytes / taken:.3f} MB/s")

@@ -19,6 +19,7 @@ SUITES = (
     "formats",
     "cleaning",
     "storage",
+    "commands",
 )
 
 

@@ -126,6 +126,11 @@ class BriefIds:
             brief = checked_brief(story.brief)
         except StorytokError as error:
             raise StorytokError(f"{story_name(story)}: {error}") from None
+        if kind := min(brief.keys() & self.kinds.keys() - self.fields.keys(), default=None):
+            raise StorytokError(
+                f"{story_name(story)}: {kind!r} is a control, not a field of text. Give it beside "
+                f"the brief, as {kind}={brief[kind]!r} or as a Tag."
+            )
         if unknown := min(brief.keys() - self.fields.keys(), default=None):
             raise StorytokError(
                 f"{story_name(story)}: This tokenizer has no brief field {unknown!r}, only "

@@ -90,6 +90,7 @@ def test_a_marker_in_the_text_hides_nothing(tok):
         ({"cast": ["Mimi"]}, "names by control"),
         ({"cast": {"Mimi": "protagonist"}}, "names by control"),
         ({"moral": "Be kind"}, r"add_briefs\('moral'\)"),
+        ({"mood": "sad"}, "'mood' is a control.*mood='sad'"),
         ({"story": "Once"}, "cannot have a field"),
     ],
 )

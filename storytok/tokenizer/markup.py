@@ -98,6 +98,8 @@ def read_markup(
         control = controls.by_spelling.get(part)
         if not control and controls.has_briefs and (words := _LENGTH.fullmatch(part)):
             control = controls.by_id[control_id(controls, "length", words[1])]
+        if control:
+            builder.drop_blanks_before(control)
         if part in specials:
             if builder:
                 yield _story(builder)

@@ -4,7 +4,7 @@ from typing import Any
 
 from storytok.briefs import split_keywords
 from storytok.controls import Control, Controls
-from storytok.kinds import CAST, KEYWORDS, MARKER, PROTAGONIST, STORY
+from storytok.kinds import BRIEF_KINDS, CAST, KEYWORDS, MARKER, PROTAGONIST, STORY
 from storytok.story import Story, Tag
 
 
@@ -31,6 +31,13 @@ class StoryBuilder:
         """Whether the story's text has begun, after which a marker means nothing."""
         return bool(self._length) or self._field == STORY
 
+    def drop_blanks_before(self, control: Control) -> None:
+        """Blanks that are typed between the parts of a brief do not begin the story."""
+        in_brief = self._has_briefs and (control.kind == MARKER or control.kind in BRIEF_KINDS)
+        if in_brief and self._field != STORY and all(map(str.isspace, self._texts)):
+            self._texts.clear()
+            self._length, self._tags = 0, [Tag(tag.kind, tag.value) for tag in self._tags]
+
     def add_text(self, text: str) -> None:
         if text:
             self._target.append(text)
@@ -50,15 +57,19 @@ class StoryBuilder:
             self._tags.append(Tag(control.kind, control.value, self._length))
 
     def story(self, *, typed: bool = False) -> Story:
-        """People may type `<keywords>lamp, river` for `<keywords> lamp<keywords> river`."""
-        brief: dict[str, Any] = {field: "".join(texts) for field, texts in self._fields.items()}
+        """People put blanks around a field's text, and commas between keywords."""
+
+        def joined(texts: list[str]) -> str:
+            return "".join(texts).strip() if typed else "".join(texts)
+
+        brief: dict[str, Any] = {field: joined(texts) for field, texts in self._fields.items()}
         if KEYWORDS in brief:
-            words = list(map("".join, self._keywords))
-            if typed and len(words) == 1 and not words[0].startswith(" "):
+            words = list(map(joined, self._keywords))
+            if typed and len(words) == 1:
                 words = split_keywords(words[0])
             brief[KEYWORDS] = [word.removeprefix(" ") for word in words]
         if CAST in brief:
-            names = {control: "".join(texts) for control, texts in self._cast.items()}
+            names = {control: joined(texts) for control, texts in self._cast.items()}
             if brief[CAST].strip():  # a name with no control before it
                 names = {PROTAGONIST: brief[CAST]} | names
             brief[CAST] = {control: name.removeprefix(" ") for control, name in names.items()}

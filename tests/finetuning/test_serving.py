@@ -11,7 +11,7 @@ from storytok import Tokenizer, prepare_model
 from tests.llama_server import llama_server, needs_llama_server, write_gguf
 
 pytestmark = needs_llama_server
-TYPED = "<ending:happy><length:200><mood:sad><title>The Lamp<cast>Mimi<keywords>lamp, river"
+TYPED = "<ending:happy><length:200> <mood:sad>\n<title>The Lamp\n<cast>Mimi<keywords> lamp, river"
 BRIEF = {"title": "The Lamp", "cast": {"protagonist": "Mimi"}, "keywords": ["lamp", "river"]}
 
 

@@ -48,6 +48,16 @@ def test_a_prompt_is_laid_out_as_documented(tok):
     assert tok.prompt(typed, markup=True) == ids
 
 
+@pytest.mark.parametrize("blank", [" ", "\n"])
+def test_a_brief_may_be_typed_with_blanks_between_its_parts(tok, blank):
+    parts = "<mood:sad>|<intro>|<length:200>|<title>|The Lamp|<cast>|Mimi|<speaker_1>|the crow"
+    typed = f"|{parts}|<keywords>|lamp, river|".replace("|", blank)
+    ids = tok.prompt(mood="sad", structure="intro", length=200, brief=BRIEF)
+    assert tok.prompt(typed, markup=True) == ids
+    for markup in ("<mood:sad>|<sad>Once", "<title>A<story>|<sad>Once"):  # the story's own blank
+        assert tok.decode(tok.prompt(markup.replace("|", blank), markup=True)) == f"{blank}Once"
+
+
 def test_briefs_come_back_and_leave_the_text_alone(lossless):
     rng, tok = random.Random(0), lossless
     stories = [random_story(rng) for _ in range(100)]

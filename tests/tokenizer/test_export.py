@@ -167,6 +167,8 @@ TYPED = [
     "<BOS><sad><language:zh><keywords>灯，河<story><intro>Once. <protagonist>“Go<sad>",
     "<narrator>Once <sad>more",
     "<mood:sad>",
+    " <mood:sad> <poetic> <length:200>\n<title> A <b>\n<cast> Mimi <keywords> lamp, river\n",
+    "<mood:sad>\n<sad>Once",
 ]
 
 

@@ -15,7 +15,7 @@ from storytok.loading.corpus import Corpus
 from storytok.loading.plan import BLOCK, Numbers, Plan
 from storytok.loading.stretch import Stretch
 
-_NO_VALUE = 0
+NO_VALUE = 0
 _OFTEN = 50  # repeats an epoch that are worth a warning
 
 
@@ -28,7 +28,7 @@ class Balance:
         self.value_of = np.zeros(corpus.vocab_size, np.int32)
         self.value_of[list(corpus.controls[kind].values())] = range(1, len(self.values))
         opening = OPENING_VALUES.get(kind)
-        self.opening = self.values.index(opening) if opening in self.values else _NO_VALUE
+        self.opening = self.values.index(opening) if opening in self.values else NO_VALUE
         self.totals = np.zeros(len(self.values))  # tokens by value
         for shard in range(len(corpus.shards)):
             stretch = Stretch(corpus, [shard])
@@ -100,7 +100,7 @@ class Balance:
         values = run_values[run_starts.searchsorted(edges[inside], side="right") - 1]
         shares = lengths[inside] / self.totals[values]
         # The few tokens before a story's first control do not make it a story without a value.
-        shares[values == _NO_VALUE] = lengths[inside][values == _NO_VALUE] / self.totals.sum()
+        shares[values == NO_VALUE] = lengths[inside][values == NO_VALUE] / self.totals.sum()
         return _best_values(owners[inside], values, shares, len(starts))
 
 
@@ -121,7 +121,7 @@ def _best_values(
 
 def warn_of_repeats(corpus: Corpus, kind: str, pool: int, repeats: float) -> None:
     if repeats >= _OFTEN:
-        value = [f"no {kind}", *corpus.controls[kind]][pool]
+        value = list(corpus.controls[kind])[pool - 1]
         logging.getLogger("storytok").warning(
             f"balance={kind!r} repeats the rows with {value} {repeats:,.0f} times an epoch. "
             "For fewer repeats, add temperature=2."

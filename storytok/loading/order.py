@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from storytok.loading.balance import warn_of_repeats
+from storytok.loading.balance import NO_VALUE, warn_of_repeats
 from storytok.loading.corpus import SHARDS_AT_A_TIME, Corpus
 from storytok.loading.options import RowOptions
 from storytok.loading.plan import Numbers, Plan
@@ -31,6 +31,10 @@ class Order:
             power = 0 if is_even else 1 / options.temperature
             weights = np.array(options.weights or (tokens / tokens.max()) ** power)
             wanted_tokens = weights / weights.sum() * tokens.sum()
+            lacks_value = options.balance and self.pools[0]["pool"][0] == NO_VALUE
+            if lacks_value and wanted_tokens[0] > tokens[0]:  # no one can order it, so no repeats
+                wanted_tokens *= tokens[1:].sum() / wanted_tokens[1:].sum()
+                wanted_tokens[0] = tokens[0]
             rows = np.maximum(1, np.rint(wanted_tokens * rows / tokens)).astype(np.int64)
             if options.balance:
                 repeats = wanted_tokens / tokens

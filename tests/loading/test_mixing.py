@@ -155,6 +155,17 @@ def test_balance_gives_each_value_a_like_share_of_an_epoch(moods, packing):
     assert even.total() == pytest.approx(plain.total(), rel=0.03)
 
 
+def test_balance_does_not_repeat_a_few_stories_without_a_value(tok, write):
+    happy, sad, bare = (
+        tok.encode("Rain fell.", bos=True, eos=True, ending=e) for e in ("happy", "sad", None)
+    )
+    folder = write([happy] * 900 + [sad] * 100 + [bare] * 5)
+    loader = StoryLoader(folder, seq_len=64, balance="ending", brief_dropout=0)
+    found = [list(ids) for ids, _ in segments_of(loader)]
+    assert found.count(bare) == 5
+    assert [found.count(happy), found.count(sad)] == pytest.approx([500, 500], abs=20)
+
+
 def test_balance_by_a_whole_story_kind_and_not_by_a_casts_names(tok, write, caplog):
     def story(ending, speaker):
         tags, cast = [Tag("ending", ending), *speaker], {"protagonist": "Mimi"}

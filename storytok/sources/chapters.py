@@ -35,6 +35,7 @@ _LEAD_IN = re.compile(
     rf"(?:正文\s*)?(?:第{_HAN_NUMBER}[卷部集](?:\s+[^\s，。]{{1,20}}?)??\s*(?=第))?(?:[☆★]、?|【)?"
     r"(?:(?i:vol(?:ume)?|book|part|arc|season)\.? ?\w+[\s,:.–—-]+(?=(?i:ch|ep)))?"
 )
+_DECORATION = "#*=_~[] "  # as in "**Chapter 1**" and "=== Chapter 1 ==="
 _TITLE_APART = re.compile(r"\s[^，。]{1,20}。")  # as in "第1章 你好。"
 _GOES_ON = re.compile(r"\s+[a-zа-я]")
 _ABOUT_THE_BOOK = re.compile(
@@ -84,8 +85,9 @@ def is_heading(line: str) -> bool:
 def _labels(lines: dict[int, str], heading: re.Pattern[str]) -> dict[int, str]:
     return {
         number: (line[: label.end()] if line.isascii() else label[0]).lower()
-        for number, line in lines.items()
-        if (label := heading.match(line, _LEAD_IN.match(line).end()))  # type: ignore[union-attr]
+        for number, decorated in lines.items()
+        if (line := decorated.strip(_DECORATION))
+        and (label := heading.match(line, _LEAD_IN.match(line).end()))  # type: ignore[union-attr]
         and not (line[0].islower() or line.endswith(","))
         and not (line.endswith("。") and not _TITLE_APART.fullmatch(line, label.end()))
     }

@@ -10,7 +10,7 @@ TEXT_NAMES = frozenset(
 REPLY_NAMES = ("completion", "output", "response", "answer", "target")
 REQUEST_NAMES = ("prompt", "instruction", "input", "question", "query")
 TALK_NAMES = ("messages", "conversations", "conversation")
-CHAPTER_LISTS = ("chapters", "episodes")
+CHAPTER_LISTS = ("chapters", "episodes", "volumes")
 LIST_NAMES = frozenset(
     "stories tales data records items rows examples entries documents docs results texts".split()
 ).union(CHAPTER_LISTS)

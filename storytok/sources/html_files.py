@@ -1,11 +1,13 @@
 """HTML and XHTML pages -> paragraphs."""
 
+import functools
 import html
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from lxml import etree
+from lxml.html import defs
 
 from storytok.config import ReadOptions
 from storytok.sources import books, wraps
@@ -25,6 +27,10 @@ _NOT_TEXT = _CODE | set("noscript nav svg button select iframe rt rp".split())
 _NOT_TEXT_ROLES = {"noteref", "pagebreak", "pagenum", "pageno", "pg-boilerplate", "footnote"}
 _END_TAGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
 _CDATA = re.compile(r"<!\[CDATA\[((?:(?!<!\[CDATA\[).)*?)\]\]>", re.DOTALL)
+# "<Fireball>", "<System: ready>" and "x<y", if their name is none of HTML's.
+_ANGLED = re.compile(r"<(?!p\b|br\b)([A-Za-z][\w-]*+)(?!:\w)(?=[^<>=/]*+[<>])")
+_ELEMENTS = {*defs.tags, *_BLOCKS, *_NOT_TEXT, *"bdi dialog nobr picture rb slot".split()}
+_DROP_CAPITAL = re.compile(r"[\"'“‘]?[^\W\d]")
 _AROUND = "menus, notes and the like"
 _LEAST_MAIN_SHARE = 0.1
 _BREAK = "\0"  # stands for <br> until white space is settled; the parser lets none through
@@ -60,11 +66,24 @@ def parse(text: str) -> Any:
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
     text = _CDATA.sub(lambda section: html.escape(section[1]), text)
+    if text.rfind("<!--") > max(text.rfind("-->"), text.rfind("</script"), text.rfind("</style")):
+        raise BadInput("broken HTML", "a comment is never closed, and hides the rest. Add -->.")
+    text = _with_angled_text_kept(text)
     # Browsers show what follows these end tags; the parser would drop it.
     page = etree.fromstring(_END_TAGS.sub("", text).encode(), parser)
     for error in parser.error_log.filter_from_fatals():  # the parser drops all that follows
         raise BadInput("broken HTML", f"broken HTML on line {error.line}: {error.message.strip()}.")
     return page
+
+
+def _with_angled_text_kept(text: str) -> str:
+    """What has no attribute and is never closed is a story's own words, not an element."""
+
+    @functools.cache
+    def is_element(name: str) -> bool:
+        return name.lower() in _ELEMENTS or f"</{name}" in text
+
+    return _ANGLED.sub(lambda tag: tag[0] if is_element(tag[1]) else f"&lt;{tag[1]}", text)
 
 
 def roles(element: Any) -> set[str]:
@@ -116,6 +135,8 @@ def _add_paragraphs(root: Any, book: Book, tally: Tally) -> list[int]:
             pieces.append(element.tail or "")
         elif _is_text(element):
             pieces.append(element.text or "")
+            if tag == "img" and _DROP_CAPITAL.fullmatch(letter := element.get("alt", "")):
+                pieces.append(letter)
         else:
             tally.drop(_AROUND, characters(element))
             walk.skip_subtree()

@@ -53,8 +53,8 @@ def read(chunk: Chunk, data: bytes, collector: Collector) -> int:
         if token.type == "heading_open":
             level = int(token.tag[1])
         elif token.type == "list_item_open":
-            # "1914. The war began." and "- Hola -dijo Ana." are no lists.
-            prefix += f"{token.info}{token.markup} " if token.info or token.markup == "-" else ""
+            # "1914. The war began.", "- Hola -dijo Ana." and "+ 5 Strength" are no lists.
+            prefix += f"{token.info}{token.markup} " if token.markup != "*" else ""
         elif token.nesting == 0 or (token.type == "list_item_close" and prefix):
             paragraph = (prefix + _plain(token)).strip("\n").rstrip(" ")
             if paragraph.strip():

@@ -40,7 +40,7 @@ def records_within(
     found = []
     for key, records in lists.items():
         if _name(key) in CHAPTER_LISTS:
-            records = _as_chapters(records, value)
+            records = _as_chapters(_without_volumes(records, tally), value)
         found += _unwrapped(
             records, {SPLIT: split_named(str(key)) if len(lists) > 1 else None}, tally
         )
@@ -88,7 +88,24 @@ def _records(key: Any, value: Any, text_names: Collection[str]) -> list[Any]:
         return []
     are_texts = name in LIST_NAMES and all(type(t) is str and not is_label(t) for t in value)
     has_records = any(_has_text(one, text_names) and "role" not in one for one in value)
+    has_records |= name in CHAPTER_LISTS and any(map(_chapter_list, value))
     return value if name in _STORY_LISTS or are_texts or has_records else []
+
+
+def _chapter_list(record: Any) -> Any:
+    """Return the key under which a volume holds its chapters, or None."""
+    fields = record.items() if type(record) is dict else ()
+    return next((k for k, v in fields if type(v) is list and v and _name(k) in CHAPTER_LISTS), None)
+
+
+def _without_volumes(records: list[Any], tally: Tally) -> list[Any]:
+    chapters = []
+    for record in records:
+        if key := _chapter_list(record):
+            chapters += _unwrapped(record[key], record | {key: None}, tally)
+        else:
+            chapters.append(record)
+    return chapters
 
 
 def _as_chapters(records: list[Any], book: dict[Any, Any]) -> list[Any]:

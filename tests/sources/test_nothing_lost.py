@@ -349,3 +349,42 @@ def test_a_long_opening_is_a_chapter_unless_it_says_otherwise(heading, kept, sav
     result = account(save("a.txt", "\n".join([opening, *chapters])), chapters=True)
     assert result.texts == [opening] * kept + chapters
     assert result.dropped.total() == (0 if kept else len(opening) - 1)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_the_chapters_of_a_books_volumes_are_one_work(name, save, account):
+    volumes = [{"title": "I", "chapters": BOTH}, {"title": "II", "chapters": BOTH[:1]}]
+    result = account(
+        save(name, json.dumps({"id": "b", "content": "Two beasts.", "volumes": volumes}))
+    )
+    assert result.texts == [FOX, OWL, FOX]
+    assert [(story.work, story.part) for story in result.stories] == [("b", 1), ("b", 2), ("b", 3)]
+    assert result.dropped == {"around a list of stories": len("IIIbTwo beasts.")}
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<p>He cast <Fireball>. <System: Level up></p>", "He cast <Fireball>. <System: Level up>"),
+        ("<p>If x<y then run.</p>", "If x<y then run."),
+        ("<p><drop-cap>A</drop-cap> fox<o:p></o:p><mbp:pagebreak>.<wbr></p>", "A fox."),
+        ('<p><img src="o.png" alt="O">nce, <img alt="A fox">a fox.</p>', "Once, a fox."),
+    ],
+)
+def test_a_page_keeps_words_that_look_like_markup(page, text, save, account):
+    assert account(save("a.html", page)).texts == [text]
+
+
+def test_a_comment_that_is_never_closed_does_not_hide_a_page(save):
+    with pytest.raises(StorytokError, match="comment is never closed"):
+        list(read(save("a.html", f"<p>{FOX}</p><!-- note <p>{OWL}</p>")))
+
+
+def test_markdown_keeps_a_plus_before_a_line(save, account):
+    assert account(save("a.md", "+ 5 Strength")).texts == ["+ 5 Strength"]
+
+
+@pytest.mark.parametrize("form", ["**Chapter {}**", "=== CHAPTER {} ===", "## Chapter {}: Out"])
+def test_a_text_files_headings_may_be_decorated(form, save, account):
+    chapters = [f"{form.format(word)}\n\n{FOX}" for word in ("One", "Two")]
+    assert account(save("a.txt", "\n\n".join(chapters)), chapters=True).texts == chapters

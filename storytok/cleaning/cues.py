@@ -12,7 +12,9 @@ from storytok.cleaning.letters import CLASSES, FOLDED, SPACE, UNSPACED, codes_of
 
 # The score of each list. A line's score is the sum over the cues in it, one at each place.
 SCORES = {"faint": 1, "hints": 2, "publishing": 4, "addresses": 6, "sure": 12}
-NOTE = 255  # in place of a score, for a cue that may open a note
+# In place of a score, for a cue that may open a note and for a word of a story's world.
+NOTE, STORY = 255, 254
+_VALUES = SCORES | {"notes": NOTE, "story": STORY}
 CUE = np.dtype([("key", np.uint32), ("score", np.uint8)], align=True)
 SLOTS = 1 << 15
 MULTIPLIER, KEY_MASK = 0x01000193, 0xFFFFFFFF
@@ -27,7 +29,7 @@ def cue_table() -> NDArray[np.void]:
         for code in cue:
             key = (key * MULTIPLIER + code) & KEY_MASK
             scores.setdefault(key, 0)
-        scores[key] = max(scores[key], SCORES.get(name, NOTE))
+        scores[key] = max(scores[key], _VALUES[name])
     keys, values = [0] * SLOTS, [0] * SLOTS
     for key, score in scores.items():
         slot = key % SLOTS

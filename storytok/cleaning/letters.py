@@ -11,10 +11,25 @@ LETTER, DIGIT, UNSPACED, SYMBOL, BLANK, MARKUP, LEAD_BYTE, NEXT_BYTE = (1 << n f
 GARBLED, DOT, LATIN = (1 << n for n in range(8, 11))
 # A Han character says about as much as this many letters.
 UNSPACED_WEIGHT = 3
+MIX = 0x1E3779B97F4A7C15  # an odd multiplier that spreads a hash's bits
+# Watermarks are spelled in look-alike letters to get past filters.
+_SMALL_CAPITALS = "ᴀʙᴄᴅᴇғɢʜɪᴊᴋʟᴍɴᴏᴘǫʀꜱᴛᴜᴠᴡxʏᴢ"
+_MATH_LETTERS = range(0x1D400, 0x1D6A4)  # the alphabet in 13 styles and both cases
 
 
 def codes_of(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def plain_codes_of(text: str) -> Codes:
+    """Return the codes with mathematical letters as the plain ones that they look like."""
+    codes = codes_of(text)
+    if codes.max(initial=0) < _MATH_LETTERS.start:
+        return codes
+    places = codes - np.uint32(_MATH_LETTERS.start)
+    plain = np.where(places < len(_MATH_LETTERS), places % 26 + ord("a"), codes)
+    plain.flags.writeable = False  # as the others are, so that kernels compile once
+    return plain
 
 
 def _classes() -> NDArray[np.uint16]:
@@ -31,6 +46,7 @@ def _classes() -> NDArray[np.uint16]:
     classes[codes_of(".．。点點")] |= DOT
     for first in map(ord, "aａ"):
         classes[first : first + 26] |= LATIN
+    classes[codes_of(_SMALL_CAPITALS)] |= LATIN
     # UTF-8 that was read as one of these gives a lead byte's character and then a next byte's.
     for encoding, leads in (("cp1252", range(0xC2, 0xF5)), ("cp1251", b"\xd0\xd1\xe2\xc3")):
         classes[codes_of(bytes(leads).decode(encoding))] |= LEAD_BYTE
@@ -47,6 +63,7 @@ def _folded() -> Codes:
     folded[:0x590] = codes_of("".join(chr(code).lower()[0] for code in range(0x590)))
     folded[0x1E00:0x1F00:2] += 1  # Vietnamese capitals
     folded[0xFF01:0xFF5F] = folded[0x21:0x7F]
+    folded[codes_of(_SMALL_CAPITALS)] = np.arange(ord("a"), ord("z") + 1)
     folded[CLASSES & (LETTER | DIGIT) == 0] = SPACE
     return folded
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.cleaning import letters
-from storytok.cleaning.cues import KEY_MASK, MULTIPLIER, NOTE, SLOTS, cue_table
-from storytok.cleaning.letters import CLASSES, FOLDED, LAST, SPACE, Codes, codes_of
+from storytok.cleaning.cues import KEY_MASK, MULTIPLIER, NOTE, SLOTS, STORY, cue_table
+from storytok.cleaning.letters import CLASSES, FOLDED, LAST, MIX, SPACE, Codes, plain_codes_of
 from storytok.jit import helper, in_place_kernel
 
 LONGEST = 400  # characters; a longer line is prose, unless it opens as a note
@@ -26,18 +26,19 @@ LINE = np.dtype(
         ("score", np.int32),  # of its cues
         ("best_cue", np.int32),  # the highest score of one
         ("cue_share", np.float32),  # of its characters
+        ("story_words", np.int32),  # which speak against its being an advert
         ("opens_note", np.bool_),
         ("has_dot", np.bool_),  # before a letter, as in an address
         ("has_markup", np.bool_),
         ("may_be_garbled", np.bool_),
-        ("exact", np.int64),  # a hash of its letters and digits
+        ("exact", np.int64),  # a hash of its letters
     ],
     align=True,
 )
 _NEWLINE = ord("\n")
 _OPENING = 40  # characters of a long line in which cues are looked for
+_FEWEST_SPACED = 3  # letters, for a line to count as spelled out
 _SHINGLE_BITS = 8  # shifted out for each letter: a shingle is 8 letters or 3 Han characters
-_MIX = 0x1E3779B97F4A7C15
 
 
 class Lines(NamedTuple):
@@ -56,7 +57,7 @@ class Lines(NamedTuple):
 
 
 def measure(texts: Sequence[str]) -> Lines:
-    codes = codes_of("\n".join([*texts, ""]))
+    codes = plain_codes_of("\n".join([*texts, ""]))
     ends = np.cumsum([len(text) + 1 for text in texts], dtype=np.int64)
     most = int(np.count_nonzero(codes == _NEWLINE))
     rows, keys = np.zeros(most, LINE), np.zeros((most, _BINS), np.int64)
@@ -84,6 +85,8 @@ def _measure(
             row.story, row.start, row.end = story, start - story_start, end - story_start
             is_short = end - start <= LONGEST
             length = _fold(codes[start : end if is_short else start + _OPENING], folded, words)
+            if length == 2 * (row.letters + row.digits) >= 2 * _FEWEST_SPACED:
+                length = _close_up(words[:length])
             _score(words[:length], classes, cues, row)
             if is_short:
                 row.exact = _hash(words[:length], classes, keys[count])
@@ -132,6 +135,16 @@ def _fold(codes: Codes, folded: Codes, words: Codes) -> int:
 
 
 @helper
+def _close_up(words: Codes) -> int:
+    """Make one word of "n o v e l ". Returns the length."""
+    length = len(words) // 2
+    for place in range(length):
+        words[place] = words[2 * place]
+    words[length] = SPACE
+    return length + 1
+
+
+@helper
 def _score(
     words: Codes, classes: NDArray[np.uint16], cues: NDArray[np.void], row: np.record
 ) -> None:
@@ -148,8 +161,10 @@ def _score(
                 break
             if cues[slot].score:
                 score, cue_key, end = cues[slot].score, key, at + 1
-        if score >= NOTE:
+        if score == NOTE:
             row.opens_note |= start == 0
+        elif score == STORY:
+            row.story_words += 1
         elif score and cue_key != last_key:
             row.score += score
             row.cue_share += (end - start) / len(words)
@@ -163,13 +178,11 @@ def _score(
 
 @helper
 def _hash(words: Codes, classes: NDArray[np.uint16], keys: NDArray[np.int64]) -> int:
-    """Fill in a line's keys, which ignore digits. Returns its exact hash."""
+    """Fill in a line's keys and return its exact hash. Both ignore digits, as of a countdown."""
     exact = shingle = bits = 0
     for code in words:
-        if code == SPACE:
-            continue
-        exact = (exact + code) * _MIX
         if classes[code] & letters.LETTER:
+            exact = (exact + code) * MIX
             step = _SHINGLE_BITS * (
                 letters.UNSPACED_WEIGHT if classes[code] & letters.UNSPACED else 1
             )
@@ -188,13 +201,13 @@ def _pair(keys: NDArray[np.int64]) -> None:
         keys[slot % _BINS] = keys[slot % _BINS] or keys[(slot + 1) % _BINS]
     for slot in range(_BINS // 2):
         first, second = keys[slot], keys[slot + _BINS // 2]
-        keys[slot] = first * _MIX + second + slot
+        keys[slot] = first * MIX + second + slot
 
 
 @helper
 def _keep_least(shingle: int, keys: NDArray[np.int64]) -> None:
-    mixed = (shingle ^ (shingle >> 32)) * _MIX
-    mixed = (mixed ^ (mixed >> 29)) * _MIX
+    mixed = (shingle ^ (shingle >> 32)) * MIX
+    mixed = (mixed ^ (mixed >> 29)) * MIX
     key = (mixed >> 1) | (-1 << 63)  # negative, and so less than none
     slot = (mixed & 0xFFFF0000) * _BINS >> 32
     keys[slot] = min(keys[slot], key)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storytok.cleaning import letters
-from storytok.cleaning.letters import CLASSES, FOLDED, LAST, SPACE, codes_of
+from storytok.cleaning.letters import CLASSES, FOLDED, LAST, MIX, SPACE, codes_of
 from storytok.jit import helper, in_place_kernel
 
 Letters = NDArray[np.uint16]
@@ -22,7 +22,6 @@ _FEWEST_LETTERS = 40
 _ANCHOR, _STRIDE = 13, 16
 _BITS_A_LETTER = 5  # an anchor is what 64 bits hold of the last letters
 _MOST_ALIKE = 32  # anchors kept in one run of the table; the rest are stock phrases
-_MIX = 0x1E3779B97F4A7C15
 _END = 0  # after each text
 
 
@@ -58,7 +57,7 @@ def _keep_letters(codes: letters.Codes, folded: letters.Codes, kept: Letters) ->
 
 @helper
 def _slot(anchor: int, table: Numbers) -> int:
-    return ((anchor ^ (anchor >> 32)) * _MIX >> 32) & (len(table) - 1)
+    return ((anchor ^ (anchor >> 32)) * MIX >> 32) & (len(table) - 1)
 
 
 @in_place_kernel

@@ -16,9 +16,12 @@ from storytok.cleaning.lines import Lines
 from storytok.story import Story
 
 STRETCH_CHARACTERS = 10_000  # so that a book in one piece is counted like its chapters
+_LONGEST_CHAPTER = 5 * STRETCH_CHARACTERS
 MOST_KEYS = 1 << 20
 EVERYWHERE = 1  # the scope of all stories
 _CUED_SCORE = 4
+ANY_PLEA = 2  # the key of all lines that are thick with cues, whatever their words
+_LETTERS_A_POINT = 12
 
 
 class Counts(NamedTuple):
@@ -41,15 +44,27 @@ class Counts(NamedTuple):
 
 def scopes_of(stories: Sequence[Story]) -> NDArray[np.int64]:
     """Return a number for each story's work. It is also the key under which its size counts."""
-    scopes = {
-        work: xxhash.xxh3_64_intdigest(repr(work).encode()) for work in {s.work for s in stories}
-    }
-    return np.array([scopes[story.work] for story in stories], np.uint64).view(np.int64)
+    works = [None if _is_loose_file(story) else story.work for story in stories]
+    scopes = {work: xxhash.xxh3_64_intdigest(repr(work).encode()) for work in set(works)}
+    return np.array([scopes[work] for work in works], np.uint64).view(np.int64)
+
+
+def _is_loose_file(story: Story) -> bool:
+    """A lone folder's chapters are each named as a work, and nothing could recur in one."""
+    if story.part is not None or len(story.text) > _LONGEST_CHAPTER:
+        return False
+    return bool(story.id and story.work and story.work.rpartition("/")[2].startswith(story.id))
 
 
 def is_cued(lines: Lines) -> NDArray[np.bool_]:
     """Whether each line has cues enough to be counted across works."""
     return np.asarray(lines.rows["score"] >= _CUED_SCORE)
+
+
+def is_thick_with_cues(lines: Lines) -> NDArray[np.bool_]:
+    rows = lines.rows
+    is_thick = is_cued(lines) & (lines.weights <= rows["score"] * _LETTERS_A_POINT)
+    return np.asarray(is_thick & (rows["score"] > rows["best_cue"]) & (rows["story_words"] == 0))
 
 
 def count(stories: Sequence[Story], lines: Lines) -> Counts:
@@ -59,7 +74,7 @@ def count(stories: Sequence[Story], lines: Lines) -> Counts:
     cued, uncued = is_cued(lines), ~is_cued(lines)
     # A chapter is one chance for a line to recur, however long it is.
     chances = np.where([story.part is None for story in stories], sizes, 1)
-    own_scopes = scopes[rows["story"]]
+    own_scopes, thick = scopes[rows["story"]], is_thick_with_cues(lines)
 
     def tally(chosen: NDArray[np.bool_], scope: NDArray[np.int64] | int, fewest: int) -> Counts:
         keys = np.column_stack([lines.keys[chosen], rows["exact"][chosen]])
@@ -71,9 +86,9 @@ def count(stories: Sequence[Story], lines: Lines) -> Counts:
         [
             tally(cued, own_scopes[cued], 1),
             tally(cued, EVERYWHERE, 1),
-            tally(
-                uncued, own_scopes[uncued], 2
-            ),  # nearly all are met once, and would fill the table
+            # Nearly all of these are met once, and would fill the table.
+            tally(uncued, own_scopes[uncued], 2),
+            _distinct_stretches(own_scopes[thick] ^ ANY_PLEA, stretches[thick], 1),
             Counts(np.append(scopes, EVERYWHERE), np.append(chances, chances.sum())),
         ]
     )

@@ -85,6 +85,10 @@ def test_sound_text_is_not_mended(text):
         "A/N: Sorry that this one is so late, my cat was ill.",
         "作者有话要说：今天有点累。",
         "Следующая глава",
+        "𝘦𝘹𝘢𝘮𝘱𝘭𝘦.𝘤𝘰𝘮",
+        "ʀᴇᴀᴅ ʟᴀᴛᴇsᴛ ᴄʜᴀᴘᴛᴇʀs ᴀᴛ ᴇxᴀᴍᴘʟᴇ.ɴᴇᴛ",
+        "笔 趣 阁",
+        "AN: sorry for the wait",
     ],
 )
 def test_a_line_that_is_surely_no_story_goes_even_once(line):
@@ -127,6 +131,15 @@ def test_a_doubtful_line_goes_when_it_recurs(stories, lang, extra):
         ),
         ("en", lambda n: "P.S. Do not forget the goat."),
         ("zh", lambda n: f"第{n + 1}章 更新"),
+        ("en", lambda n: f"Episode {n + 1}"),
+        ("en", lambda n: f"HP: {n}/120 | MP: 40/40"),
+        ("en", lambda n: f"Name: Jake\nCoins: {n}"),
+        ("en", lambda n: f"You have gained {n} experience points!"),
+        ("en", lambda n: "Anna: did you read the new chapter lol\nBen: is it on the website?"),
+        ("en", lambda n: "From: anna@example.com"),
+        ("en", lambda n: f"— From the Book of Tides, volume {n}"),
+        ("en", lambda n: "Click."),
+        ("zh", lambda n: f"【叮！恭喜宿主获得新手礼包×{n}，请领取】"),
         ("zh", lambda n: "他笑了。"),
         ("zh", lambda n: f"毕竟不知{'甲乙丙丁'[n % 4]}家性命如何，吉凶怎样，且听下回分解。"),
     ],
@@ -147,6 +160,56 @@ def test_a_line_of_the_story_stays_though_it_recurs(stories, lang, extra):
 )
 def test_a_story_may_speak_of_chapters_and_sites(line):
     assert cleaned(f"{TALE}\n\n{line}")[1] == set()
+
+
+def long_chapters(stories, edges):
+    texts = [story.text for story in stories if story.lang == "en"]
+    plain = ["\n\n".join(texts[n:] + texts[:n]) for n in range(len(edges))]
+    return plain, [
+        Story(f"{text}\n\n{edge}", work="book", part=number)
+        for number, (text, edge) in enumerate(zip(plain, edges, strict=True))
+    ]
+
+
+def test_an_author_who_ends_each_chapter_with_other_words_goes(stories):
+    pleas = [
+        "Hope you liked it! Let me know what you think below.",
+        "Comments and reviews keep me going!",
+        "Thank you all for 10k reads!",
+    ]
+    plain, planted = long_chapters(stories, pleas)
+    assert cleaned(*planted)[0] == plain
+
+
+def test_adverts_that_take_turns_in_a_lone_folder_go(stories, tmp_path):
+    adverts = ["Try BrewBuddy, delivered fresh.", "Get StreamNest now.", *["She slept."] * 3]
+    plain, _ = long_chapters(stories, [""] * 30)
+    for number, text in enumerate(plain):
+        (tmp_path / f"{number}.txt").write_text(f"{number}\n\n{text}\n\n{adverts[number % 5]}")
+    endings = {story.text.rpartition("\n")[2] for story in read(tmp_path, clean=True)}
+    assert endings & set(adverts) == {"She slept."}
+
+
+def test_a_countdown_at_the_end_of_each_chapter_stays(stories):
+    _, planted = long_chapters(
+        stories, [f"{n} more days until the great launch." for n in range(5)]
+    )
+    assert cleaned(*planted)[1] == set()
+
+
+@pytest.mark.parametrize("line", ["第12章 夜饭", "“走吧。”", "“Go,” she said."])
+def test_a_title_or_speech_stays_when_a_plea_follows_it(line):
+    assert cleaned(f"{line}（第三更，求月票求订阅）\n\n{TALE}")[0] == [f"{line}\n\n{TALE}"]
+
+
+@pytest.mark.parametrize("note", ["A/N: sorry!", "A/N Sorry this is late", "(A/N so dark lol)"])
+def test_a_note_does_not_take_the_first_scene_with_it(note):
+    story = f"The fox went down.\n\nShe drank.\n\n***\n\n{TALE}"
+    assert cleaned(f"{note}\n\n{story}")[0] == [story]
+
+
+def test_a_chinese_postscript_is_a_note():
+    assert cleaned("他走了。\n\nPS：明天要去医院。")[0] == ["他走了。"]
 
 
 def test_a_book_in_one_piece_is_counted_like_its_chapters(stories):
@@ -191,6 +254,10 @@ def test_a_note_that_is_set_apart_goes_whole():
         ("", "\n\n---\n\nI hope you enjoyed this story!\n\nWould you like me to continue it?"),
         ("", "\n\nLet me know if you'd like any changes."),
         ("", "\n\n(Word count: 14)"),
+        ("Great prompt! Here's my take:\n\n", "\n\nIf you want, I can make it darker."),
+        ("**Here is your story:**\n\n", "\n\nWould you like me to:\n- Go on?\n- Add a hen?"),
+        ("根据你的要求，我创作了以下故事：\n", "\n\n需要我继续写下去吗？"),
+        ("承知しました。狐の短編小説を書きます。\n", "\n\nご希望があれば、続きも書きます。"),
     ],
 )
 def test_a_models_preamble_and_sign_off_go(before, after):
@@ -204,6 +271,14 @@ def test_a_models_preamble_and_sign_off_go(before, after):
         f"“Sure! Here's a story,” said the owl.\n\n{TALE}",
         f"Sure, I killed him. Here's the story:\n\n{TALE}",
         "I can't write that story. It hurts too much. My mother died in May.",
+        "I can't sleep. Instead I count the cracks in the ceiling.",
+        "I won't forget her last request. She wanted lilies.",
+        "我无法拒绝她的请求。于是我们出发了。",
+        f"Here is the chapter of my life that I never told:\n\n{TALE}",
+        f"当然，这是一个悲伤的故事。\n\n{TALE}",
+        f"A note from Mum: dinner is in the oven.\n\n{TALE}",
+        f"{TALE}\n\nDo you want to live longer?",
+        f"{TALE}\n\n如果你还活着，请告诉我。",
         "As an AI, I woke at dawn. The ship was silent.",
         f"Of course, the story was not true.\n\n{TALE}",
         f"{TALE}\n\nI hope you never meet that fox.",
@@ -222,6 +297,9 @@ def test_a_narrator_may_sound_like_a_model(text):
     [
         ("I'm sorry, but I can't help with that request.", "refusal"),
         ("As an AI language model, I cannot write such a story.", "refusal"),
+        ("I can't help with that.", "refusal"),
+        ("I appreciate the idea, but I can't write content of this kind.", "refusal"),
+        ("Извините, я не могу помочь с этим.", "refusal"),
         ("抱歉，我无法生成这类内容。", "refusal"),
         (TALE + " She ran and she ran to the river." * 12, "loop"),
         (TALE + " It was very" + ", very" * 80, "loop"),

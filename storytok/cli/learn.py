@@ -222,7 +222,7 @@ def _print_scores(learned: "Learned", out: str) -> None:
     print(
         f"Macro-F1 {learned.macro_f1:.2f} on {scored:,} held-out {units}; always giving "
         f"the commonest value scores {learned.baseline_macro_f1:.2f}{before}.\n"
-        f"Wrote {printable(out)}, fitted on all {learned.examples:,} labelled texts. It tags each "
+        f"Wrote {printable(out)}, fitted on {learned.examples:,} labelled texts. It tags each "
         f"{model.scope} in {printable(', '.join(model.langs)) or 'any language'}: pass it to "
         "`build` or `tag` with --tagger."
     )

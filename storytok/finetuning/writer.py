@@ -27,6 +27,10 @@ _USUAL_WORDS = 200  # for a plan or a limit, when no length is ordered
 _MOST_TOKENS_A_WORD = 4
 # These say where the text is, not what is wished for, so guidance does not push them further.
 _NOT_GUIDED = "language", "chapter", "structure", "character"
+_NO_INLINE_CONTROLS = (
+    "This model was trained in its chat template, where a story has no controls to hold or to "
+    "plan, and none for an emotion or a speaker. Order a mood, an ending and a cast instead."
+)
 _log = logging.getLogger("storytok")
 
 
@@ -83,6 +87,8 @@ class Writer:
         """
         sampling = Sampling(guidance, temperature, top_k)
         opening = self.tok.decode_story(self.tok.prompt(text, markup=markup, **controls))
+        if self.layout.is_chat and any(tag.kind in kinds.OPENING_VALUES for tag in opening.tags):
+            raise StorytokError(_NO_INLINE_CONTROLS)
         order = self.order(opening, hold=hold, plan=plan, max_tokens=max_tokens)
         self._warn_of_unseen(order)
         seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, least=0)
@@ -150,10 +156,7 @@ class Writer:
         if not isinstance(section, str):
             raise StorytokError(f"A section is text, like 'climax+tense', not {section!r}.")
         if section and self.layout.is_chat:
-            raise StorytokError(
-                "This model was trained in its chat template, where a story has no controls to "
-                "hold or to plan. Order a mood and an ending instead."
-            )
+            raise StorytokError(_NO_INLINE_CONTROLS)
         never = set(never_written(self.tok))
         inline = [one for one in self.tok.controls.by_id.values() if one.id not in never]
         named = {one.value: one for one in reversed(inline)}

@@ -1,5 +1,6 @@
 """Learns a tagger from examples, and says how well it does on some that it has not seen."""
 
+import logging
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -24,6 +25,9 @@ from storytok.tagging.scores import Score, macro_f1, score_values
 from storytok.text.language import UNKNOWN
 
 MOST_VALUES = 256
+# A linear model gains little from more text, and each fit reads all of it some hundred times.
+MOST_CHARACTERS = 10_000_000
+_CHARACTERS_FOR_THRESHOLDS = 1_500_000
 _HELD_OUT_SHARE = 0.2
 _FOLDS = 3
 _SHIFTS = (0.0, -0.5, 0.5, -1.0, -1.5, -2.0)  # of thresholds, in log odds; the first wins a tie
@@ -51,6 +55,12 @@ def learn(
     cues: Cues | None = None,
     penalty: float = DEFAULT_PENALTY,
 ) -> Learned:
+    given, examples = len(examples), _at_most(examples, MOST_CHARACTERS)
+    if len(examples) < given:
+        logging.getLogger("storytok").warning(
+            f"Learning from an even sample of {len(examples):,} of the {given:,} labelled texts: "
+            f"about {MOST_CHARACTERS:,} characters."
+        )
     counts = Counter(example.label for example in examples)
     values = sorted(counts, key=lambda value: (-counts[value], value))
     values += sorted({v for e in examples for v, share in e.labels.items() if share} - {*values})
@@ -94,6 +104,17 @@ def read_cues(where: Location) -> Cues:
     }
 
 
+def _at_most(examples: Sequence[Example], characters: int) -> Sequence[Example]:
+    """Take the same share of each value's examples, and so at least one."""
+    share = characters / max(1, sum(len(example.text) for example in examples))
+    if share >= 1:
+        return examples
+    by_value = defaultdict(list)
+    for example in sorted(examples, key=lambda one: xxhash.xxh3_64_intdigest(one.text.encode())):
+        by_value[example.label].append(example)
+    return [one for some in by_value.values() for one in some[: math.ceil(share * len(some))]]
+
+
 def _check_values(kind: str, values: Sequence[str], cues: Cues) -> None:
     if not values:
         raise StorytokError(
@@ -127,7 +148,7 @@ def _is_built_in(kind: str, scope: Scope, values: Sequence[str], langs: Sequence
 def _best_shift(examples: Sequence[Example], fitted: Callable[[Sequence[Example]], Model]) -> float:
     """Cross-validate how far to move the built-in thresholds, which were set for other labels."""
     folds: list[list[Example]] = [[] for _ in range(_FOLDS)]
-    for number, group in enumerate(_groups(examples)):
+    for number, group in enumerate(_groups(_at_most(examples, _CHARACTERS_FOR_THRESHOLDS))):
         folds[number % _FOLDS] += group
     if not all(folds):
         return 0.0

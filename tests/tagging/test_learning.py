@@ -41,6 +41,15 @@ def settings(text, model, lang="en"):
     return [t.value for t in storytok.tag(text, lang, tag="setting", taggers=[str(model)]).tags]
 
 
+def test_much_text_is_sampled_and_keeps_its_rare_values(cli, labelled, tmp_path, monkeypatch):
+    monkeypatch.setattr("storytok.tagging.learning.MOST_CHARACTERS", 2000)
+    rare = write(tmp_path / "rare.jsonl", [{"text": "Sand and dunes.", "setting": "desert"}])
+    model = tmp_path / "setting.tagger"
+    _, out, err = cli("learn", labelled, rare, "--kind", "setting", "-o", model, "--json")
+    assert 20 < json.loads(out)["examples"] < 35 and "of the 61 labelled texts" in err
+    assert "desert" in Model.load(model).values
+
+
 def test_a_learned_kind_reaches_the_shards(cli, labelled, tmp_path):
     model = tmp_path / "setting.tagger"
     status, out, _ = cli("learn", labelled, "--kind", "setting", "-o", model, "--json")

@@ -62,7 +62,7 @@ def encode(
                 record = {"ids": ids, "pieces": [shown(tok, id) for id in ids]}
                 print(msgspec.json.encode(record).decode())
             elif only_ids:
-                print(*ids)
+                print(" ".join(map(str, ids)))
             else:
                 screen = console()
                 for lines in _lines(tok, ids, screen.width):

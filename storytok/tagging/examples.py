@@ -71,11 +71,12 @@ def own_examples(story: Story, kind: str) -> list[Example]:
         if not names and kind in _UNTAGGED and is_labelled(story, kind):
             names = [_UNTAGGED[kind]]
         spans = [(0, names)]
-    return [
-        Example(text, {name: names.count(name) / len(names) for name in names}, *_origin(story))
-        for (start, names), (end, _) in pairwise([*spans, (len(story.text), [])])
-        if names and (text := story.text[start:end].strip())
-    ]
+    found, origin = [], _origin(story)
+    for (start, names), (end, _) in pairwise([*spans, (len(story.text), [])]):
+        if names and (text := story.text[start:end].strip()):
+            labels = {name: names.count(name) / len(names) for name in names}
+            found.append(Example(text, labels, *origin, story.text, story.text.index(text, start)))
+    return found
 
 
 def whole(text: str) -> list[str]:

@@ -31,6 +31,8 @@ class Example(NamedTuple):
     labels: Mapping[str, float]
     lang: str
     work: str | None = None
+    scene: str = ""  # the text around it, if it is part of a longer one
+    start: int = 0  # in the scene
 
     @property
     def label(self) -> str:
@@ -91,9 +93,7 @@ def fit(
     penalties[cue_rows], penalties[-1] = _CUE_PENALTY, _BIAS_PENALTY
     given: Floats | float = 0.0
     if on_builtin:
-        by_lang = groupby(examples, lambda example: example.lang)
-        groups = ((lang, Passages([e.text for e in some])) for lang, some in by_lang)
-        given = np.vstack([builtin_scores(kind, scope, values, *group) for group in groups])
+        given = builtin_prior(kind, scope, values, examples)
         penalties[-1] = _CUE_PENALTY  # a value that the sample lacks must not vanish
     weights = fit_softmax(lambda w: inputs @ w + given, inputs.T.dot, targets, prior, penalties)
 
@@ -101,6 +101,27 @@ def fit(
     table[free] += weights[: len(free)] * freedom[:, None]
     model = as_model(kind, scope, values, known, table, weights[-1] * _BIAS_FEATURE)
     return replace(model, langs=tuple(langs), thresholds=thresholds, on_builtin=on_builtin)
+
+
+def builtin_prior(
+    kind: str, scope: Scope, values: Sequence[str], examples: Sequence[Example]
+) -> Floats:
+    """Return the built-in scores of each example or passage, in its scene as when tagging."""
+    found = []
+    for lang, group in groupby(examples, lambda example: example.lang):
+        some = list(group)
+        own = Passages([example.text for example in some])
+        if scope == "story":
+            found.append(builtin_scores(kind, scope, values, lang, own))
+            continue
+        numbers: dict[str, int] = {}
+        owners = [numbers.setdefault(one.scene or one.text, len(numbers)) for one in some]
+        scenes = Passages(list(numbers))
+        origins = scenes.text_starts[owners] + [example.start for example in some]
+        middles = origins[own.owners] + own.places + (own.ends - own.starts) // 2
+        scores = builtin_scores(kind, scope, values, lang, scenes)
+        found.append(scores[np.searchsorted(scenes.starts, middles, "right") - 1])
+    return np.vstack(found)
 
 
 def as_model(

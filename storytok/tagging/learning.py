@@ -5,10 +5,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import product
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 import xxhash
 from msgspec.structs import replace
 
@@ -16,10 +17,10 @@ from storytok.config.options import read_yaml
 from storytok.errors import StorytokError, suggestion
 from storytok.paths import Location, redacted
 from storytok.story import control_name
-from storytok.tagging.builtin import builtin_model, model_probabilities
+from storytok.tagging.builtin import builtin_model
 from storytok.tagging.decisions import RESTING_VALUES, UNSURE, Choice
-from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, fit
-from storytok.tagging.model import Model, Scope
+from storytok.tagging.fitting import DEFAULT_PENALTY, Cues, Example, builtin_prior, fit
+from storytok.tagging.model import Floats, Model, Scope
 from storytok.tagging.passages import Passages
 from storytok.tagging.scores import Score, macro_f1, score_values
 from storytok.text.language import UNKNOWN
@@ -27,10 +28,11 @@ from storytok.text.language import UNKNOWN
 MOST_VALUES = 256
 # A linear model gains little from more text, and each fit reads all of it some hundred times.
 MOST_CHARACTERS = 10_000_000
-_CHARACTERS_FOR_THRESHOLDS = 1_500_000
+_CHARACTERS_FOR_SETTINGS = 1_000_000
 _HELD_OUT_SHARE = 0.2
 _FOLDS = 3
 _SHIFTS = (0.0, -0.5, 0.5, -1.0, -1.5, -2.0)  # of thresholds, in log odds; the first wins a tie
+_PENALTIES = (DEFAULT_PENALTY, 0.3, 3.0)  # the last keeps close to the built-in weights
 _FEWEST_WORKS = 5  # with fewer, passages are held out and not whole works
 _EXAMPLES_A_LANGUAGE = 20  # a rarer language, unless it is a tenth of all, may be a misreading
 
@@ -53,7 +55,6 @@ def learn(
     kind: str,
     scope: Scope,
     cues: Cues | None = None,
-    penalty: float = DEFAULT_PENALTY,
 ) -> Learned:
     given, examples = len(examples), _at_most(examples, MOST_CHARACTERS)
     if len(examples) < given:
@@ -71,21 +72,21 @@ def learn(
 
     on_builtin = _is_built_in(kind, scope, values, known)
     fitted = partial(
-        fit, kind=kind, scope=scope, values=values, langs=known, cues=cues, penalty=penalty
+        fit, kind=kind, scope=scope, values=values, langs=known, cues=cues, on_builtin=on_builtin
     )
 
     rest, held = _hold_out(examples)
-    shift = _best_shift(rest, partial(fitted, on_builtin=True)) if on_builtin else 0.0
-    trial = fitted(rest, on_builtin=on_builtin)
-    truths, answers = _answers(_shifted(trial, shift), held)
+    penalty, shift = _best_settings(rest, fitted) if on_builtin else (DEFAULT_PENALTY, 0.0)
+    trial = fitted(rest, penalty=penalty)
+    truths, answers = _answers(_shifted(trial, shift), *_judged(trial, held))
     scores = score_values(truths, answers, trial.values)
     commonest = Counter(truths).most_common(1)[0][0] if truths else None
     baseline = macro_f1(score_values(truths, [commonest] * len(truths), trial.values))
     builtin = None
     if on_builtin:
         nothing = replace(trial, bias=(0.0,) * len(trial.bias), keys=b"", weights=b"")
-        builtin = macro_f1(score_values(*_answers(nothing, held), trial.values))
-    model = _shifted(fitted(examples, on_builtin=on_builtin), shift)
+        builtin = macro_f1(score_values(*_answers(nothing, *_judged(nothing, held)), trial.values))
+    model = _shifted(fitted(examples, penalty=penalty), shift)
     return Learned(model, len(examples), len(held), scores, macro_f1(scores), baseline, builtin)
 
 
@@ -145,22 +146,26 @@ def _is_built_in(kind: str, scope: Scope, values: Sequence[str], langs: Sequence
     return any(m.scope == scope and {*values} <= {*m.values, *RESTING_VALUES} for m in models)
 
 
-def _best_shift(examples: Sequence[Example], fitted: Callable[[Sequence[Example]], Model]) -> float:
-    """Cross-validate how far to move the built-in thresholds, which were set for other labels."""
+def _best_settings(
+    examples: Sequence[Example], fitted: Callable[..., Model]
+) -> tuple[float, float]:
+    """Cross-validate the penalty, and how far to move thresholds that were set for other labels."""
     folds: list[list[Example]] = [[] for _ in range(_FOLDS)]
-    for number, group in enumerate(_groups(_at_most(examples, _CHARACTERS_FOR_THRESHOLDS))):
+    for number, group in enumerate(_groups(_at_most(examples, _CHARACTERS_FOR_SETTINGS))):
         folds[number % _FOLDS] += group
     if not all(folds):
-        return 0.0
-    right, either = Counter[float](), Counter[float]()
-    for fold in folds:
-        model = fitted([example for other in folds if other is not fold for example in other])
+        return DEFAULT_PENALTY, 0.0
+    right, either = Counter[tuple[float, float]](), Counter[tuple[float, float]]()
+    for fold, penalty in product(folds, _PENALTIES):
+        rest = [example for other in folds if other is not fold for example in other]
+        model = fitted(rest, penalty=penalty)
+        judged = _judged(model, fold)
         for shift in _SHIFTS:
-            scores = score_values(*_answers(_shifted(model, shift), fold), model.values)
+            scores = score_values(*_answers(_shifted(model, shift), *judged), model.values)
             for score in (scores[value] for value in scores.keys() - RESTING_VALUES):
-                right[shift] += round(score.recall * score.labelled)
-                either[shift] += score.labelled + score.given
-    return max(_SHIFTS, key=lambda shift: right[shift] / max(either[shift], 1))  # by F1
+                right[penalty, shift] += round(score.recall * score.labelled)
+                either[penalty, shift] += score.labelled + score.given
+    return max(product(_PENALTIES, _SHIFTS), key=lambda pair: right[pair] / max(either[pair], 1))
 
 
 def _shifted(model: Model, log_odds: float) -> Model:
@@ -190,22 +195,27 @@ def _hold_out(examples: Sequence[Example]) -> tuple[list[Example], list[Example]
     return rest, held
 
 
-def _answers(model: Model, examples: Sequence[Example]) -> tuple[list[str], list[str | None]]:
-    """Return the label and the model's answer for each story or passage, judged alone.
+def _judged(model: Model, examples: Sequence[Example]) -> tuple[list[Example], Floats]:
+    """Return the example and the model's probabilities for each story or passage."""
+    examples = sorted(examples, key=lambda example: example.lang)
+    if not examples:
+        return [], np.zeros((0, len(model.values)))
+    passages = Passages([example.text for example in examples])
+    prior = (
+        builtin_prior(model.kind, model.scope, model.values, examples) if model.on_builtin else 0
+    )
+    owners = range(len(examples)) if model.scope == "story" else passages.owners.tolist()
+    return [examples[owner] for owner in owners], model.probabilities(passages, prior)
 
-    Of several equal labels, any is right.
-    """
-    choice = Choice(model.kind, model.values, model.thresholds, "")
-    truths: list[str] = []
-    answers: list[str | None] = []
-    for lang, group in groupby(sorted(examples, key=lambda e: e.lang), lambda e: e.lang):
-        some = list(group)
-        passages = Passages([example.text for example in some])
-        best = choice.best(model_probabilities(model, lang, passages))
-        owners = range(len(some)) if model.scope == "story" else passages.owners.tolist()
-        for owner, value in zip(owners, best, strict=True):
-            answer = None if value == UNSURE else model.values[value]
-            labels, first = some[owner].labels, some[owner].label
-            truths.append(answer if answer and labels.get(answer) == labels[first] else first)
-            answers.append(answer)
+
+def _answers(
+    model: Model, examples: Sequence[Example], probabilities: Floats
+) -> tuple[list[str], list[str | None]]:
+    """Return the label and the answer for each row. Of several equal labels, any is right."""
+    best = Choice(model.kind, model.values, model.thresholds, "").best(probabilities)
+    answers = [None if value == UNSURE else model.values[value] for value in best.tolist()]
+    truths = [
+        answer if answer and one.labels.get(answer) == one.labels[one.label] else one.label
+        for one, answer in zip(examples, answers, strict=True)
+    ]
     return truths, answers

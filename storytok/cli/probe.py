@@ -1,5 +1,7 @@
 """`storytok probe`"""
 
+import sys
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -27,8 +29,14 @@ def probe(model: str, dataset: str, show: int, as_json: bool, **options: Any) ->
     """Measure whether a model obeys each kind of control and each field of a brief."""
     from storytok import finetuning
 
+    start = time.monotonic()
+
+    def report(figure: "Figure") -> None:
+        minutes = (time.monotonic() - start) / 60
+        print(printable(f"measured {_label(figure)}  {minutes:.1f} min"), file=sys.stderr)
+
     given = {name: value for name, value in options.items() if value is not None}
-    figures = finetuning.probe(model, dataset, **given)
+    figures = finetuning.probe(model, dataset, on_figure=report, **given)
     if as_json:
         print_json({"figures": figures})
         return

@@ -2,7 +2,8 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -36,6 +37,7 @@ def probe(
     judge: Location | None = None,
     untagged: Location | None = None,
     seed: int = 0,
+    on_figure: Callable[[Figure], None] | None = None,
 ) -> list[Figure]:
     """Return figures for each kind and each brief field of the dataset that a model learned from.
 
@@ -44,6 +46,7 @@ def probe(
         guidance: Samples are written plainly and with this guidance. 1 for plain alone.
         judge: A sentiment classifier for the dataset's main language. English has a default.
         untagged: The same model trained without tags, to measure what tags cost.
+        on_figure: Called with each figure as soon as it is known.
     """
     count, seed = whole_number("samples", samples, least=2), whole_number("seed", seed, least=0)
     Sampling(guidance)
@@ -60,11 +63,16 @@ def probe(
     language = str(Counter(story.lang for story in trained).most_common(1)[0][0])
     sentiment = _sentiment(judge, language, trained)
     trials = Trials(writer, trained, held_out, sentiment, language, count, seed)
-    figures = [figure for level in sorted({1.0, guidance}) for figure in trials.run(level)]
+    steps = [trials.run(level) for level in sorted({1.0, guidance})]
     if held_out:
-        figures += losses.costs_of_shuffling(writer, held_out[:count], seed)
+        steps.append(losses.costs_of_shuffling(writer, held_out[:count], seed))
         if baseline:
-            figures += losses.cost_of_tags(writer, baseline, held_out[:count])
+            steps.append(losses.cost_of_tags(writer, baseline, held_out[:count]))
+    figures = []
+    for figure in chain.from_iterable(steps):
+        figures.append(figure)
+        if on_figure:
+            on_figure(figure)
     return figures
 
 

@@ -3,30 +3,40 @@
 python scripts/steering_stories.py tinystories.txt CORPUS > stories.jsonl
 
 Most of TinyStories are happy and of one length, and a short run learns little from those. So all
-stories with something rarer are kept, and a third of the others.
+stories with something rarer are kept, and half of the others. The corpus has few tales in
+French, so their first scenes count as a story each.
 """
 
 import json
 import re
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import storytok
 from storytok import Story
+from storytok.story import in_batches
 from storytok.text.length import count_words
 
 TALES = re.compile(r"^(asp|pb)/|aesop|grimm")  # picture books, fables and fairy tales
 FEWEST_WORDS, SHORT_WORDS, MOST_WORDS = 25, 100, 370
+SCENE_WORDS, SCENES_A_TALE = 60, 3
 RARE = {("mood", "sad"), ("ending", "sad"), ("language", "fr")}
 
 
 def candidates(tinystories: str, corpus: str) -> Iterator[Story]:
     yield from (Story(story.text, lang="en") for story in storytok.read(Path(tinystories)))
-    for lang in ("en", "fr"):
-        for story in storytok.read(Path(corpus) / f"{lang}.jsonl"):
-            if TALES.search(story.work):
-                yield Story(story.text, lang=lang, brief={"title": story.brief["title"]})
+    for story in tales(corpus, "en"):
+        yield Story(story.text, lang="en", brief={"title": story.brief["title"]})
+    for story in tales(corpus, "fr"):
+        paragraphs = story.text.splitlines(keepends=True)
+        for scene in islice(in_batches(paragraphs, SCENE_WORDS, count_words), SCENES_A_TALE):
+            yield Story("".join(scene).strip(), lang="fr", work=story.work)
+
+
+def tales(corpus: str, lang: str) -> Iterator[Story]:
+    return (s for s in storytok.read(Path(corpus) / f"{lang}.jsonl") if TALES.search(s.work))
 
 
 def is_rare(story: Story) -> bool:
@@ -39,8 +49,9 @@ def is_rare(story: Story) -> bool:
 def main(tinystories: str, corpus: str) -> None:
     for number, story in enumerate(candidates(tinystories, corpus)):
         fits = FEWEST_WORDS <= count_words(story.text) <= MOST_WORDS
-        if fits and (number % 3 == 0 or is_rare(story)):
-            print(json.dumps({"text": story.text, "lang": story.lang, **story.brief}))
+        if fits and (number % 2 == 0 or is_rare(story)):
+            record = {"text": story.text, "lang": story.lang, "work": story.work}
+            print(json.dumps(record | dict(story.brief)))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ _REPORT_EVERY = 25  # steps
 @click.argument("model", help="A causal model's name on the Hugging Face Hub, or its folder.")
 @dataset_argument
 @click.option("-o", "--out", metavar="FOLDER", required=True, help="A new or empty folder.")
-@click.option("--steps", type=int, help="Default: 900.")
+@click.option("--steps", type=int, help="Default: 1000.")
 @click.option("--batch-size", type=int, help="Rows in a step. Default: 2.")
 @click.option("--seq-len", type=int, help="Tokens in a row. Default: 512.")
 @click.option("--learning-rate", type=float, help="Default: by the model's size.")

@@ -33,7 +33,7 @@ from storytok.tokenizer import Tokenizer
 
 # More is hidden than the loader would: a short run must also learn to write with nothing ordered,
 # which is what guidance contrasts with.
-_LOADER_OPTIONS = {"whole_stories": True, "brief_dropout": 0.4, "control_dropout": 0.2}
+_LOADER_OPTIONS = {"whole_stories": True, "brief_dropout": 0.3, "control_dropout": 0.15}
 _log = logging.getLogger("storytok")
 
 
@@ -42,7 +42,7 @@ def finetune(
     dataset: Location,
     out: Location,
     *,
-    steps: int = 900,
+    steps: int = 1000,
     batch_size: int = 2,
     seq_len: int = 512,
     learning_rate: float | None = None,

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from storytok.finetuning.emphasis import Emphasis
 from storytok.finetuning.models import output_layer
 from storytok.finetuning.preparing import CausalModel, rows_of
 from storytok.loading.batch import Batch
@@ -28,7 +29,7 @@ class Updates:
     def __init__(
         self, model: CausalModel, tok: Tokenizer, steps: int, rate: float, whole: bool
     ) -> None:
-        self._model, self._counts = model, torch.zeros(rows_of(model))
+        self._model, self._tok, self._counts = model, tok, torch.zeros(rows_of(model))
         embeddings = model.get_input_embeddings()
         embeddings.sparse = True
         self._tables = list({embeddings.weight: 0, model.get_output_embeddings().weight: 0})
@@ -61,8 +62,8 @@ class Updates:
 
     def step(self, batch: Batch) -> float:
         """Learn from a batch, and return its loss."""
-        loss = self.loss(batch)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss, extra = self.losses(batch)
+        (loss + extra).backward()  # type: ignore[no-untyped-call]
         for table, rows in zip(self._tables, self._rows, strict=True):
             table.grad = table.grad.coalesce()
             rows.grad = table.grad.index_select(0, self._own).to_dense().float()
@@ -76,8 +77,11 @@ class Updates:
         self._model.zero_grad()
         return loss.item()
 
-    def loss(self, batch: Batch) -> torch.Tensor:
-        """A sampled softmax: an id that is drawn with chance p stands for 1/p ids like it."""
+    def losses(self, batch: Batch) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return the plain loss and the emphasis, by a sampled softmax.
+
+        An id that is drawn with chance p stands for 1/p ids like it.
+        """
         targets = batch.shifted()[1].flatten()
         seen = targets[targets != IGNORE]
         self._counts += torch.bincount(seen, minlength=len(self._counts))
@@ -93,6 +97,7 @@ class Updates:
         inputs["use_cache"] = False
         with output_layer(self._model, scored.to(device)):
             logits = self._model(**inputs).logits.flatten(0, 1).float()
-        logits = logits - chances[scored].log().to(device)
-        total = functional.cross_entropy(logits, places.to(device), reduction="sum")
-        return total / max(1, len(seen))
+        log_chances = (logits - chances[scored].log().to(device)).log_softmax(1)
+        losses = functional.nll_loss(log_chances, places.to(device), reduction="none")
+        extra = Emphasis(self._tok, batch, scored, log_chances).total(losses)
+        return losses.sum() / max(1, len(seen)), extra / max(1, len(seen))

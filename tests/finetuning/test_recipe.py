@@ -72,7 +72,7 @@ def test_the_sampled_loss_is_near_the_whole_one(stock, ordered, monkeypatch):
     monkeypatch.setattr(updates, "_ALWAYS_SCORED", 40)
     one = updates.Updates(model, loader.tokenizer, 1, 0.1, whole=True)
     torch.manual_seed(0)
-    losses = [one.loss(batch).item() for _ in range(20)]
+    losses = [one.losses(batch)[0].item() for _ in range(20)]
     assert len(set(losses)) > 1 and sum(losses) / 20 == pytest.approx(whole, abs=0.04)
 
 

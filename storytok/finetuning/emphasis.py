@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 import torch
 from torch.nn import functional
 
-from storytok.kinds import CAST, KEYWORDS, NARRATOR
+from storytok.kinds import CAST, KEYWORDS, MARKER, NARRATOR
 from storytok.loading.batch import Batch
 from storytok.loading.fill import IGNORE
 from storytok.tokenizer import Tokenizer
@@ -20,6 +20,7 @@ from storytok.tokenizer.brief_ids import BriefIds
 _NEXT_CONTROL, _OPENING, _FIRST_USE, _RECALL, _SPEAKER = 3.0, 3.0, 3.0, 0.3, 2.0
 _OPENING_TOKENS = 3  # they settle the language
 _SPEECH_TAG_TOKENS = 2  # after `narrator`, that far on a speech tag has its name
+_CHANGING = "emotion", "structure", "character", MARKER
 _NO_NAME = -1
 
 
@@ -36,14 +37,17 @@ class Emphasis:
         self._opens = positions.flatten() == 0
         self._controls = [tok.eos_id, *tok.controls.by_id]
         self._is_text = (self._targets != IGNORE) & ~_among(self._targets, self._controls)
+        counted = self._is_text.cumsum(0) - self._is_text.long()
+        self._texts_before = counted - counted[self._last(())]  # in the same story
 
     def total(self, losses: torch.Tensor) -> torch.Tensor:
         """`losses` are the plain ones, of each position."""
         total = _NEXT_CONTROL * self._next_control(losses)
         if briefs := self._tok.brief_ids:
-            total += _OPENING * losses[self._openings()].sum()
+            total += _OPENING * losses[self._is_text & (self._texts_before < _OPENING_TOKENS)].sum()
             total += _FIRST_USE * losses[list(self._first_uses(briefs))].sum()
-            total += _RECALL * sum(self._recall(kind.values()) for kind in briefs.kinds.values())
+            kinds = (ids for kind, ids in self._tok.controls.items() if kind not in _CHANGING)
+            total += _RECALL * sum(self._recall(ids.values()) for ids in kinds)
             total += _SPEAKER * self._choice(dict(self._speakers(briefs)))
         return total
 
@@ -53,14 +57,9 @@ class Emphasis:
         as_text = -torch.log1p(-any_control.clamp(max=0.999))
         return torch.where(self._is_text.to(losses.device), as_text, losses).sum()
 
-    def _openings(self) -> torch.Tensor:
-        counted = self._is_text.cumsum(0)
-        before = ((counted - self._is_text.long()) * self._opens).cummax(0).values
-        return self._is_text & (counted - before <= _OPENING_TOKENS)
-
     def _first_uses(self, briefs: BriefIds) -> Iterator[int]:
         """Yield where each name and keyword is first a target. That makes them likelier."""
-        fields = self._in_force([briefs.story, *briefs.fields.values()])
+        fields = self._fields(briefs)
         listed = _among(fields, [briefs.fields[CAST], briefs.fields[KEYWORDS]])
         listed &= ~_among(self._inputs, self._controls)
         stories = self._opens.cumsum(0)
@@ -71,10 +70,11 @@ class Emphasis:
                 yield at
 
     def _recall(self, controls: Iterable[int]) -> torch.Tensor | float:
-        """At every target, which value of a kind the brief gave. None of them is ever written."""
+        """Through a story's text, which value of a kind it opened with, until another comes."""
         values = torch.tensor(sorted(controls), dtype=torch.int64)
-        given = self._in_force(values.tolist())
-        rows = (torch.isin(given, values) & (self._targets != IGNORE)).nonzero()
+        places = self._last(values.tolist())
+        given, is_opening = self._inputs[places], self._texts_before[places] == 0
+        rows = (torch.isin(given, values) & is_opening & self._is_text).nonzero()
         if not len(rows):
             return 0.0
         chances = self._log_chances[rows, torch.searchsorted(self._ids, values)]
@@ -85,7 +85,7 @@ class Emphasis:
         """Yield each place in a speech with the first ids of the cast's names, its own first."""
         voices, scored = set(briefs.characters.values()), set(self._ids.tolist())
         inputs, narrator = self._inputs.tolist(), briefs.characters.get(NARRATOR)
-        in_cast = self._in_force([briefs.story, *briefs.fields.values()]) == briefs.fields[CAST]
+        in_cast = self._fields(briefs) == briefs.fields[CAST]
         cast: dict[int, int] = {}
         speaker, until = _NO_NAME, 0
         flags = zip(self._opens.tolist(), in_cast.tolist(), strict=True)
@@ -112,11 +112,15 @@ class Emphasis:
         chances = chances.masked_fill((ids == _NO_NAME).to(chances.device), -torch.inf)
         return -chances.log_softmax(1)[:, 0].sum()
 
-    def _in_force(self, ids: Iterable[int]) -> torch.Tensor:
-        """Return for each position its story's last input among `ids`, or else its first."""
+    def _fields(self, briefs: BriefIds) -> torch.Tensor:
+        """Return the marker that is in force at each position."""
+        return self._inputs[self._last([briefs.story, *briefs.fields.values()])]
+
+    def _last(self, ids: Iterable[int]) -> torch.Tensor:
+        """Return for each position where its story last had one of `ids`, or else its start."""
         is_set = _among(self._inputs, ids) | self._opens
-        found: torch.Tensor = self._inputs[(torch.arange(len(is_set)) * is_set).cummax(0).values]
-        return found
+        places: torch.Tensor = (torch.arange(len(is_set)) * is_set).cummax(0).values
+        return places
 
 
 def _among(ids: torch.Tensor, some: Iterable[int]) -> torch.Tensor:

@@ -55,7 +55,7 @@ def save_stock_model(folder, stories, **special):
     backend.train_from_iterator([story.text for story in stories] + [" happy sad"] * 99, trainer)
     ends = {"bos_token": "<|end|>", "eos_token": "<|end|>"}
     PreTrainedTokenizerFast(tokenizer_object=backend, **ends, **special).save_pretrained(folder)
-    shape = {"n_embd": 64, "n_layer": 1, "n_head": 4, "n_positions": 256}
+    shape = {"n_embd": 64, "n_layer": 2, "n_head": 4, "n_positions": 256}
     config = GPT2Config(
         vocab_size=backend.get_vocab_size(), bos_token_id=0, eos_token_id=0, **shape
     )
@@ -86,5 +86,5 @@ def ordered(made_up_stories, stock, tmp_path_factory):
 @pytest.fixture(scope="session")
 def tuned(stock, ordered, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tuned")
-    finetune(stock, ordered, folder, steps=300, batch_size=8, seq_len=64, learning_rate=0.006)
+    finetune(stock, ordered, folder, steps=600, batch_size=8, seq_len=64, learning_rate=0.004)
     return folder

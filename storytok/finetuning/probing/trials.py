@@ -28,6 +28,7 @@ _FEELINGS = "happy", "sad"
 _PASSAGE_TOKENS = 48
 _ENDING_SENTENCES = 2
 _KEYWORDS = 3
+_OTHER_SAMPLES = 20
 _LONGEST_WORDS = 500  # of the lengths that are tried
 _LONGEST_OPENING_WORDS = 150
 _MOST_ROUNDS = 6  # of speeches, many of which name no one
@@ -236,14 +237,17 @@ def _appearing(
     samples: Sequence[Sample],
     sampling: Sampling,
 ) -> Figure:
-    """Chance is how often the words appear in the next sample, which was not asked for them."""
+    """Chance is how often the words appear in some other samples, not asked for them."""
 
     def found(words: Sequence[str], one: Sample) -> float:
         return float(np.mean([judges.holds(one.text, word) for word in words]))
 
     hits = list(map(found, wanted, samples))
     others = [
-        found(words, samples[n - 1]) for n, words in enumerate(wanted) if words != wanted[n - 1]
+        found(words, samples[other])
+        for n, words in enumerate(wanted)
+        for other in range(n - min(_OTHER_SAMPLES, len(samples)), n)
+        if words != wanted[other]
     ]
     figure = share(hits) if max(map(len, wanted)) == 1 else estimate(np.mean, hits)
     judged = _judged(samples, [", ".join(words) for words in wanted], hits)

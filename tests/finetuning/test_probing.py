@@ -36,6 +36,8 @@ def test_a_model_that_obeys_is_told_from_one_that_does_not(tuned, stock, ordered
 
     tok = Shards(ordered).tokenizer
     untrained = Writer(prepare_model(AutoModelForCausalLM.from_pretrained(stock), tok), tok)
+    for block in untrained.model.transformer.h:  # random attention would copy a little
+        block.attn.c_proj.weight.data.zero_()
     for one in probe(untrained, ordered, samples=16, guidance=1):
         assert one.estimate.low - 0.01 <= one.chance <= one.estimate.high + 0.01, one.name
 

@@ -114,7 +114,7 @@ class Emphasis:
 
     def _fields(self, briefs: BriefIds) -> torch.Tensor:
         """Return the marker that is in force at each position."""
-        return self._inputs[self._last([briefs.story, *briefs.fields.values()])]
+        return self._inputs.take(self._last([briefs.story, *briefs.fields.values()]))
 
     def _last(self, ids: Iterable[int]) -> torch.Tensor:
         """Return for each position where its story last had one of `ids`, or else its start."""

@@ -52,6 +52,17 @@ class Cue(NamedTuple):
     contrast: Sequence[int]  # as many, for the other row
 
 
+class Closing(NamedTuple):
+    """An emotion to hold from where the model winds its story down, or else would end it."""
+
+    sections: Sequence[
+        int
+    ]  # the controls that wind it down; the last is written in place of an end
+    emotion: int
+    contrast: int
+    banned: Collection[int]  # from then on
+
+
 @dataclass(frozen=True)
 class Order:
     prompt: list[int]
@@ -59,6 +70,7 @@ class Order:
     max_tokens: int
     banned: Collection[int] = ()
     cues: Sequence[Cue] = ()  # the story may not end before the last
+    closing: Closing | None = None  # a part of guidance
 
 
 def sample(
@@ -69,6 +81,8 @@ def sample(
     guided = sampling.guidance != 1 and any(order.prompt != order.contrast for order in orders)
     size, was_training = _ROWS_AT_ONCE // (1 + guided), model.training
     drafts = [_Draft(order, layout, most_tokens(model)) for order in orders]
+    for draft in drafts if guided else ():
+        draft.closing = draft.order.closing
     alike = sorted(drafts, key=lambda draft: (draft.room, len(draft.order.prompt)))
     model.eval()
     try:
@@ -93,6 +107,8 @@ class _Draft:
             )
         self.ids: list[int] = []
         self.cues = deque(order.cues)
+        self.closing: Closing | None = None
+        self.newly_banned: list[int] = []
         self._queue: deque[tuple[int, int]] = deque()
 
     @property
@@ -104,6 +120,11 @@ class _Draft:
         if self.cues and not self._queue and self._cue_is_due(drawn):
             cue = self.cues.popleft()
             self._queue.extend(zip(cue.ids, cue.contrast, strict=True))
+        self.newly_banned = []
+        if (closing := self.closing) and drawn in (*closing.sections, self._layout.stop_id):
+            section = drawn if drawn in closing.sections else closing.sections[-1]
+            self._queue.extend([(section, section), (closing.emotion, closing.contrast)])
+            self.closing, self.newly_banned = None, list(closing.banned)
         pair = self._queue.popleft() if self._queue else (drawn, drawn)
         self.ids.append(pair[0])
         return pair
@@ -154,6 +175,9 @@ def _write(
         )
         drawn = ids.gather(1, chosen).flatten().tolist()
         pairs = [draft.add(id) for draft, id in zip(drafts, drawn, strict=True)]
+        for row, draft in enumerate(drafts):
+            if draft.newly_banned:
+                banned[row, draft.newly_banned] = True
         rows.append([pair[side] for side in range(1 + guided) for pair in pairs])
         going = [row for row, draft in enumerate(drafts) if not draft.is_done]
         if 0 < len(going) < len(drafts):

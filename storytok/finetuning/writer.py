@@ -17,7 +17,7 @@ from storytok.finetuning.preparing import (
     recorded,
     rows_of,
 )
-from storytok.finetuning.sampling import Cue, Order, Sampling, sample
+from storytok.finetuning.sampling import Closing, Cue, Order, Sampling, sample
 from storytok.loading.options import whole_number
 from storytok.paths import Location
 from storytok.story import Story, control_name
@@ -135,7 +135,19 @@ class Writer:
             max_tokens=whole_number("max_tokens", max_tokens, least=1),
             banned=[id for kind in ruled for id in self.tok.controls[kind].values()],
             cues=[cue for cue in cues[1:] if cue.ids],
+            closing=None if ruled else self._closing(opening),
         )
+
+    def _closing(self, opening: Story) -> Closing | None:
+        """A small model heeds an emotion beside it far better than an ending in its brief."""
+        ending = next((tag.value for tag in opening.tags if tag.kind == "ending"), None)
+        emotions, sections = (dict(self.tok.controls.get(k, ())) for k in ("emotion", "structure"))
+        ids = [*map(sections.get, kinds.SECTIONS[-2:]), emotions.get(ending or "")]
+        ids.append(emotions.get(kinds.OPENING_VALUES["emotion"]))
+        known = [id for id in ids if id and id not in recorded(self.model).get("unseen", ())]
+        if self.layout.is_chat or len(known) < len(ids):
+            return None
+        return Closing(known[:2], known[2], known[3], list(emotions.values()))
 
     def _warn_of_unseen(self, order: Order) -> None:
         asked = {*order.prompt, *(id for cue in order.cues for id in cue.ids)}

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from storytok import StorytokError
+from storytok import StorytokError, Tag
 from storytok.finetuning import Writer
 
 
@@ -41,6 +41,17 @@ def test_a_held_mood_is_never_left(writer):
     assert any("happy" in values(story, "emotion") for story in free)
     for story in writer.write_many(10, mood="happy", hold="sad", seed=0, max_tokens=40):
         assert values(story, "emotion") == ["sad"]
+
+
+def test_guidance_closes_a_story_in_the_feeling_of_its_ending(writer, monkeypatch):
+    def closes(**options):
+        story = writer.write(ending="sad", mood="happy", length=20, seed=0, **options)
+        last = [tag for tag in story.tags if tag.kind == "emotion"][-1]
+        return last.value == "sad" and Tag("structure", "resolution", last.start) in story.tags
+
+    assert not closes()  # training never showed it some of those controls
+    monkeypatch.setitem(writer.model.config.storytok, "unseen", [])
+    assert closes() and not closes(guidance=1)
 
 
 def test_a_plan_starts_each_section_at_a_sentence_after_its_share(writer):

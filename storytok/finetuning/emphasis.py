@@ -31,7 +31,7 @@ class Emphasis:
         self, tok: Tokenizer, batch: Batch, ids: torch.Tensor, log_chances: torch.Tensor
     ) -> None:
         self._tok, self._ids, self._log_chances = tok, ids, log_chances
-        inputs = batch["input_ids"]
+        inputs: torch.Tensor = batch["input_ids"]
         positions = batch.get("position_ids", torch.arange(inputs.shape[1]).expand_as(inputs))
         self._inputs, self._targets = inputs.flatten(), batch.shifted()[1].flatten()
         self._opens = positions.flatten() == 0
@@ -114,7 +114,7 @@ class Emphasis:
 
     def _fields(self, briefs: BriefIds) -> torch.Tensor:
         """Return the marker that is in force at each position."""
-        return self._inputs.take(self._last([briefs.story, *briefs.fields.values()]))
+        return self._inputs[self._last([briefs.story, *briefs.fields.values()])]
 
     def _last(self, ids: Iterable[int]) -> torch.Tensor:
         """Return for each position where its story last had one of `ids`, or else its start."""

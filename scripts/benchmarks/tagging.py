@@ -5,7 +5,7 @@ import tempfile
 from collections import Counter
 from unittest import mock
 
-import huggingface_hub
+import huggingface_hub.constants
 import numpy as np
 
 import storytok

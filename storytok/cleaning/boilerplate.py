@@ -124,15 +124,14 @@ def boilerplate(stories: Sequence[Story], lines: Lines, counts: Counts) -> Itera
     )
 
     is_close = (closely > _FEWEST_TIMES) & (closely >= _UNCUED_SHARE * chances)
-    is_common = (in_work > 1) & _is_common(in_work, work_shares)
+    is_common = (in_work > 1) & _is_common(in_work, work_shares) & (rows["exact"] != 0)
+    varies = is_common & in_chapter
+    varies[varies] = counts.of((rows["exact"] ^ scopes)[varies]) < _NEARLY_ALL * in_work[varies]
     for number in np.flatnonzero(is_common | rows["has_dot"] | cued):
-        row, varies = rows[number], False
+        row = rows[number]
         story, start, end = int(row["story"]), int(row["start"]), int(row["end"])
-        if is_common[number] and in_chapter[number]:
-            same = counts.of(rows["exact"][[number]] ^ scopes[number])[0]
-            varies = same < _NEARLY_ALL * in_work[number]
         recurrences = (
-            _Recurrence(in_work[number], work_shares[number], varies, is_close[number]),
+            _Recurrence(in_work[number], work_shares[number], varies[number], is_close[number]),
             _Recurrence(anywhere[number], all_shares[number]),
         )
         line = stories[story].text[start:end]

@@ -55,9 +55,7 @@ class Cue(NamedTuple):
 class Closing(NamedTuple):
     """An emotion to hold from where the model winds its story down, or else would end it."""
 
-    sections: Sequence[
-        int
-    ]  # the controls that wind it down; the last is written in place of an end
+    sections: Sequence[int]  # that wind it down; the last is written in place of an end
     emotion: int
     contrast: int
     banned: Collection[int]  # from then on

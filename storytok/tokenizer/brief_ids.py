@@ -147,7 +147,6 @@ class BriefIds:
 
 
 @lru_cache(maxsize=2**14)
-@lru_cache(1 << 14)  # names and keywords come again and again
 def _spaced(word: str) -> str:
     if not isinstance(word, str) or not word:
         raise TypeError
